@@ -1,0 +1,1 @@
+"""A call -> the work that it does."""

@@ -1,0 +1,138 @@
+"""What a call does, in the terms that the policy needs."""
+
+from __future__ import annotations
+
+from router.base.paths import is_inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from router.shell.command import Command
+
+CLOUD = "cloud-modify"
+LOCAL = "local-modify"
+ADHOC = "adhoc-exec"
+
+
+class Place:
+    """Where a call runs, and what the user's config adds to the classifier. All paths are absolute."""
+
+    __slots__ = ("claude_dir", "cwd", "home", "is_system", "programs", "project", "temp_dirs")
+
+    def __init__(
+        self,
+        cwd: str,
+        project: str,
+        home: str,
+        claude_dir: str,
+        temp_dirs: Sequence[str],
+        programs: Mapping[str, Any],
+        is_system: Callable[[CloudWork], bool],
+    ) -> None:
+        self.cwd = cwd
+        self.project = project
+        self.home = home
+        self.claude_dir = claude_dir
+        self.temp_dirs = temp_dirs  # the first is $TMPDIR
+        self.programs = programs  # the config's verb tables
+        self.is_system = is_system  # whether a request to a loopback or unknown host reaches a system
+
+    def is_temp(self, path: str) -> bool:
+        return not is_inside(path, self.project) and any(is_inside(path, temp) for temp in self.temp_dirs)
+
+    def is_scratch(self, path: str) -> bool:
+        """Temp files, and the host's plan and memory files."""
+        if is_inside(path, self.claude_dir):
+            below = path[len(self.claude_dir) + 1 :].split("/")
+            if below[0] in ("plans", "agent-memory") or (below[0] == "projects" and below[2:3] == ["memory"]):
+                return True
+        return self.is_temp(path)
+
+
+class LocalWork:
+    """Authoring or editing the content of files."""
+
+    __slots__ = ("action", "content", "needs_shell", "paths", "program", "replacement")
+
+    def __init__(
+        self,
+        program: str,
+        paths: Sequence[str],
+        action: str,
+        content: str | None = None,
+        replacement: tuple[str, str, bool] | None = None,
+        needs_shell: str = "",
+    ) -> None:
+        self.program = program
+        self.paths = paths  # those that are known, absolute
+        self.action = action  # "write" (the whole file), "append" or "change"
+        self.content = content  # the exact text written or appended, when known
+        self.replacement = replacement  # (old, new, everywhere), when the change is one literal swap
+        self.needs_shell = needs_shell  # why no edit tool can do this, as a clause; empty when one can
+
+
+class AdhocWork:
+    """Running inline code, or a script from the temp folder."""
+
+    __slots__ = ("code", "foreign_imports", "imports", "language", "program", "script", "stays")
+
+    def __init__(
+        self,
+        program: str,
+        language: str,
+        code: str | None,
+        script: str = "",
+        imports: Sequence[str] = (),
+        foreign_imports: Sequence[str] = (),
+        stays: str = "",
+    ) -> None:
+        self.program = program
+        self.language = language  # python, javascript, ruby, perl, php or shell
+        self.code = code  # None when the call doesn't show it
+        self.script = script  # the temp script's path; empty for inline code
+        self.imports = imports  # top-level names of the modules that it really imports
+        self.foreign_imports = foreign_imports  # those outside the language's standard library
+        self.stays = stays  # why it can't move to another tool, as a clause; empty when it can
+
+
+class CloudWork:
+    """Changing something in a remote system, by HTTP, a CLI or a system's MCP tool."""
+
+    __slots__ = ("headers", "method", "program", "url", "via", "words")
+
+    def __init__(
+        self,
+        program: str,
+        via: str,
+        method: str = "",
+        url: str = "",
+        headers: Sequence[str] = (),
+        words: Sequence[str] = (),
+    ) -> None:
+        self.program = program
+        self.via = via  # "http", "cli" or "mcp"
+        self.method = method  # upper case; also set for a CLI's raw API command, such as `gh api`
+        self.url = url  # without user, password, query or fragment; an unknown variable stays as $NAME
+        self.headers = headers  # names only, in lower case
+        self.words = words  # a CLI's verbs and operands, without flags and their values
+
+
+class Analysis:
+    """Everything that one call visibly does."""
+
+    __slots__ = ("adhoc", "cloud", "commands", "compound", "local", "unparsed")
+
+    def __init__(self) -> None:
+        self.cloud: list[CloudWork] = []
+        self.local: list[LocalWork] = []
+        self.adhoc: list[AdhocWork] = []
+        self.commands: list[Command] = []  # every simple command, when the text was parsed
+        self.compound = False  # more than one simple command, a leading `cd` aside
+        self.unparsed = ""  # why the text was not parsed, when it is past a limit or not valid bash
+
+    @property
+    def classes(self) -> list[str]:
+        """In the order in which they decide."""
+        return [name for name, work in ((CLOUD, self.cloud), (LOCAL, self.local), (ADHOC, self.adhoc)) if work]
