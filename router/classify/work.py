@@ -135,4 +135,6 @@ class Analysis:
     @property
     def classes(self) -> list[str]:
         """In the order in which they decide."""
-        return [name for name, work in ((CLOUD, self.cloud), (LOCAL, self.local), (ADHOC, self.adhoc)) if work]
+        return [
+            name for name, work in ((CLOUD, self.cloud), (LOCAL, self.local), (ADHOC, self.adhoc)) if work
+        ]

@@ -1,0 +1,47 @@
+"""What inline code visibly does, a module per language."""
+
+from __future__ import annotations
+
+from router.shell.command import Word, joined, unknown_word
+
+UNKNOWN = unknown_word("$VALUE")
+TEMP = unknown_word("$TMPDIR")
+HTTP_VERBS = ("post", "put", "patch", "delete")
+
+
+class Findings:
+    __slots__ = ("foreign_imports", "imports", "is_literal", "requests", "writes")
+
+    def __init__(self) -> None:
+        self.imports: list[str] = []
+        self.foreign_imports: list[str] = []
+        self.writes: list[tuple[Word, str, str | None]] = []  # path, action, content
+        self.requests: list[tuple[str, Word]] = []  # method, URL
+        self.is_literal = False  # it only writes or swaps text that it spells out
+
+    def add_import(self, name: str, is_standard: bool) -> None:
+        if name and name not in self.imports and len(self.imports) < 200:
+            self.imports.append(name)
+            if not is_standard:
+                self.foreign_imports.append(name)
+
+    def add_open(self, path: Word, mode: str) -> None:
+        """A file opened with a mode as C's fopen takes it."""
+        if mode and not mode.strip("rwaxbt+") and mode.strip("rbt"):
+            self.writes.append(
+                (path, "append" if "a" in mode else "change" if "r" in mode else "write", None)
+            )
+
+    def settle_reads(self, reads: set[str]) -> None:
+        """A file that is read and then written is changed. Text from any other file is not literal."""
+        self.writes = [
+            (path, "change", None) if action == "write" and path in reads else (path, action, content)
+            for path, action, content in self.writes
+        ]
+        if self.foreign_imports or not reads <= {path for path, _, _ in self.writes}:
+            self.is_literal = False
+
+
+def join_path(parts: list[Word]) -> Word:
+    start = max((index for index, part in enumerate(parts) if part.startswith("/")), default=0)
+    return joined(parts[start:], "/")

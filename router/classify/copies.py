@@ -1,0 +1,63 @@
+"""Programs that put content in a file: tee and its kin, and copies of text authored in temp."""
+
+from __future__ import annotations
+
+from router.base.paths import basename, is_inside
+from router.shell.command import Word, joined
+from router.shell.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.survey import Survey
+    from router.shell.command import Command
+
+
+def inspect(command: Command, survey: Survey) -> None:
+    if command.program in ("tee", "sponge", "dd"):
+        _from_stdin(command, survey)
+    elif command.program == "touch":
+        survey.made.update(command.locate(word) for word in Options(command.words).operands)
+    else:
+        _copy(command, survey)
+
+
+def _from_stdin(command: Command, survey: Survey) -> None:
+    from router.classify.redirects import pour
+
+    options = Options(command.words)
+    targets, append = options.operands, options.has("-a", "--append")
+    if command.program == "dd":
+        if any(not word.startswith(("of=", "status=")) for word in targets):
+            return
+        targets = [word.like(word[3:]) for word in targets if word.startswith("of=")]
+    pour(command.stdin, command, targets, append, survey)
+
+
+def _copy(command: Command, survey: Survey) -> None:
+    options = Options(command.words, "-t --target-directory -m --mode -o --owner -g --group -S --suffix")
+    folder = options.last("-t", "--target-directory")
+    sources = options.operands if folder else options.operands[:-1]
+    for source in sources:
+        origin, target = command.locate(source), folder or options.operands[-1]
+        if folder or len(sources) > 1 or _is_folder(target, source):
+            target = joined([target, Word(basename(source))], "/")
+        draft = survey.drafts.get(origin)
+        if command.program == "ln" or (command.program == "rsync" and ":" in target):
+            continue
+        if draft:
+            survey.write(command, [target], "write", draft.content, needs_shell=draft.needs_shell)
+        elif source == "/dev/stdin" and command.stdin:
+            from router.classify.redirects import pour
+
+            pour(command.stdin, command, [target], False, survey)
+        elif len(survey.drafts) < 100 and any(is_inside(path, origin) for path in survey.drafts):
+            survey.write(command, [target], "write", needs_shell="it copies a whole folder")
+        survey.made.add(command.locate(target))
+    if sources:
+        survey.made.add(command.locate(folder or options.operands[-1]))
+
+
+def _is_folder(target: str, source: str) -> bool:
+    """Without asking the disk: `cp notes.md docs` most likely copies into a folder."""
+    name = basename(target)
+    return name in ("", ".", "..") or ("." not in name and name.islower() and "." in basename(source))

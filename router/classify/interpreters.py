@@ -1,0 +1,170 @@
+"""Interpreters: inline code, piped code and scripts in the temp folder."""
+
+from __future__ import annotations
+
+from router.classify.names import LANGUAGES, SCRIPT_SUFFIXES, unversioned
+from router.classify.survey import COMPUTED, SHELL_VALUES
+from router.classify.work import AdhocWork
+from router.shell.command import Word, joined, unknown_word
+from router.shell.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.code import Findings
+    from router.classify.survey import Survey
+    from router.shell.command import Command
+
+# Per language, the options that: give code; take a value; take the rest of their word; run no code.
+_OPTIONS = {
+    "python": ("-c", "-m -W -X --check-hash-based-pycs", "", "-m -V --version -h --help"),
+    "javascript": (
+        "-e --eval -p --print -pe",
+        "-r --require --import --loader --experimental-loader -C --conditions --input-type --env-file --cwd "
+        "--tsconfig -P --project -O --compiler-options --config --ext --run",
+        "",
+        "-v --version -h --help -c --check --test --run",
+    ),
+    "ruby": ("-e", "-r -I -C -E", "-i -F -x -W", "-v --version -h --help -c -S"),
+    "perl": ("-e -E", "-I", "-i -M -m -F -x -C -d -D -V", "-v -V --version -h -c"),
+    "php": ("-r -R -B -E", "-d -c -f -S -t", "", "-v --version -h -l -S -i -m"),
+    "shell": ("", "-o -O --rcfile --init-file", "", "-n -c --version --help"),
+}
+_STDIN = ("-", "/dev/stdin")
+
+
+def inspect(command: Command, survey: Survey) -> None:
+    program = unversioned(command.program)
+    language = LANGUAGES.get(program)
+    if language is None:
+        _run_script(command, command.name, "", survey)
+        return
+    inline, valued, attached, idle = _OPTIONS[language]
+    words = [word for word in command.words if language != "javascript" or word != "-p"]
+    prints = len(words) < len(command.words)  # node's -p takes code only when there is no -e
+    options = Options(words, f"{inline} {valued}", attached, "-c -m" if language == "python" else "")
+    verb = options.operands[0] if program in ("deno", "bun", "tsx") and options.operands else ""
+    if verb in ("run", "eval", "watch"):
+        options = Options(options.operands[1:], "--config -c --ext --cwd", stop_after="")
+    elif options.has(*idle.split()):
+        return
+    codes, operands = options.values(*inline.split()), options.values("-f") + options.operands
+    if not codes and (verb == "eval" or (prints and not verb)):
+        codes, operands = operands[:1], operands[1:]
+    if language in ("perl", "ruby") and options.has("-i"):
+        _edit_in_place(command, language, options, survey)
+    elif codes:
+        _run_inline(command, language, joined(codes, "\n"), operands, _input_reason(command), survey)
+    elif operands and operands[0] not in _STDIN:
+        _run_script(command, operands[0], language, survey)
+    elif command.stdin and command.stdin.path:
+        _run_script(command, command.stdin.path, language, survey)
+    elif command.stdin and language != "shell":
+        from router.shell.output import text_of
+
+        _run_inline(command, language, text_of(command.stdin), operands[1:], "", survey)
+
+
+def _edit_in_place(command: Command, language: str, options: Options, survey: Survey) -> None:
+    from router.classify.substitution import literal_swap, perl_reason
+
+    scripts = options.values("-e", "-E")
+    script = joined(scripts, "\n")
+    is_perl_filter = language == "perl" and options.has("-p") and not script.unknown
+    swap = literal_swap(script, "perl") if is_perl_filter else None
+    reason = SHELL_VALUES if script.varies else perl_reason(script) if scripts else COMPUTED
+    survey.write(command, options.operands[0 if scripts else 1 :], "change", None, swap, reason)
+
+
+def _input_reason(command: Command) -> str:
+    if command.stdin is None or command.stdin.path == "/dev/null":
+        return ""
+    return "it reads a pipe" if command.stdin.is_pipe else "it reads data from stdin"
+
+
+def _setting_reason(command: Command, survey: Survey) -> str:
+    if command.varies:
+        return "it uses shell variables or substitutions"
+    redirected = command.stdout is not None and command.stdout.path != "/dev/null"
+    repeated = any(name in command.within for name in ("loop", "function", "xargs", "find", "parallel"))
+    if survey.analysis.compound or redirected or repeated:
+        return "it is one part of a longer command"
+    return "it needs sudo" if "sudo" in command.within else ""
+
+
+def _run_inline(
+    command: Command, language: str, code: Word | None, arguments: list[Word], stays: str, survey: Survey
+) -> None:
+    if code is not None and code.varies:
+        stays = stays or "it uses shell variables or substitutions"
+    stays = stays or _setting_reason(command, survey)
+    work = AdhocWork(command.program, language, None if code is None else str(code), stays=stays)
+    survey.analysis.adhoc.append(work)
+    if code is not None:
+        _read_code(command, work, code, arguments, survey)
+
+
+def _run_script(command: Command, script: Word, language: str, survey: Survey) -> None:
+    path = command.locate(script)
+    if script.unknown and script.startswith("<(") and language != "shell":
+        _run_inline(command, language, None, [], "it reads a pipe", survey)
+    if not path.startswith("/") or not survey.place.is_temp(path):
+        return
+    is_script = "." in path.rpartition("/")[2] or "/" in script or path in survey.drafts
+    if (command.program in ("bun", "deno") and not is_script) or "/node_modules/" in path:
+        return
+    if command.program in ("source", ".") and not path.endswith(".sh"):
+        return  # an environment, such as a venv's `activate`
+    code = survey.text_at(command, script)
+    language = language or _language_of(path, code)
+    stays = _input_reason(command) or _setting_reason(command, survey)
+    work = AdhocWork(command.program, language, code, str(path), stays=stays)
+    survey.analysis.adhoc.append(work)
+    if code is not None and language == "shell":
+        survey.reader.read(code, command.folder, (*command.within, "script"))
+    elif code is not None:
+        _read_code(command, work, Word(code), [], survey)
+
+
+def _language_of(path: str, code: str | None) -> str:
+    if code and code.startswith("#!"):
+        for word in code.partition("\n")[0].replace("/", " ").split():
+            if unversioned(word) in LANGUAGES:
+                return LANGUAGES[unversioned(word)]
+    return SCRIPT_SUFFIXES.get(path.rpartition(".")[2], "shell")
+
+
+def _read_code(command: Command, work: AdhocWork, code: Word, arguments: list[Word], survey: Survey) -> None:
+    survey.reader.spend(4 * len(code))
+    findings = _findings(work.language, code, arguments)
+    work.imports, work.foreign_imports = findings.imports, findings.foreign_imports
+    reason = SHELL_VALUES if code.varies else "" if findings.is_literal and not work.script else COMPUTED
+    reason = reason or (
+        COMPUTED if command.stdin and command.stdin.text != code and _input_reason(command) else ""
+    )
+    for path, action, content in findings.writes:
+        variables = survey.reader.variables
+        if path.startswith(("~/", "$TMPDIR")):
+            start, _, rest = path.partition("/")
+            path = path.like(f"{variables['HOME' if start == '~' else 'TMPDIR']}/{rest}")
+        if code.unknown and "$" in path:
+            path = unknown_word(path)
+        survey.write(command, [path], action, None if code.unknown else content, needs_shell=reason)
+    if findings.requests:
+        from router.classify.remote import request
+
+        for method, url in findings.requests[:20]:
+            request(survey, command.program, method, url, body=code)
+
+
+def _findings(language: str, code: str, arguments: list[Word]) -> Findings:
+    if language == "python":
+        from router.classify.code.python import read_python
+
+        return read_python(code, arguments)
+    if language == "javascript":
+        from router.classify.code.javascript import read_javascript
+
+        return read_javascript(code)
+    from router.classify.code.scripting import read_script
+
+    return read_script(code, language)

@@ -1,0 +1,109 @@
+"""Collects one call's work, command by command. Which writes count, and whose job they are, is here."""
+
+from __future__ import annotations
+
+from router.base.paths import is_inside, parent
+from router.classify.work import Analysis, LocalWork
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.work import Place
+    from router.shell.command import Command, Word
+    from router.shell.reader import Reader
+
+MOST_FILES = 5  # that an agent would edit one by one
+
+OPEN_SET = "it edits an open set of files"
+SHELL_VALUES = "it uses values that only the shell knows"
+FILTERED = "its content is a text filter's output"
+PIPED = "its content comes from a pipeline"
+COMPUTED = "its code computes what it writes"
+
+
+class Survey:
+    __slots__ = ("analysis", "drafts", "made", "place", "reader")
+
+    def __init__(self, place: Place, reader: Reader) -> None:
+        self.place = place
+        self.reader = reader
+        self.analysis = Analysis()
+        self.drafts: dict[str, LocalWork] = {}  # the scratch files authored so far, by path
+        self.made: set[str] = set()  # the files and folders that earlier commands copied or fetched
+
+    def write(
+        self,
+        command: Command,
+        targets: list[Word],
+        action: str,
+        content: str | None = None,
+        replacement: tuple[str, str, bool] | None = None,
+        needs_shell: str = "",
+    ) -> None:
+        """Record that `command` authors or edits `targets`. Scratch files become drafts, not work."""
+        paths = []
+        for path in (command.locate(target) for target in targets if target):
+            if self.is_scratch(path):
+                self._draft(LocalWork(command.program, [path], action, content, None, needs_shell))
+            elif not is_inside(path, "/dev") and not path.startswith((">(", "/proc/", "/sys/")):
+                paths.append(path)
+        if not paths:
+            return
+        known = list(dict.fromkeys(str(path) for path in paths if not path.unknown and not path.glob))
+        reason = _setting_reason(command, paths) or needs_shell
+        if not reason and action != "write" and any(self._is_made(path) for path in known):
+            reason = "the same command creates the file first"
+        if action == "write":
+            self.made.update(known if reason else ())
+        text = None if content is None else str(content)
+        self.analysis.local.append(LocalWork(command.program, known, action, text, replacement, reason))
+
+    def shown_input(self, command: Command, values: list[Word]) -> str:
+        """The text that the call shows of a command's stdin, and of files named as in `@body.json`."""
+        from router.shell.output import text_of
+
+        texts = [text_of(command.stdin), *(self.text_at(command, _file_part(value)) for value in values)]
+        return "\n".join(text for text in texts if text)
+
+    def text_at(self, command: Command, path: Word) -> str | None:
+        draft = self.drafts.get(command.locate(path))
+        return draft.content if draft else None
+
+    def is_scratch(self, path: Word) -> bool:
+        return path.startswith("/") and self.place.is_scratch(path)
+
+    def _draft(self, work: LocalWork) -> None:
+        earlier = self.drafts.get(work.paths[0])
+        if work.action != "write":
+            before = earlier.content if earlier and work.action == "append" else None
+            work.content = None if before is None or work.content is None else before + work.content
+            work.needs_shell = work.needs_shell or (earlier.needs_shell if earlier else "")
+        if work.content is None:
+            work.needs_shell = work.needs_shell or "its content is prepared in a temp file"
+        self.drafts[work.paths[0]] = work
+
+    def _is_made(self, path: str) -> bool:
+        for _ in range(min(path.count("/"), 40)):
+            if path in self.made:
+                return True
+            path = parent(path)
+        return False
+
+
+def _file_part(value: Word) -> Word:
+    return value.like(value.rpartition("@")[2])
+
+
+def _setting_reason(command: Command, paths: list[Word]) -> str:
+    """Why the way in which the command is run, or names its files, makes it the shell's job."""
+    within = command.within
+    if "sudo" in within or "doas" in within:
+        return "it needs sudo"
+    if "xargs" in within or "find" in within or "parallel" in within or any(path.glob for path in paths):
+        return OPEN_SET
+    if "loop" in within or "function" in within:
+        return "it runs in a loop" if "loop" in within else "it runs in a shell function"
+    if any(path.varies for path in paths):
+        return "its path is only known to the shell"
+    if len(paths) > MOST_FILES:
+        return "it edits many files"
+    return "it runs inside a substitution" if "substitution" in within else ""

@@ -1,0 +1,1 @@
+"""Bash text -> simple commands with their words, streams and working folder."""

@@ -1,0 +1,118 @@
+"""What echo, printf and cat would print, exactly as bash does it."""
+
+from __future__ import annotations
+
+from router.shell.command import Word, joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.shell.command import Command, Stream
+
+_ESCAPES = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
+_HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
+_LONGEST_OUTPUT = 1_000_000
+
+
+def text_of(stream: Stream | None, depth: int = 0) -> Word | None:
+    """All that flows through a stream, when the command shows it."""
+    if stream is None or depth > 8:
+        return None
+    if not stream.writers:
+        return stream.text
+    parts = []
+    for writer in stream.writers:
+        part = _printed(writer, depth)
+        if part is None:
+            return None
+        parts.append(part)
+    return joined(parts)
+
+
+def _printed(command: Command, depth: int) -> Word | None:
+    words = command.words
+    if any(word.glob for word in words) or "xargs" in command.within:
+        return None
+    if command.program == "echo":
+        return _echo(words)
+    if command.program == "printf":
+        return _printf(words[1:] if words[:1] == ["--"] else words)
+    if command.program == "tee" or (command.program == "cat" and words in ([], ["-"])):
+        # Commands that share one input would each be credited with all of it.
+        alone = command.stdout is None or len(command.stdout.writers) == 1
+        if alone or (command.stdin and command.stdin.text is not None):
+            return text_of(command.stdin, depth + 1)
+    return None
+
+
+def _echo(words: list[Word]) -> Word | None:
+    flags = ""
+    for count, word in enumerate([*words, Word()]):
+        if len(word) < 2 or word[0] != "-" or word[1:].strip("neE"):
+            words = words[count:]
+            break
+        flags += word
+    text = joined(words, " ")
+    if flags.rfind("e") > flags.rfind("E"):
+        if "\\c" in text or not _is_text(text):
+            return None
+        text = text.like(unescape(text, octal_lead="0"))
+    return text if "n" in flags else text.like(text + "\n")
+
+
+def _printf(words: list[Word]) -> Word | None:
+    """Only `%s` and `%%` are understood."""
+    if not words or words[0].startswith("-") or not _is_text(words[0]):
+        return None
+    chunks = [chunk.split("%s") for chunk in words[0].split("%%")]
+    if any("%" in piece for chunk in chunks for piece in chunk):
+        return None
+    if len(words[0]) * len(words) > _LONGEST_OUTPUT:
+        return None
+    values = words[:0:-1]
+    text = ""
+    while True:
+        left = len(values)
+        for index, (first, *rest) in enumerate(chunks):
+            text += ("%" if index else "") + unescape(first, quotes=True)
+            for piece in rest:
+                text += (values.pop() if values else "") + unescape(piece, quotes=True)
+        if len(values) in (0, left):
+            return joined(words).like(text)
+
+
+def _is_text(source: str) -> bool:
+    """Escapes for NUL and for single bytes past ASCII make binary data, which no edit tool writes."""
+    decoded = unescape(source)
+    return "\0" not in decoded and not any("\udc80" <= char <= "\udcff" for char in decoded)
+
+
+def unescape(text: str, quotes: bool = False, octal_lead: str = "") -> str:
+    """Decode backslash escapes. `echo -e` keeps those of quotes, and its octal ones start with 0."""
+    parts = []
+    at = 0
+    while (slash := text.find("\\", at)) >= 0:
+        parts.append(text[at:slash])
+        char = text[slash + 1 : slash + 2]
+        at = slash + 2
+        if char in _ESCAPES:
+            parts.append(_ESCAPES[char])
+        elif quotes and char and char in "'\"?":
+            parts.append(char)
+        elif char in _HEX_DIGITS and (digits := _leading(text, at, _HEX_DIGITS[char], 16)):
+            parts.append(_byte(int(digits, 16)) if char == "x" else chr(min(int(digits, 16), 0x10FFFF)))
+            at += len(digits)
+        elif char.startswith(octal_lead) and (digits := _leading(text, slash + 1, 3 + len(octal_lead), 8)):
+            parts.append(_byte(int(digits, 8) % 256))
+            at = slash + 1 + len(digits)
+        else:
+            parts.append("\\" + char)
+    return "".join(parts) + text[at:]
+
+
+def _leading(text: str, at: int, most: int, base: int) -> str:
+    digits = text[at : at + most]
+    return digits[: len(digits) - len(digits.lstrip("01234567" if base == 8 else "0123456789abcdefABCDEF"))]
+
+
+def _byte(value: int) -> str:
+    return chr(value if value < 128 else 0xDC00 + value)
