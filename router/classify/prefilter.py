@@ -1,4 +1,7 @@
-"""A cheap word test that spares most commands the parser. It may say yes wrongly, but never no."""
+"""A cheap word test that spares most commands the parser. It may say yes wrongly, but never no.
+
+It runs on every call, so it imports nothing. Tests keep its lists in step with the classifier's.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,189 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+_ALWAYS = frozenset(
+    {"bash", "sh", "zsh", "dash", "ksh", "ash", "eval", "tee", "sponge", "dd", "patch", "sd", "ed", "ex"}
+    | {"vi", "vim", "nvim", "http", "https", "xh", "xhs", "perl", "ruby", "php", "case", "function"}
+)
+_INTERPRETERS = frozenset(("python", "pypy", "ipython", "node", "nodejs", "tsx", "ts-node", "bun", "deno"))
+# Programs that do nothing of ours without one of these short options, or a long one that starts so.
+_NEED_AN_OPTION = {
+    **dict.fromkeys(("sed", "gsed", "awk", "gawk", "yq"), ("iI", ("--in",))),
+    "sort": ("o", ("--output",)),
+    "curl": ("XdFT", ("--request", "--data", "--json", "--form", "--upload")),
+    "wget": ("", ("--method", "--post")),
+}
+_WRAPPERS = frozenset(
+    {"builtin", "bunx", "busybox", "caffeinate", "command", "doas", "env", "exec", "gtimeout", "ionice"}
+    | {"nice", "nohup", "npx", "parallel", "pnpx", "setsid", "stdbuf", "sudo", "time", "timeout", "uvx"}
+    | {"watch", "xargs", "if", "then", "elif", "else", "while", "until", "do", "{", "!"}
+)
+_RUNNERS = ("bun", "bundle", "conda", "hatch", "mise", "npm", "pdm", "pipenv", "pnpm", "poetry", "uv", "yarn")
+_RUNNER_VERBS = ("run", "exec", "dlx", "x")
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", "js", "ts", ".tsx", ".jsx")
+_LONGEST = 20_000
+
+_SPECIAL = frozenset("'\"\\#`$<>&;|()")
+_INERT = str.maketrans(dict.fromkeys(" \t\n;&|()<>", "_"))
+_MESSAGE = "\"$(cat <<'"
+
 
 def may_have_class(command: str, programs: Mapping[str, Any]) -> bool:
-    return True
+    text = _flatten(command) if len(command) <= _LONGEST else None
+    if text is None:
+        return True
+    return any(_may_matter(line.split(), programs) for line in text.split("\n"))
+
+
+def _flatten(text: str) -> str | None:
+    """A simple command to a line, with quoted text as one word and harmless redirects dropped.
+
+    None when that takes a parser, or when output goes to a file.
+    """
+    parts = []
+    at = plain = 0
+    while at < len(text):
+        if text[at] not in _SPECIAL:
+            at += 1
+            continue
+        part, end = _special(text, at)
+        if end <= at:
+            return None
+        before = text[plain:at]
+        if text[at] in "<>" and before[-2:] in (" 0", " 1", " 2"):
+            before = before[:-1]
+        parts += (before, part)
+        at = plain = end
+    return "".join(parts) + text[plain:]
+
+
+def _special(text: str, at: int) -> tuple[str, int]:
+    """What stands for the syntax that starts at `at`, and where that ends; 0 to give up."""
+    char, after = text[at], text[at + 1 : at + 2]
+    if char == "'":
+        end = text.find("'", at + 1)
+        return text[at + 1 : end].translate(_INERT).replace("$", "_") or "_", end + 1
+    if char == '"':
+        return _message(text, at) if text.startswith(_MESSAGE, at) else _double_quoted(text, at)
+    if char == "\\":
+        return "" if after == "\n" else after.translate(_INERT), at + 2
+    if char == "#":
+        if at and text[at - 1] not in " \t\n":
+            return "#", 0 if text[at - 1] in ";&|()" else at + 1
+        return "\n", 0 if text[at - 2 : at - 1] == "\\" else text.find("\n", at) + 1 or len(text)
+    if char == "$":
+        return "$", 0 if after in ("(", "'", "{") else at + 1
+    if char == ">" or (char == "&" and after == ">"):
+        return " ", _harmless_redirect(text, at)
+    if char in "`<" or (char == "(" and text[at - 1 : at] not in " \t\n;&|("):
+        return "", 0
+    return "\n", at + 1
+
+
+def _double_quoted(text: str, start: int) -> tuple[str, int]:
+    at = start + 1
+    while at < len(text) and text[at] != '"':
+        if text[at] == "`" or text.startswith(("$(", "\\\n"), at):
+            return "", 0
+        at += 2 if text[at] == "\\" else 1
+    inside = text[start + 1 : at]
+    if inside.count("${") > inside.count("}"):
+        return "", 0
+    return inside.translate(_INERT) or "_", at + 1
+
+
+def _message(text: str, at: int) -> tuple[str, int]:
+    """`"$(cat <<'EOF' ... EOF\\n)"`, the usual form of a commit message."""
+    body = text.find("'\n", at)
+    delimiter = text[at + len(_MESSAGE) : body]
+    end = text.find(f"\n{delimiter}", body)
+    rest = text[end + len(delimiter) + 1 :]
+    closer = rest.lstrip(" \n")
+    if not delimiter.isidentifier() or end < 0 or rest[:1] != "\n" or not closer.startswith(')"'):
+        return "", 0
+    return "$_", len(text) - len(closer) + 2
+
+
+def _harmless_redirect(text: str, at: int) -> int:
+    for form in (">&1", ">&2", ">/dev/null", "> /dev/null", "&>/dev/null", "&> /dev/null"):
+        end = at + len(form)
+        if text.startswith(form, at) and text[end : end + 1] in " \t\n;&|)":
+            return 0 if text[at - 1 : at] in tuple("3456789") else end
+    return 0
+
+
+def _may_matter(words: list[str], programs: Mapping[str, Any]) -> bool:
+    """Try the word that is the program; past a wrapper's options, any word may be."""
+    any_word = False
+    for index, word in enumerate(words):
+        name, rest = word.rpartition("/")[2], words[index + 1 :]
+        if "=" in word and word.partition("=")[0].rstrip("+]").replace("[", "").isidentifier():
+            continue
+        if "$" in word or (word.endswith(_SCRIPTS) and "." in name and (index or "/" in word)) or index > 200:
+            return True
+        if name in _WRAPPERS or (index and word in _RUNNER_VERBS) or (word[0].isdigit() and name == word):
+            continue
+        if _is_candidate(name.partition("@")[0], rest, programs) or word == "-":
+            return True
+        if name in _RUNNERS and any(verb in rest for verb in _RUNNER_VERBS):
+            any_word = any_word or "--" in rest
+        elif word[0] == "-" or name == "flock":
+            any_word = True
+        elif name == "find" and not any_word:
+            starts = [at for at, flag in enumerate(rest) if flag in ("-exec", "-execdir", "-ok", "-okdir")]
+            return any(_may_matter(rest[at + 1 :], programs) for at in starts) if len(starts) < 3 else True
+        elif not any_word:
+            return False
+    return False
+
+
+def _is_candidate(name: str, rest: list[str], programs: Mapping[str, Any]) -> bool:
+    table = programs.get(name)
+    bare = name.rstrip("0123456789.")
+    if bare in _ALWAYS:
+        return True
+    if bare in _INTERPRETERS and _may_run_code(bare, rest):
+        return True
+    if name == "git" and ("apply" in rest or "$" in "".join(rest[:1]) or "-" in "".join(rest[:1])[:1]):
+        return "apply" in rest or "$" in "".join(rest)
+    if not table and name not in _NEED_AN_OPTION and name not in ("source", "."):
+        return False
+    if "$" in "".join(rest):
+        return True
+    if table:
+        return _has_verb(table, rest) or _has_verb(programs.get(table.get("sameAs") or "") or {}, rest)
+    if name in ("source", "."):
+        return any(word.endswith(".sh") for word in rest)
+    letters, long_options = _NEED_AN_OPTION[name]
+    return _has_option(rest, letters, long_options)
+
+
+def _may_run_code(name: str, rest: list[str]) -> bool:
+    if rest[:1] == ["--version"] or (rest[:1] == ["-m"] and "python" in name):
+        return False
+    if name not in ("bun", "deno"):
+        return True
+    task = "".join(rest[1:2] if rest[:1] == ["run"] else rest[:1])
+    return task in ("eval", "watch") or not task[:1].isalpha() or any(char in task for char in "./$")
+
+
+def _has_option(words: list[str], letters: str, long_options: tuple[str, ...]) -> bool:
+    short = "".join(word for word in words if word[0] == "-" and word[1:2] != "-")
+    return any(letter in short for letter in letters) or any(word.startswith(long_options) for word in words)
+
+
+def _has_verb(table: Mapping[str, Any], words: list[str]) -> bool:
+    """Whether every word of some mutating entry is there, in any order."""
+    for key, effect in (*(table.get("commands") or {}).items(), *(table.get("verbs") or {}).items()):
+        if effect and all(_has_word(pattern, words) for pattern in key.split()):
+            long_options = ("--method", "--field", "--raw-field", "--input", "--body")
+            if effect != "api" or _has_option(words, "XfFmb", long_options):
+                return True
+    return False
+
+
+def _has_word(pattern: str, words: list[str]) -> bool:
+    if "*" not in pattern:
+        return pattern in words
+    start, end = pattern.partition("*")[0], pattern.rpartition("*")[2]
+    return any(word.startswith(start) and word.endswith(end) for word in words)
