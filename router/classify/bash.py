@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.classify.names import family_of, is_script_path, table_of
+from router.classify.names import family_of, is_script_path
 from router.classify.survey import Survey
 from router.classify.work import Analysis
 from router.shell.command import Unparsed, Word
@@ -50,10 +50,10 @@ def _is_compound(commands: list[Command]) -> bool:
 def _inspect(command: Command, survey: Survey) -> None:
     if command.delegates:
         return
+    if survey.place.programs.get(command.program):
+        _module_inspect("clis", command, survey)
     family = family_of(command.program)
-    if table_of(command.program, survey.place.programs):
-        family = "clis"
-    elif not family and "/" in command.name and _is_script(command, survey):
+    if not family and "/" in command.name and _is_script(command, survey):
         family = "interpreters"
     if family:
         _module_inspect(family, command, survey)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from router.base.paths import matches
-from router.classify.names import table_of
 from router.classify.remote import MUTATING, clean_path, clean_url, is_graphql_query, looks_secret
 from router.classify.work import CloudWork
 from router.shell.options import Options
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from router.shell.command import Command, Word
 
 _COMMON_FLAGS = {
-    **dict.fromkeys(("--help", "-h", "-help", "--version", "--dry-run", "--dryrun"), "read"),
+    **dict.fromkeys(("--help", "-h", "-help", "--dry-run", "--dryrun"), "read"),
     **dict.fromkeys(("--yes", "-y", "--force", "--debug", "--verbose", "--quiet", "--all"), "switch"),
 }
 _API_FIELDS = ("-f", "--raw-field", "-F", "--field", "--input", "-b", "--body")
@@ -30,8 +29,8 @@ _MOST_WORDS = 12
 
 
 def inspect(command: Command, survey: Survey) -> None:
-    table = table_of(command.program, survey.place.programs) or {}
-    words = _positionals(command.words, {**_COMMON_FLAGS, **(table.get("flags") or {})})
+    table = _table(command.program, survey.place.programs)
+    words = _positionals(command.words, {**_COMMON_FLAGS, **table["flags"]})
     if words is None or words[:1] == ["help"]:
         return
     effect, length = _effect(words[:_MOST_WORDS], table)
@@ -39,6 +38,13 @@ def inspect(command: Command, survey: Survey) -> None:
         _api(command, words[:length], survey)
     elif effect is True or (effect == "upload" and len(words) > length + 1 and "://" in words[-1]):
         survey.analysis.cloud.append(CloudWork(command.program, "cli", words=_safe_words(words, length)))
+
+
+def _table(program: str, programs: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """A table that is the `sameAs` another adds its own entries to that one's."""
+    own = programs[program]
+    base = programs.get(own.get("sameAs")) or {}
+    return {key: {**(base.get(key) or {}), **(own.get(key) or {})} for key in ("commands", "verbs", "flags")}
 
 
 def _positionals(words: list[Word], flags: Mapping[str, str]) -> list[str] | None:
@@ -69,7 +75,7 @@ def _effect(words: list[str], table: Mapping[str, Any]) -> tuple[object, int]:
     """What the table says of these words, and how many of them name the command."""
     best: tuple[int, int] = (-1, 0)
     effect: object = False
-    for key, value in (table.get("commands") or {}).items():
+    for key, value in table["commands"].items():
         patterns = key.split()
         fits = len(patterns) <= len(words) and all(map(matches, patterns, words)) if key else not words
         rank = (len(patterns), len(key.replace("*", "")))
@@ -77,7 +83,7 @@ def _effect(words: list[str], table: Mapping[str, Any]) -> tuple[object, int]:
             best, effect = rank, value
     if best[0] >= 0:
         return effect, best[0]
-    verbs = table.get("verbs") or {}
+    verbs = table["verbs"]
     for length, word in enumerate(words, 1):
         fitting = [pattern for pattern in verbs if matches(pattern, word)]
         if fitting:
@@ -92,6 +98,7 @@ def _safe_words(words: list[str], length: int) -> list[str]:
     safe = []
     for word in verbs + operands:
         word = clean_url(word) if "://" in word.partition("=")[0] else word.partition("=")[0]
+        word = word if "://" in word or ":" not in word.rpartition("@")[0] else word.rpartition("@")[2]
         hidden = ("://" not in word and looks_secret(word)) or len(word.split()) != 1
         safe.append("$VALUE" if word.startswith(("$(", "`")) else "REDACTED" if hidden else word)
     return safe

@@ -17,6 +17,9 @@ def inspect(command: Command, survey: Survey) -> None:
         _from_stdin(command, survey)
     elif command.program == "touch":
         survey.made.update(command.locate(word) for word in Options(command.words).operands)
+    elif command.program in ("tar", "unzip"):
+        if command.program == "unzip" or any("x" in word for word in command.words[:1]):
+            survey.made.add(command.folder)
     else:
         _copy(command, survey)
 
@@ -53,11 +56,12 @@ def _copy(command: Command, survey: Survey) -> None:
         elif len(survey.drafts) < 100 and any(is_inside(path, origin) for path in survey.drafts):
             survey.write(command, [target], "write", needs_shell="it copies a whole folder")
         survey.made.add(command.locate(target))
-    if sources:
-        survey.made.add(command.locate(folder or options.operands[-1]))
+    if len(sources) == 1 and not folder and basename(options.operands[-1]) not in ("", ".", ".."):
+        survey.made.add(command.locate(options.operands[-1]))
 
 
-def _is_folder(target: str, source: str) -> bool:
+def _is_folder(target: Word, source: Word) -> bool:
     """Without asking the disk: `cp notes.md docs` most likely copies into a folder."""
     name = basename(target)
-    return name in ("", ".", "..") or ("." not in name and name.islower() and "." in basename(source))
+    loses_suffix = "." in basename(source) and "." not in name and not source.unknown
+    return name in ("", ".", "..") or (loses_suffix and name.islower())

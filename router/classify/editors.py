@@ -121,11 +121,8 @@ def _git(command: Command, survey: Survey) -> None:
 
 def _apply_patch(command: Command, files: list[Word], folders: list[Word], survey: Survey) -> None:
     folder = locate(folders[-1], command.folder) if folders else command.folder
-    paths = [locate(path, folder) for path in files or [unknown_word("{}")]]
-    count = len(survey.analysis.local)
+    paths = [locate(path, folder) for path in files or [unknown_word("patched")]]
     survey.write(command, paths, "change", needs_shell=_PATCH)
-    for work in survey.analysis.local[count:]:
-        work.needs_shell = _PATCH
 
 
 _EDITORS = {

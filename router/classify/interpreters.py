@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.classify.names import LANGUAGES, SCRIPT_SUFFIXES, unversioned
-from router.classify.survey import COMPUTED, SHELL_VALUES
+from router.classify.survey import COMPUTED, MOST_FILES, SHELL_VALUES
 from router.classify.work import AdhocWork
 from router.shell.command import Word, joined, unknown_word
 from router.shell.options import Options
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _OPTIONS = {
     "python": ("-c", "-m -W -X --check-hash-based-pycs", "", "-m -V --version -h --help"),
     "javascript": (
-        "-e --eval -p --print -pe",
+        "-e --eval",
         "-r --require --import --loader --experimental-loader -C --conditions --input-type --env-file --cwd "
         "--tsconfig -P --project -O --compiler-options --config --ext --run",
         "",
@@ -26,9 +26,10 @@ _OPTIONS = {
     ),
     "ruby": ("-e", "-r -I -C -E", "-i -F -x -W", "-v --version -h --help -c -S"),
     "perl": ("-e -E", "-I", "-i -M -m -F -x -C -d -D -V", "-v -V --version -h -c"),
-    "php": ("-r -R -B -E", "-d -c -f -S -t", "", "-v --version -h -l -S -i -m"),
+    "php": ("-r --run -R -B -E", "-d -c -f -S -t", "", "-v --version -h -l -S -i -m"),
     "shell": ("", "-o -O --rcfile --init-file", "", "-n -c --version --help"),
 }
+_MOST_EFFECTS = 100
 _STDIN = ("-", "/dev/stdin")
 
 
@@ -39,9 +40,8 @@ def inspect(command: Command, survey: Survey) -> None:
         _run_script(command, command.name, "", survey)
         return
     inline, valued, attached, idle = _OPTIONS[language]
-    words = [word for word in command.words if language != "javascript" or word != "-p"]
-    prints = len(words) < len(command.words)  # node's -p takes code only when there is no -e
-    options = Options(words, f"{inline} {valued}", attached, "-c -m" if language == "python" else "")
+    options = Options(command.words, f"{inline} {valued}", attached, "-c -m" if language == "python" else "")
+    prints = language == "javascript" and options.has("-p", "--print")  # its operand is code
     verb = options.operands[0] if program in ("deno", "bun", "tsx") and options.operands else ""
     if verb in ("run", "eval", "watch"):
         options = Options(options.operands[1:], "--config -c --ext --cwd", stop_after="")
@@ -134,25 +134,22 @@ def _language_of(path: str, code: str | None) -> str:
 
 
 def _read_code(command: Command, work: AdhocWork, code: Word, arguments: list[Word], survey: Survey) -> None:
-    survey.reader.spend(4 * len(code))
+    survey.reader.spend(3 * len(code) // 2)
     findings = _findings(work.language, code, arguments)
     work.imports, work.foreign_imports = findings.imports, findings.foreign_imports
-    reason = SHELL_VALUES if code.varies else "" if findings.is_literal and not work.script else COMPUTED
-    reason = reason or (
-        COMPUTED if command.stdin and command.stdin.text != code and _input_reason(command) else ""
-    )
-    for path, action, content in findings.writes:
-        variables = survey.reader.variables
-        if path.startswith(("~/", "$TMPDIR")):
-            start, _, rest = path.partition("/")
-            path = path.like(f"{variables['HOME' if start == '~' else 'TMPDIR']}/{rest}")
+    is_literal = findings.is_literal and not work.script and len(findings.writes) <= 2 * MOST_FILES
+    for path, action, content in findings.writes[:_MOST_EFFECTS]:
+        reason = SHELL_VALUES if code.varies else "" if is_literal and not path.varies else COMPUTED
+        start, slash, rest = path.partition("/")
+        if start in ("~", "$HOME", "$TMPDIR"):
+            path = path.like(survey.reader.variables["TMPDIR" if "TMP" in start else "HOME"] + slash + rest)
         if code.unknown and "$" in path:
             path = unknown_word(path)
-        survey.write(command, [path], action, None if code.unknown else content, needs_shell=reason)
+        survey.write(command, [path], action, content, needs_shell=reason)
     if findings.requests:
         from router.classify.remote import request
 
-        for method, url in findings.requests[:20]:
+        for method, url in findings.requests[:_MOST_EFFECTS]:
             request(survey, command.program, method, url, body=code)
 
 

@@ -23,25 +23,29 @@ _NEED_AN_OPTION = {
     "wget": ("", ("--method", "--post")),
 }
 _WRAPPERS = frozenset(
-    {"builtin", "bunx", "busybox", "caffeinate", "command", "doas", "env", "exec", "gtimeout", "ionice"}
-    | {"nice", "nohup", "npx", "parallel", "pnpx", "setsid", "stdbuf", "sudo", "time", "timeout", "uvx"}
-    | {"watch", "xargs", "if", "then", "elif", "else", "while", "until", "do", "{", "!"}
+    {"builtin", "bunx", "busybox", "caffeinate", "command", "doas", "env", "exec", "ionice"}
+    | {"nice", "nohup", "npx", "parallel", "pnpx", "setsid", "stdbuf", "sudo", "time", "uvx"}
+    | {"rtk", "watch", "xargs", "if", "then", "elif", "else", "while", "until", "do", "{", "!"}
 )
 _RUNNERS = ("bun", "bundle", "conda", "hatch", "mise", "npm", "pdm", "pipenv", "pnpm", "poetry", "uv", "yarn")
-_RUNNER_VERBS = ("run", "exec", "dlx", "x")
+_RUNNER_VERBS = ("run", "exec", "dlx", "x", "proxy")
+_TAKE_OPERANDS = ("aws-vault", "doppler", "dotenvx", "flock", "gtimeout", "op", "timeout")
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", "js", "ts", ".tsx", ".jsx")
+_ACTIONS = frozenset(("-exec", "-execdir", "-ok", "-okdir"))
 _LONGEST = 20_000
+_MOST_WORDS = 100
 
 _SPECIAL = frozenset("'\"\\#`$<>&;|()")
 _INERT = str.maketrans(dict.fromkeys(" \t\n;&|()<>", "_"))
-_MESSAGE = "\"$(cat <<'"
+_MESSAGE = '"$(cat <<'
 
 
 def may_have_class(command: str, programs: Mapping[str, Any]) -> bool:
     text = _flatten(command) if len(command) <= _LONGEST else None
     if text is None:
         return True
-    return any(_may_matter(line.split(), programs) for line in text.split("\n"))
+    lines = [line.split(" ") for line in text.replace("\t", " ").split("\n")]
+    return any(_may_matter([word for word in line if word], programs) for line in lines)
 
 
 def _flatten(text: str) -> str | None:
@@ -49,7 +53,7 @@ def _flatten(text: str) -> str | None:
 
     None when that takes a parser, or when output goes to a file.
     """
-    parts = []
+    parts: list[str] = []
     at = plain = 0
     while at < len(text):
         if text[at] not in _SPECIAL:
@@ -71,7 +75,7 @@ def _special(text: str, at: int) -> tuple[str, int]:
     char, after = text[at], text[at + 1 : at + 2]
     if char == "'":
         end = text.find("'", at + 1)
-        return text[at + 1 : end].translate(_INERT).replace("$", "_") or "_", end + 1
+        return text[at + 1 : end].translate(_INERT).replace("$", "_"), end + 1
     if char == '"':
         return _message(text, at) if text.startswith(_MESSAGE, at) else _double_quoted(text, at)
     if char == "\\":
@@ -81,7 +85,11 @@ def _special(text: str, at: int) -> tuple[str, int]:
             return "#", 0 if text[at - 1] in ";&|()" else at + 1
         return "\n", 0 if text[at - 2 : at - 1] == "\\" else text.find("\n", at) + 1 or len(text)
     if char == "$":
+        if after == "{" and text[at + 2 : text.find("}", at)].isidentifier():
+            return "$", at + 1
         return "$", 0 if after in ("(", "'", "{") else at + 1
+    if text.startswith(("<<'", "<< '"), at) and "/dev/stdin" not in text:
+        return "\n", _quoted_heredoc(text, at)
     if char == ">" or (char == "&" and after == ">"):
         return " ", _harmless_redirect(text, at)
     if char in "`<" or (char == "(" and text[at - 1 : at] not in " \t\n;&|("):
@@ -96,21 +104,27 @@ def _double_quoted(text: str, start: int) -> tuple[str, int]:
             return "", 0
         at += 2 if text[at] == "\\" else 1
     inside = text[start + 1 : at]
-    if inside.count("${") > inside.count("}"):
+    if not all(rest.partition("}")[0].isidentifier() and "}" in rest for rest in inside.split("${")[1:]):
         return "", 0
-    return inside.translate(_INERT) or "_", at + 1
+    return inside.translate(_INERT), at + 1
 
 
 def _message(text: str, at: int) -> tuple[str, int]:
-    """`"$(cat <<'EOF' ... EOF\\n)"`, the usual form of a commit message."""
-    body = text.find("'\n", at)
-    delimiter = text[at + len(_MESSAGE) : body]
-    end = text.find(f"\n{delimiter}", body)
-    rest = text[end + len(delimiter) + 1 :]
-    closer = rest.lstrip(" \n")
-    if not delimiter.isidentifier() or end < 0 or rest[:1] != "\n" or not closer.startswith(')"'):
-        return "", 0
-    return "$_", len(text) - len(closer) + 2
+    """A quoted substitution of nothing but `cat` and a quoted heredoc: the usual commit message."""
+    end = _quoted_heredoc(text, at + len(_MESSAGE) - 2)
+    closer = text[end:].lstrip(" \n")
+    return "$_", len(text) - len(closer) + 2 if end and closer.startswith(')"') else 0
+
+
+def _quoted_heredoc(text: str, at: int) -> int:
+    """The end of a heredoc whose `<<'WORD'` ends its line; 0 for any other."""
+    body = text.find("\n", at)
+    quoted = text[at + 2 : body].strip(" ")
+    if body < 0 or not quoted[1:-1].isidentifier() or quoted[0] + quoted[-1] != "''":
+        return 0
+    start = text.find(f"\n{quoted[1:-1]}", body)
+    end = start + len(quoted) - 1
+    return end if start >= 0 and text[end : end + 1] in "\n" else 0
 
 
 def _harmless_redirect(text: str, at: int) -> int:
@@ -125,46 +139,41 @@ def _may_matter(words: list[str], programs: Mapping[str, Any]) -> bool:
     """Try the word that is the program; past a wrapper's options, any word may be."""
     any_word = False
     for index, word in enumerate(words):
+        if "=" in word and word.partition("=")[0].rstrip("+").partition("[")[0].isidentifier():
+            continue
         name, rest = word.rpartition("/")[2], words[index + 1 :]
-        if "=" in word and word.partition("=")[0].rstrip("+]").replace("[", "").isidentifier():
-            continue
-        if "$" in word or (word.endswith(_SCRIPTS) and "." in name and (index or "/" in word)) or index > 200:
+        is_script = word.endswith(_SCRIPTS) and "." in name and (index > 0 or "/" in word)
+        if is_script or "$" in word or word == "-" or index > _MOST_WORDS:
             return True
-        if name in _WRAPPERS or (index and word in _RUNNER_VERBS) or (word[0].isdigit() and name == word):
-            continue
-        if _is_candidate(name.partition("@")[0], rest, programs) or word == "-":
+        if _is_candidate(name.partition("@")[0], rest, programs):
             return True
         if name in _RUNNERS and any(verb in rest for verb in _RUNNER_VERBS):
             any_word = any_word or "--" in rest
-        elif word[0] == "-" or name == "flock":
+        elif word[0] == "-" or name in _TAKE_OPERANDS or (name == "find" and not _ACTIONS.isdisjoint(rest)):
             any_word = True
-        elif name == "find" and not any_word:
-            starts = [at for at, flag in enumerate(rest) if flag in ("-exec", "-execdir", "-ok", "-okdir")]
-            return any(_may_matter(rest[at + 1 :], programs) for at in starts) if len(starts) < 3 else True
-        elif not any_word:
+        elif not (any_word or name in _WRAPPERS or word in _RUNNER_VERBS or word.isdigit()):
             return False
     return False
 
 
 def _is_candidate(name: str, rest: list[str], programs: Mapping[str, Any]) -> bool:
-    table = programs.get(name)
     bare = name.rstrip("0123456789.")
-    if bare in _ALWAYS:
+    if bare in _ALWAYS or (bare in _INTERPRETERS and _may_run_code(bare, rest)):
         return True
-    if bare in _INTERPRETERS and _may_run_code(bare, rest):
-        return True
-    if name == "git" and ("apply" in rest or "$" in "".join(rest[:1]) or "-" in "".join(rest[:1])[:1]):
-        return "apply" in rest or "$" in "".join(rest)
-    if not table and name not in _NEED_AN_OPTION and name not in ("source", "."):
-        return False
-    if "$" in "".join(rest):
-        return True
-    if table:
-        return _has_verb(table, rest) or _has_verb(programs.get(table.get("sameAs") or "") or {}, rest)
+    if table := programs.get(name):
+        base = programs.get(table.get("sameAs")) or {}
+        if "$" in "".join(rest) or _has_verb(table, rest) or _has_verb(base, rest):
+            return True
+    if name == "git":
+        return _may_apply(rest)
     if name in ("source", "."):
-        return any(word.endswith(".sh") for word in rest)
-    letters, long_options = _NEED_AN_OPTION[name]
-    return _has_option(rest, letters, long_options)
+        return any(word.endswith(".sh") or "$" in word for word in rest[:2])
+    return name in _NEED_AN_OPTION and ("$" in "".join(rest) or _has_option(rest, *_NEED_AN_OPTION[name]))
+
+
+def _may_apply(words: list[str]) -> bool:
+    verb = "".join(words[2:3] if words[:1] == ["-C"] and "$" not in "".join(words[1:2]) else words[:1])
+    return "apply" in words or (not verb[:1].isalpha() and "$" in "".join(words)) or "$" in verb
 
 
 def _may_run_code(name: str, rest: list[str]) -> bool:

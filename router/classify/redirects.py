@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from router.classify.survey import Survey
     from router.shell.command import Command, Stream, Word
 
+_LONGEST_PIPELINE = 32
 _SILENT = ("cd", "read", "[", "[[", "test", "true", ":", "set", "export", "local", "continue", "break")
 
 
@@ -36,6 +37,8 @@ def _is_text(source: Stream) -> bool:
     """Whether only text tools, from the first to the last, produce what flows through `source`."""
     streams, seen = [source], {source}
     while streams:
+        if len(seen) > _LONGEST_PIPELINE:
+            return False
         stream = streams.pop()
         writers = [writer for writer in stream.writers if writer.program not in _SILENT]
         if not writers and (stream.is_pipe or stream.writers or stream.path == "/dev/null"):
@@ -61,7 +64,7 @@ def _content(source: Stream, survey: Survey) -> tuple[str | None, str]:
     if text is not None:
         if any("loop" in writer.within for writer in source.writers):
             return None, "it runs in a loop"
-        return None if text.unknown else text, SHELL_VALUES if text.varies else ""
+        return text, SHELL_VALUES if text.varies else ""
     if not source.writers:
         return None, "its content comes from another file"
     last = source.writers[-1]
@@ -71,6 +74,6 @@ def _content(source: Stream, survey: Survey) -> tuple[str | None, str]:
             return draft.content, draft.needs_shell
     if source.is_pipe or (last.stdin and last.stdin.is_pipe):
         return None, PIPED
-    if all(writer.program in AUTHORS for writer in source.writers):
+    if not any(writer.program in FILTERS for writer in source.writers):
         return None, "the shell formats its content"
     return None, "its content comes from other files" if last.program == "cat" else FILTERED

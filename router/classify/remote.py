@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MUTATING = ("POST", "PUT", "PATCH", "DELETE", "MKCOL", "MOVE", "COPY", "PROPPATCH", "PURGE")
 
+_LONGEST_URL = 2000
 _TOKEN_PREFIXES = ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "sk-", "sk_", "rk_", "xox", "AKIA", "eyJ")
 
 
@@ -19,33 +20,46 @@ def request(
     survey: Survey, program: str, method: str, url: str, headers: Iterable[str] = (), body: str = ""
 ) -> None:
     """Record an HTTP request, if it changes something in a remote or configured system."""
-    method, url = method.upper(), clean_url(url)
+    method, url = method.upper(), clean_url(url[:_LONGEST_URL])
     if method not in MUTATING or not url.startswith(("http", "ftp", "sftp", "$")):
         return
+    survey.reader.spend(len(url) + len(body) // 20)
     if method == "POST" and is_graphql_query(url, body):
         return
     names = [header.partition(":")[0].strip().lower() for header in headers if ":" in header]
     work = CloudWork(program, "http", method, url, [name for name in names if _is_name(name)])
-    if not _is_loopback(_host(url)) or survey.place.is_system(work):
+    # A host that only the shell knows may well be this machine, unless it is reached by https.
+    host = _host(url)
+    is_remote = url.startswith("https:") if host.startswith("$") else not _is_loopback(host)
+    if is_remote or survey.place.is_system(work):
         survey.analysis.cloud.append(work)
 
 
 def is_graphql_query(url: str, body: str) -> bool:
     """GraphQL reads by POST too. A document that isn't shown can't be understood, so it is no write."""
-    if "graphql" not in url.lower() and not url.endswith("/gql"):
+    squeezed = "".join(body.replace("\\n", "").split())
+    shows_query = any(f'"query":"{start}' in squeezed for start in ("{", "query{", "query("))
+    if "graphql" not in url.lower() and not url.endswith("/gql") and not shows_query:
         return False
-    for before, after in zip(body.split("mutation"), body.split("mutation")[1:], strict=False):
-        starts = before.removesuffix("\\n").rstrip()[-1:] in "\"'`=}" or before.rstrip(" \t").endswith("\n")
-        if (starts or before.rstrip().endswith("\\n")) and after[:1] in " \n\t({\\":
-            return False
-    return True
+    return not _has_mutation(body.replace("\\n", "\n"))
+
+
+def _has_mutation(body: str) -> bool:
+    """Whether the word starts an operation, and is not just part of a name or a search."""
+    pieces = body.split("mutation")
+    for index in range(1, len(pieces)):
+        before, after = pieces[index - 1].rstrip(" \t"), pieces[index][:200]
+        name = after.replace("(", "{").partition("{")[0].strip()
+        if before[-1:] in "\"'`=}\n" and (not name or (name.isidentifier() and after[0].isspace())):
+            return True
+    return False
 
 
 def clean_url(url: str) -> str:
     """Keep scheme, host, port and path."""
     url = _plain_variables(url.strip())
     scheme, separator, rest = url.partition("://")
-    if not separator or not scheme.isalpha():
+    if not separator or not scheme.isalnum():
         scheme, rest = "" if url.startswith("$") else "http", url
     authority = rest.partition("/")[0]
     if "@" not in authority and ":" in authority and not _has_port(authority) and "@" in rest:
@@ -55,13 +69,18 @@ def clean_url(url: str) -> str:
     if not host:
         return ""
     host = host if "$" in host else host.lower()
-    return (f"{scheme.lower()}://" if scheme else "") + host + slash + clean_path(path)
+    return (f"{scheme.lower()}://" if scheme else "") + host + slash + clean_path(path, "hook" in host)
 
 
-def clean_path(path: str) -> str:
+def clean_path(path: str, is_webhook: bool = False) -> str:
     """Webhooks carry their secret in the path."""
     path = _plain_variables(path).partition("?")[0].partition("#")[0]
-    return "/".join("REDACTED" if looks_secret(part) else part for part in path.split("/"))
+    parts = path.partition(";")[0].split("/")
+    for index, part in enumerate(parts):
+        if looks_secret(part) or (is_webhook and len(part) >= 20 and _has_digit(part)):
+            parts[index] = "REDACTED"
+        is_webhook = is_webhook or part in ("webhook", "webhooks", "webhook-test", "hooks", "token", "tokens")
+    return "/".join(parts)
 
 
 def looks_secret(word: str) -> bool:
@@ -101,8 +120,7 @@ def _has_port(authority: str) -> bool:
 
 
 def _host(url: str) -> str:
-    authority = url.rpartition("://")[2] if url.startswith("$") else url.partition("://")[2]
-    authority = authority.partition("/")[0]
+    authority = url.split("://", 1)[-1].partition("/")[0]
     return authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0]
 
 

@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from router.shell.reader import Reader
 
 MOST_FILES = 5  # that an agent would edit one by one
+_LONGEST_DRAFT = 100_000  # a file appended to itself doubles
 
 OPEN_SET = "it edits an open set of files"
 SHELL_VALUES = "it uses values that only the shell knows"
 FILTERED = "its content is a text filter's output"
 PIPED = "its content comes from a pipeline"
+MADE_FIRST = "the same command creates, copies or fetches the file first"
 COMPUTED = "its code computes what it writes"
 
 
 class Survey:
-    __slots__ = ("analysis", "drafts", "made", "place", "reader")
+    __slots__ = ("analysis", "drafts", "made", "place", "reader", "written")
 
     def __init__(self, place: Place, reader: Reader) -> None:
         self.place = place
@@ -29,6 +31,7 @@ class Survey:
         self.analysis = Analysis()
         self.drafts: dict[str, LocalWork] = {}  # the scratch files authored so far, by path
         self.made: set[str] = set()  # the files and folders that earlier commands copied or fetched
+        self.written: set[str] = set()  # the files that earlier commands authored
 
     def write(
         self,
@@ -49,20 +52,29 @@ class Survey:
         if not paths:
             return
         known = list(dict.fromkeys(str(path) for path in paths if not path.unknown and not path.glob))
-        reason = _setting_reason(command, paths) or needs_shell
-        if not reason and action != "write" and any(self._is_made(path) for path in known):
-            reason = "the same command creates the file first"
+        reason = _setting_reason(command, paths) or needs_shell or self._path_reason(paths, action)
         if action == "write":
-            self.made.update(known if reason else ())
-        text = None if content is None else str(content)
+            self.written.update(known)
+        text = None if content is None or needs_shell == SHELL_VALUES else str(content)
         self.analysis.local.append(LocalWork(command.program, known, action, text, replacement, reason))
+
+    def _path_reason(self, paths: list[Word], action: str) -> str:
+        if any(path.varies for path in paths):
+            return "its path is only known to the shell"
+        if len(paths) > MOST_FILES:
+            return "it edits many files"
+        if any(self._is_made(parent(path) if action == "write" else path) for path in paths):
+            return MADE_FIRST
+        return MADE_FIRST if action == "change" and not self.written.isdisjoint(paths) else ""
 
     def shown_input(self, command: Command, values: list[Word]) -> str:
         """The text that the call shows of a command's stdin, and of files named as in `@body.json`."""
         from router.shell.output import text_of
 
         texts = [text_of(command.stdin), *(self.text_at(command, _file_part(value)) for value in values)]
-        return "\n".join(text for text in texts if text)
+        shown = "\n".join(text for text in texts if text)
+        self.reader.spend(len(shown))
+        return shown
 
     def text_at(self, command: Command, path: Word) -> str | None:
         draft = self.drafts.get(command.locate(path))
@@ -75,7 +87,8 @@ class Survey:
         earlier = self.drafts.get(work.paths[0])
         if work.action != "write":
             before = earlier.content if earlier and work.action == "append" else None
-            work.content = None if before is None or work.content is None else before + work.content
+            is_known = before is not None and work.content is not None and len(before) < _LONGEST_DRAFT
+            work.content = f"{before}{work.content}" if is_known else None
             work.needs_shell = work.needs_shell or (earlier.needs_shell if earlier else "")
         if work.content is None:
             work.needs_shell = work.needs_shell or "its content is prepared in a temp file"
@@ -102,8 +115,6 @@ def _setting_reason(command: Command, paths: list[Word]) -> str:
         return OPEN_SET
     if "loop" in within or "function" in within:
         return "it runs in a loop" if "loop" in within else "it runs in a shell function"
-    if any(path.varies for path in paths):
-        return "its path is only known to the shell"
-    if len(paths) > MOST_FILES:
-        return "it edits many files"
+    if "script" in within:
+        return "it runs inside a script"
     return "it runs inside a substitution" if "substitution" in within else ""

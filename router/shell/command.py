@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from router.base.paths import absolute
 
+_LONGEST_PATH = 1024
+
 
 class Unparsed(Exception):
     """The text is past a limit or is not valid bash. The message quotes nothing of it."""
@@ -39,6 +41,8 @@ def joined(words: list[Word], separator: str = "") -> Word:
 
 def locate(path: Word, folder: Word) -> Word:
     """Make `path` absolute, as far as its start is known."""
+    if max(len(path), len(folder)) > _LONGEST_PATH:
+        return unknown_word("$PWD")
     if path.startswith("/"):
         return path.like(absolute(path, "/"))
     if path.unknown and path.startswith(("$", "`", "~", "<(", ">(")):
@@ -50,12 +54,13 @@ def locate(path: Word, folder: Word) -> Word:
 class Stream:
     """A pipe, a redirected file, or the text of a heredoc."""
 
-    __slots__ = ("append", "path", "text", "writers")
+    __slots__ = ("append", "path", "printed", "text", "writers")
 
     def __init__(self, path: Word | None = None, append: bool = False, text: Word | None = None) -> None:
         self.path = path
         self.append = append
         self.text = text
+        self.printed: dict[int, Word | None] = {}  # what so many writers print, once worked out
         self.writers: list[Command] = []  # the commands whose standard output it takes
 
     @property

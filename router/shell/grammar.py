@@ -1,7 +1,9 @@
 """The tree-sitter parser for bash.
 
 The two packages' `__init__` files import `typing` and `importlib.resources`, which cost as much as
-starting Python. So their extension modules are loaded directly, with the public API as the fallback.
+starting Python, so their extension modules are loaded directly. One of those imports `re` and `enum`,
+which cost as much again, only for queries and logging, which we never use: it gets stand-ins. If any of
+this fails, the public API does the job.
 """
 
 from __future__ import annotations
@@ -28,8 +30,29 @@ def _load_extension(package: str) -> Any:
     return module
 
 
+class _StandIn:
+    """All that the extension takes from `re` and `enum`."""
+
+    @staticmethod
+    def compile(*arguments: Any) -> Any:
+        import re
+
+        return re.compile(*arguments)
+
+    @staticmethod
+    def IntEnum(name: str, *_: Any) -> type:
+        return type(name, (int,), {})
+
+
 def direct_parser() -> Parser:
-    binding = _load_extension("tree_sitter")
+    modules: dict[str, Any] = sys.modules
+    missing = [name for name in ("re", "enum") if name not in modules]
+    modules.update(dict.fromkeys(missing, _StandIn))
+    try:
+        binding = _load_extension("tree_sitter")
+    finally:
+        for name in missing:
+            del modules[name]
     parser: Parser = binding.Parser(binding.Language(_load_extension("tree_sitter_bash").language()))
     return parser
 

@@ -23,12 +23,13 @@ _TIMED = (b"(", b"{ ", b"{\n", b"for ", b"while ", b"until ", b"if ")
 
 
 class Mask:
-    __slots__ = ("depth", "heredocs", "masked", "text")
+    __slots__ = ("depth", "ends", "heredocs", "masked", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.masked = bytearray(text.encode("ascii", "replace").translate(_PLAIN))
         self.heredocs: dict[int, tuple[str, bool]] = {}  # the offset of `<<` -> (body, whether it expands)
+        self.ends: dict[int, int] = {}  # a part is scanned only once, since scanning masks it
         self.depth = 0
 
     def build(self) -> bytes:
@@ -38,6 +39,8 @@ class Mask:
 
     def end_of(self, at: int) -> int:
         """Where the quote, escape, expansion or bracket that starts at `at` ends."""
+        if at in self.ends:
+            return self.ends[at]
         self.depth += 1
         if self.depth > 2 * MAX_NESTING:
             raise Unparsed(TOO_DEEP)
@@ -66,6 +69,7 @@ class Mask:
         if end <= at:
             raise Unparsed(INVALID)
         self.depth -= 1
+        self.ends[at] = end
         return end
 
     def _until(self, closer: str, at: int, nesting: str) -> int:

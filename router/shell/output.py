@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _ESCAPES = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 _HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
-_LONGEST_OUTPUT = 1_000_000
+_LONGEST_OUTPUT = 200_000
 
 
 def text_of(stream: Stream | None, depth: int = 0) -> Word | None:
@@ -19,13 +19,12 @@ def text_of(stream: Stream | None, depth: int = 0) -> Word | None:
         return None
     if not stream.writers:
         return stream.text
-    parts = []
-    for writer in stream.writers:
-        part = _printed(writer, depth)
-        if part is None:
-            return None
-        parts.append(part)
-    return joined(parts)
+    count = len(stream.writers)
+    if count not in stream.printed:
+        parts = [part for writer in stream.writers if (part := _printed(writer, depth)) is not None]
+        is_known = len(parts) == count and sum(map(len, parts)) <= _LONGEST_OUTPUT
+        stream.printed[count] = joined(parts) if is_known else None
+    return stream.printed[count]
 
 
 def _printed(command: Command, depth: int) -> Word | None:
@@ -33,7 +32,9 @@ def _printed(command: Command, depth: int) -> Word | None:
     if any(word.glob for word in words) or "xargs" in command.within:
         return None
     if command.program == "echo":
-        return _echo(words)
+        # Other shells' echo reads backslashes in its own way.
+        is_bash = not any(shell in command.within for shell in ("sh", "dash", "zsh"))
+        return _echo(words) if is_bash or "\\" not in "".join(words) else None
     if command.program == "printf":
         return _printf(words[1:] if words[:1] == ["--"] else words)
     if command.program == "tee" or (command.program == "cat" and words in ([], ["-"])):
@@ -63,21 +64,16 @@ def _printf(words: list[Word]) -> Word | None:
     """Only `%s` and `%%` are understood."""
     if not words or words[0].startswith("-") or not _is_text(words[0]):
         return None
-    chunks = [chunk.split("%s") for chunk in words[0].split("%%")]
-    if any("%" in piece for chunk in chunks for piece in chunk):
+    pieces = words[0].replace("%%", "\\045").split("%s")
+    if "%" in "".join(pieces) or "\\%" in words[0] or len(words[0]) * len(words) > _LONGEST_OUTPUT:
         return None
-    if len(words[0]) * len(words) > _LONGEST_OUTPUT:
-        return None
+    first, *rest = [unescape(piece, quotes=True) for piece in pieces]
     values = words[:0:-1]
-    text = ""
-    while True:
-        left = len(values)
-        for index, (first, *rest) in enumerate(chunks):
-            text += ("%" if index else "") + unescape(first, quotes=True)
-            for piece in rest:
-                text += (values.pop() if values else "") + unescape(piece, quotes=True)
-        if len(values) in (0, left):
-            return joined(words).like(text)
+    parts: list[str] = []
+    while not parts or (values and rest):  # the format is used again while values are left
+        parts.append(first)
+        parts += [(values.pop() if values else "") + piece for piece in rest]
+    return joined(words).like("".join(parts))
 
 
 def _is_text(source: str) -> bool:

@@ -14,10 +14,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 100_000
 MAX_TOKENS = 10_000
-SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
-SHELL_OPTIONS = "-o -O --rcfile --init-file"
+MAX_COMMANDS = 1_000
+
+_TOO_MANY = f"it has more than {MAX_COMMANDS:,} commands"
+_SHELLS = ("bash", "sh", "zsh", "dash", "ksh", "ash")
 
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _LOOPS = ("for_statement", "while_statement")
@@ -53,7 +55,7 @@ class Reader:
         self.tokens += tokens
         if self.tokens > MAX_TOKENS:
             raise Unparsed(f"it has more than {MAX_TOKENS:,} words and operators")
-        if self.characters > 5 * MAX_CHARACTERS:
+        if self.characters > 3 * MAX_CHARACTERS:
             raise Unparsed("it expands to too much text")
 
     def _text(self, text: str, scope: Scope) -> None:
@@ -61,6 +63,8 @@ class Reader:
         mask = Mask(text)
         masked = mask.build()
         self.spend(0, len(masked.translate(_SEPARATORS).replace(b"|", b" | ").split()))
+        if masked.count(b"|") > MAX_COMMANDS:  # the parser's time is quadratic in a broken pipeline
+            raise Unparsed(_TOO_MANY)
         root = self.parser.parse(masked).root_node
         if root.has_error:
             raise Unparsed(INVALID)
@@ -120,11 +124,17 @@ class Reader:
         kind = node.type
         within = ("loop",) if kind in _LOOPS else ("function",) if kind == "function_definition" else ()
         scope = scope.inner(*within, subshell=kind in ("subshell", "function_definition"))
-        children = node.children
+        values = node.children_by_field_name("value") if kind == "for_statement" else []
+        children = (
+            node.children[2 + len(values) + bool(values) :] if kind == "for_statement" else node.children
+        )
         for redirect in redirects + [child for child in children if child.type == "file_redirect"]:
             self._redirect(redirect, mask, scope)
         if variable := node.child_by_field_name("variable"):
-            scope.forget(mask.text[variable.start_byte : variable.end_byte])
+            expander = self._expander(mask, scope)
+            expander.word(variable.start_byte, variable.end_byte)  # `((...))` may hold substitutions
+            words = [expander.word(value.start_byte, value.end_byte) for value in values]
+            scope.loop_over(mask.text[variable.start_byte : variable.end_byte], words)
         for index, child in enumerate(children):
             if child.is_named and child.type != "file_redirect":
                 in_background = index + 1 < len(children) and children[index + 1].type == "&"
@@ -195,9 +205,11 @@ class Reader:
         inner = scope.inner()
         only_stderr = [self._redirect(redirect, mask, inner) for redirect in redirects]
         command = self._run(mask.text[nodes[0].start_byte : nodes[-1].end_byte], argv, inner, assignments)
-        command.plain = command.plain and all(only_stderr)
+        command.plain = command.plain and all(only_stderr) and not assignments
 
     def _run(self, text: str, argv: list[Word], scope: Scope, assignments: list[Word]) -> Command:
+        if len(self.commands) >= MAX_COMMANDS:
+            raise Unparsed(_TOO_MANY)
         inner, folder, wrappers = unwrap(argv, scope.folder)
         command = Command(text, inner, folder, scope.within + wrappers)
         command.stdin, command.stdout, command.files = scope.stdin, scope.stdout, list(scope.files)
@@ -214,7 +226,7 @@ class Reader:
             for assignment in assignments:
                 shell.assign(assignment)
             if script not in command.words and command.program != "eval":
-                shell.stdin = None
+                shell.stdin = None  # the script itself came from there
             self._text(script, shell)
         elif scope.stdout and command.program:
             scope.stdout.writers.append(command)
@@ -228,9 +240,9 @@ def _script(command: Command) -> Word | None:
     """The text that a shell or `eval` is given to run, when the command shows it."""
     if command.program == "eval":
         return joined(command.words, " ")
-    if command.program not in SHELLS:
+    if command.program not in _SHELLS:
         return None
-    options = Options(command.words, SHELL_OPTIONS, stop_after="")
+    options = Options(command.words, "-o -O --rcfile --init-file", stop_after="")
     if options.has("-n"):
         return None
     if options.has("-c"):

@@ -43,12 +43,20 @@ class Scope:
         """Follow `NAME=value`. Secrets stay unknown, so that they reach no URL, log or message."""
         name = assigned_name(assignment)
         value = assignment.like(assignment[len(name) + 1 :])
-        is_secret = any(part in name.upper() for part in _SECRET_NAMES) and "/" not in value
+        is_place = value.startswith(("/", "http://", "https://"))
+        is_secret = any(part in name.upper() for part in _SECRET_NAMES) and not is_place
         is_opaque = value.unknown and value.startswith(("$(", "`"))
         if is_secret or is_opaque or assignment[len(name)] != "=" or len(self.variables) > _MOST_VARIABLES:
             self.forget(name)
         else:
             self.variables[name] = value
+
+    def loop_over(self, name: str, values: list[Word]) -> None:
+        """A loop's variable is unknown, but for the folder that all its values lie in."""
+        self.forget(name)
+        folders = {value.rpartition("/")[0] for value in values}
+        if len(folders) == 1 and values[0].startswith("/"):
+            self.variables[name] = unknown_word(f"{folders.pop()}/${name}")
 
     def follow(self, command: Command) -> None:
         """Apply what a builtin does to the shell."""
@@ -58,7 +66,7 @@ class Scope:
             target = operands[0] if operands else self.variables["HOME"]
             self._move(self._previous() if target == "-" else locate(target, self.folder))
         elif program == "popd":
-            self._move(self.variables.pop("DIRSTACK", None) or unknown_word("$PWD"))
+            self._move(self.variables.pop("DIRSTACK", unknown_word("$PWD")))
         elif program in _DECLARERS:
             for word in words:
                 if assigned_name(word):
@@ -99,5 +107,5 @@ class Scope:
             path = template
         else:
             path = joined([options.last("-p", "--tmpdir") or self.variables["TMPDIR"], template], "/")
-        path = mktemp.locate(path).replace("XXX", f"XXX{serial}", 1)
-        return unknown_word(path + (options.last("--suffix") or ""))
+        name = mktemp.locate(path).replace("XXX", f"XXX{serial}", 1)
+        return unknown_word(name + (options.last("--suffix") or ""))

@@ -68,8 +68,8 @@ class Expander:
             elif char in "*?[{":
                 glob = glob or _is_pattern(text[at : min(end, at + 200)])
                 at += 1
-            elif char in "<>(" and not text.startswith("(", at + (char != "(")):
-                at += 1
+            elif char in "<>(" and at not in self.mask.ends:
+                at += 1  # an operator inside `[[ ]]`
             else:
                 parts.append(Word(text[plain:at]))
                 part, at = self._quoted(at)
@@ -105,6 +105,7 @@ class Expander:
 
     def interpolate(self, at: int, end: int, escapable: str = "$`\\\n") -> Word:
         """The inside of double quotes, or a heredoc's body."""
+        self.spend((end - at) // 2, 0)
         text = self.mask.text
         parts: list[Word] = []
         plain = at
@@ -128,6 +129,7 @@ class Expander:
     def _expansion(self, at: int) -> tuple[Word, int]:
         text = self.mask.text
         after = text[at + 1 : at + 2]
+        self.spend(0, 1)
         value = None
         if text[at] == "`":
             end = self.mask.end_of(at)
@@ -150,7 +152,7 @@ class Expander:
             value = self.variables.get(text[at + 1 : end])
         else:
             return Word("$"), at + 1
-        self.spend(end - at + len(value or ""), 1)
+        self.spend(len(value or ""), 0)
         if value is None:
             return unknown_word(text[at:end]), end
         value = value.like(value)
@@ -158,9 +160,9 @@ class Expander:
         return value, end
 
     def _parameter(self, start: int, end: int) -> Word | None:
-        """`${NAME}`, or `${NAME:-default}` when the name is known."""
-        self.interpolate(start, end)
-        return self.variables.get(self.mask.text[start:end].partition(":-")[0])
+        """`${NAME}`, or `${NAME:-default}`: a default path at least says where the file is likely to be."""
+        name, _, default = self.interpolate(start, end).partition(":-")
+        return self.variables.get(name, unknown_word(default) if default.startswith("/") else None)
 
 
 def _is_pattern(text: str) -> bool:

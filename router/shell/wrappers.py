@@ -14,6 +14,7 @@ _NPX = "-p --package --filter -F -C --dir -w --workspace"
 
 # The wrapper's words -> its options that take a value. The prefilter lists their first words too.
 WRAPPERS = {
+    "aws-vault exec": "",
     "builtin": "",
     "bun x": _NPX,
     "bundle exec": "",
@@ -23,6 +24,8 @@ WRAPPERS = {
     "command": "",
     "conda run": "-n --name -p --prefix",
     "doas": "-u -C",
+    "doppler run": "",
+    "dotenvx run": "",
     "env": "-u --unset -C --chdir",
     "exec": "-a",
     "flock": "-w --timeout -E",
@@ -35,6 +38,7 @@ WRAPPERS = {
     "nohup": "",
     "npm exec": _NPX,
     "npx": _NPX,
+    "op run": "",
     "parallel": "-j --jobs -I -n -N",
     "pdm run": "",
     "pipenv run": "",
@@ -42,6 +46,8 @@ WRAPPERS = {
     "pnpm exec": _NPX,
     "pnpx": _NPX,
     "poetry run": "",
+    "rtk": "",
+    "rtk proxy": "",
     "setsid": "",
     "stdbuf": "-i -o -e",
     "sudo": "-u --user -g --group -h --host -p --prompt -C -D --chdir -r -t -T -U",
@@ -55,7 +61,13 @@ WRAPPERS = {
     "yarn exec": _NPX,
 }
 _TAKE_AN_OPERAND = ("timeout", "gtimeout", "flock")
-_FOLDER_OPTIONS = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir"), "uv": ("--directory",)}
+_END_AT_DASHES = ("aws-vault", "doppler", "dotenvx", "mise", "op")
+_FOLDER_OPTIONS = {
+    "env": ("-C", "--chdir"),
+    "sudo": ("-D", "--chdir"),
+    "uv": ("--directory",),
+    "pnpm": ("-C", "--dir"),
+}
 _MOST_WRAPPERS = 16
 
 
@@ -64,11 +76,12 @@ def unwrap(argv: list[Word], folder: Word) -> tuple[list[Word], Word, tuple[str,
     names: tuple[str, ...] = ()
     while len(argv) > 1 and len(names) < _MOST_WRAPPERS:
         name = argv[0].rpartition("/")[2]
-        key = name if name in WRAPPERS else f"{name} {argv[1]}"
+        key, words = _wrapper(name, argv[1:])
         if key not in WRAPPERS:
             break
-        options = Options(argv[1 + key.count(" ") :], WRAPPERS[key], "-i" if name == "xargs" else "", "")
-        inner = _inner(name, options)
+        options = Options(words, WRAPPERS[key], "-i" if name == "xargs" else "", stop_after="")
+        at_dashes = name in _END_AT_DASHES and "--" in words
+        inner = words[words.index(Word("--")) + 1 :] if at_dashes else _inner(name, options)
         if not inner:
             break
         if target := options.last(*_FOLDER_OPTIONS.get(name, ())):
@@ -77,12 +90,20 @@ def unwrap(argv: list[Word], folder: Word) -> tuple[list[Word], Word, tuple[str,
     return argv, folder, names
 
 
+def _wrapper(name: str, words: list[Word]) -> tuple[str, list[Word]]:
+    """The key that the wrapper would have in the table, and its other words."""
+    verb = 0
+    if name in ("uv", "pnpm", "npm"):  # their options may come before the verb
+        verb = len(words) - len(Options(words, _UV if name == "uv" else _NPX, stop_after="").operands)
+    if verb < len(words) and f"{name} {words[verb]}" in WRAPPERS:
+        return f"{name} {words[verb]}", words[:verb] + words[verb + 1 :]
+    return name, words
+
+
 def _inner(name: str, options: Options) -> list[Word]:
     inner = options.operands[1:] if name in _TAKE_AN_OPERAND else options.operands
     if name == "command" and options.has("-v", "-V"):
         return []
-    if name == "mise" and "--" in inner:
-        return inner[inner.index(Word("--")) + 1 :]
     if name == "uv" and inner and (inner[0] == "-" or inner[0].endswith(".py")):
         return [Word("python"), *inner]
     if name == "uv" and options.has("-m", "--module"):

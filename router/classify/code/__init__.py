@@ -28,16 +28,18 @@ class Findings:
     def add_open(self, path: Word, mode: str) -> None:
         """A file opened with a mode as C's fopen takes it."""
         if mode and not mode.strip("rwaxbt+") and mode.strip("rbt"):
+            self.is_literal = self.is_literal and "b" not in mode
             self.writes.append(
                 (path, "append" if "a" in mode else "change" if "r" in mode else "write", None)
             )
 
-    def settle_reads(self, reads: set[str]) -> None:
-        """A file that is read and then written is changed. Text from any other file is not literal."""
-        self.writes = [
-            (path, "change", None) if action == "write" and path in reads else (path, action, content)
-            for path, action, content in self.writes
-        ]
+    def settle(self, reads: set[str], uses_temp: bool) -> None:
+        """Judge the writes in the light of all the code."""
+        for index, (path, action, _) in enumerate(self.writes):
+            if uses_temp and path.startswith(UNKNOWN):
+                self.writes[index] = (TEMP, action, None)  # most likely a path handed to a function
+            elif action == "write" and path in reads:
+                self.writes[index] = (path, "change", None)
         if self.foreign_imports or not reads <= {path for path, _, _ in self.writes}:
             self.is_literal = False
 

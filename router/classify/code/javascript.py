@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.classify.code import HTTP_VERBS, UNKNOWN, Findings
+from router.classify.code import HTTP_VERBS, TEMP, UNKNOWN, Findings
 from router.classify.code.tokens import Text, Tokens
 from router.shell.command import Word, joined
 
@@ -61,7 +61,7 @@ def read_javascript(code: str) -> Findings:
             findings.requests.append((name, tokens.text(tokens.arguments(index)[0])))
         elif name in ("fetch", "request", *_CLIENTS):
             _request(tokens, tokens.arguments(index), findings)
-    findings.settle_reads(reads)
+    findings.settle(reads, TEMP in tokens.values.values())
     return findings
 
 

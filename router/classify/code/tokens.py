@@ -8,6 +8,7 @@ from router.shell.command import Word, joined, unknown_word
 _BEFORE_REGEX = ("", "(", ",", "=", ":", "[", "!", "&", "|", "?", "{", ";", "~", "return")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _LONGEST_CALL = 300  # tokens of one call or expression that are looked at
+_MOST_EFFORT = 50_000  # such tokens in all, since calls nest
 
 
 class Text(Word):
@@ -17,10 +18,11 @@ class Text(Word):
 class Tokens:
     """The tokens of some code, and the text of the variables that it assigns."""
 
-    __slots__ = ("items", "sources", "values")
+    __slots__ = ("effort", "items", "sources", "values")
 
     def __init__(self, code: str, comments: tuple[str, ...]) -> None:
         self.items = _split(code, comments)
+        self.effort = 0
         self.sources: dict[str, list[str]] = {}  # the tokens last assigned to each name
         self.values: dict[str, Word] = {}
 
@@ -33,7 +35,7 @@ class Tokens:
         if self.at(index + 1) == "=" and self.at(index + 2) not in ("=", ">", "~"):
             source = self.sources[self.at(index)] = self._groups(index + 2, (";", "\n", ","))[0]
             value = self.text(source)
-            self.values[self.at(index)] = value if len(value) < 10_000 else UNKNOWN
+            self.values[self.at(index)] = value if len(value) < 1000 else UNKNOWN
 
     def arguments(self, index: int) -> list[list[str]]:
         """The arguments of the call whose name is at `index`, with or without brackets."""
@@ -45,6 +47,9 @@ class Tokens:
         groups: list[list[str]] = [[]]
         depth = 0
         for index in range(start, min(start + _LONGEST_CALL, len(self.items))):
+            self.effort += 1
+            if self.effort > _MOST_EFFORT:
+                break
             sign = self.at(index)
             depth += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
             if depth < 0 or (depth == 0 and sign in stops):

@@ -1,0 +1,28 @@
+"""A fixed place for the classifier's tests to run in."""
+
+import json
+from pathlib import Path
+
+from router.classify.bash import analyse_or_raise
+from router.classify.prefilter import may_have_class
+from router.classify.work import Place
+
+ROOT = Path(__file__).parents[2]
+PROGRAMS = json.loads((ROOT / "tool-router/catalogue/programs.json").read_text())["programs"]
+
+
+def place(cwd="/repo", project="/repo", programs=PROGRAMS, is_system=lambda work: False):
+    return Place(cwd, project, "/home/me", "/home/me/.claude", ["/tmp", "/var/folders"], programs, is_system)
+
+
+def analysed(command, **settings):
+    """The analysis, with faults let out. Every use also checks that the prefilter agrees."""
+    where = place(**settings)
+    analysis = analyse_or_raise(command, where)
+    assert may_have_class(command, where.programs) or not analysis.classes, "the prefilter skips it"
+    return analysis
+
+
+def lines(table):
+    """The commands of a table that has one to a line."""
+    return [line.strip() for line in table.strip().split("\n")]
