@@ -110,7 +110,11 @@ def _run_script(command: Command, script: Word, language: str, survey: Survey) -
     if not path.startswith("/") or not survey.place.is_temp(path):
         return
     is_script = "." in path.rpartition("/")[2] or "/" in script or path in survey.drafts
-    if (command.program in ("bun", "deno") and not is_script) or "/node_modules/" in path:
+    if (
+        (command.program in ("bun", "deno") and not is_script)
+        or "/node_modules/" in path
+        or "env/bin/" in path
+    ):
         return
     if command.program in ("source", ".") and not path.endswith(".sh"):
         return  # an environment, such as a venv's `activate`

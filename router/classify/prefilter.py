@@ -147,7 +147,7 @@ def _may_matter(words: list[str], programs: Mapping[str, Any]) -> bool:
             return True
         if _is_candidate(name.partition("@")[0], rest, programs):
             return True
-        if name in _RUNNERS and any(verb in rest for verb in _RUNNER_VERBS):
+        if name in _RUNNERS and any(inner in _RUNNER_VERBS or inner in _INTERPRETERS for inner in rest):
             any_word = any_word or "--" in rest
         elif word[0] == "-" or name in _TAKE_OPERANDS or (name == "find" and not _ACTIONS.isdisjoint(rest)):
             any_word = True

@@ -89,8 +89,9 @@ def looks_secret(word: str) -> bool:
     if word.startswith(_TOKEN_PREFIXES):
         return True
     longest = max(word.replace("_", "-").replace(".", "-").replace("/", "-").split("-"), key=len)
-    is_mixed = longest not in (longest.lower(), longest.upper())
-    return len(word) >= 24 and len(longest) >= 12 and is_mixed and (word.isalnum() or _has_digit(longest))
+    # Random text has both cases, and far fewer small letters than a name in camel case.
+    small = sum(char.islower() for char in longest)
+    return len(word) >= 24 and len(longest) >= 12 and not longest.islower() and 0 < small < 0.7 * len(longest)
 
 
 def _has_digit(text: str) -> bool:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from tree_sitter import Parser
 
+_made: list[Parser] = []
+
 
 def _load_extension(package: str) -> Any:
     import _imp
@@ -69,3 +71,9 @@ def new_parser() -> Parser:
         return direct_parser()
     except Exception:
         return public_parser()
+
+
+def shared_parser() -> Parser:
+    if not _made:
+        _made.append(new_parser())
+    return _made[0]

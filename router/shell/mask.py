@@ -18,7 +18,7 @@ _BREAKS = " \t\n;&|()<>"
 _SPECIAL = frozenset("\n#$'\"\\`<>()[]{}!|&")
 _KEPT = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 \t\n;&|()<>"
 _PLAIN = bytes(byte if byte in _KEPT else ord("_") for byte in range(256))
-_OPENERS = (b"do", b"then", b"else", b"elif", b"if", b"while", b"until", b"in", b"{", b"!")
+_OPENERS = (b"do", b"then", b"else", b"elif", b"if", b"while", b"until", b"{", b"!")
 _TIMED = (b"(", b"{ ", b"{\n", b"for ", b"while ", b"until ", b"if ")
 
 
@@ -162,8 +162,14 @@ class Mask:
         return before[-1:] in b"\n;&|()" or before.replace(b";", b" ").split()[-1] in _OPENERS
 
     def _ends_command(self, line: int, at: int) -> bool:
-        words = self.masked[line:at].rsplit(None, 1)
-        return bool(words) and words[-1][-1] not in b";&|()" and words[-1] not in _OPENERS
+        """Whether a `;` may stand for the newline at `at`: not after an operator or an opening keyword."""
+        code = self.masked[line:at].rstrip()
+        if not code or code[-1] in b";&|()":
+            return False
+        last = code.replace(b";", b" ").rsplit(None, 1)[-1]
+        if last == b"in":
+            return b"case " not in code
+        return last not in _OPENERS or not self._starts_command(line + len(code) - len(last))
 
     def _input(self, at: int, pending: list[tuple[int, str, bool]]) -> int:
         """Turn `<<<`, `<>` and `<<WORD` into a plain `<`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.shell.command import Command, Stream, Unparsed, Word, joined, locate, unknown_word
-from router.shell.grammar import new_parser
+from router.shell.grammar import shared_parser
 from router.shell.mask import INVALID, MAX_NESTING, TOO_DEEP, Mask
 from router.shell.options import Options
 from router.shell.scope import Scope
@@ -37,7 +37,7 @@ class Reader:
 
     def __init__(self, home: str, temp: str) -> None:
         self.commands: list[Command] = []
-        self.parser = new_parser()
+        self.parser = shared_parser()
         self.variables = {"HOME": Word(home), "TMPDIR": Word(temp), "TMP": Word(temp), "TEMP": Word(temp)}
         self.characters = self.tokens = self.depth = 0
 

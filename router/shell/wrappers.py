@@ -95,6 +95,8 @@ def _wrapper(name: str, words: list[Word]) -> tuple[str, list[Word]]:
     verb = 0
     if name in ("uv", "pnpm", "npm"):  # their options may come before the verb
         verb = len(words) - len(Options(words, _UV if name == "uv" else _NPX, stop_after="").operands)
+    if name in ("pnpm", "yarn") and words[0] in ("node", "tsx", "ts-node"):
+        return f"{name} exec", words
     if verb < len(words) and f"{name} {words[verb]}" in WRAPPERS:
         return f"{name} {words[verb]}", words[:verb] + words[verb + 1 :]
     return name, words

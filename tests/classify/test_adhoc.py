@@ -18,6 +18,7 @@ from tests.classify.support import analysed, lines
         ("node -p x", "javascript", "x"),
         ("node -pe x", "javascript", "x"),
         ("npx -y tsx --eval x", "javascript", "x"),
+        ("pnpm tsx -e x", "javascript", "x"),
         ("deno eval x", "javascript", "x"),
         ("bun -e x", "javascript", "x"),
         ("bundle exec ruby -rjson -e x -e y", "ruby", "x\ny"),

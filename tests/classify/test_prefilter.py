@@ -1,9 +1,12 @@
 import pytest
 
-from router.classify.names import SCRIPT_SUFFIXES
+from router.classify.names import FAMILIES, SCRIPT_SUFFIXES
 from router.classify.prefilter import may_have_class
 from router.shell.wrappers import WRAPPERS
 from tests.classify.support import PROGRAMS, analysed
+
+# These matter only beside a command that has a class, or that writes a temp file.
+ONLY_MOVE_FILES = {"cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip"}
 
 
 @pytest.mark.parametrize(
@@ -57,6 +60,11 @@ def test_odd_spelling_reaches_the_parser(command):
 def test_knows_every_wrapper(wrapper):
     operand = " 5" if wrapper.endswith(("timeout", "flock")) else ""
     assert analysed(f"{wrapper}{operand} python -c 1").adhoc
+
+
+@pytest.mark.parametrize("program", sorted(set(FAMILIES) - ONLY_MOVE_FILES))
+def test_knows_every_program_of_a_family(program):
+    assert may_have_class(f"{program} /tmp/a.sh apply -iod --post-data", {})
 
 
 @pytest.mark.parametrize("suffix", SCRIPT_SUFFIXES)

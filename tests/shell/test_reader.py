@@ -15,6 +15,8 @@ def argvs(text):
         ("a 1; b && c || d & e", "a 1, b, c, d, e"),
         ("a | b | c\nd e", "a, b, c, d e"),
         ("a x | b y | c z # note\n\nd e\nf", "a x, b y, c z, d e, f"),
+        ("a | b | c do\nd | e | f in\ng", "a, b, c do, d, e, f in, g"),
+        ("a | b; case x in\n y) c;;\nesac", "a, b, c"),
         ("a |\n b |& c &&\n d", "a, b, c, d"),
         ("a | b | while c; do\n d\ndone\ne", "a, b, c, d, e"),
         ("if a; then b; elif c; then d; else e; fi", "a, b, c, d, e"),

@@ -72,7 +72,10 @@ class Tokens:
                 return join_path([self._value(token) for token in inside if token != ","] or [UNKNOWN])
         if len(tokens) == 1 or (tokens and all(sign in ("+", ".") for sign in tokens[1::2])):
             return joined([self._value(token) for token in tokens[::2]])
-        return unknown_word(tokens[0] + UNKNOWN) if tokens and isinstance(tokens[0], Text) else UNKNOWN
+        if tokens and isinstance(tokens[0], Text):
+            return unknown_word(tokens[0] + UNKNOWN)
+        ends_in_text = tokens[-2:-1] == ["+"] and isinstance(tokens[-1], Text)
+        return unknown_word(UNKNOWN + tokens[-1]) if ends_in_text else UNKNOWN
 
     def _value(self, token: str) -> Word:
         if not isinstance(token, Text):
