@@ -1,0 +1,13 @@
+"""SubagentStart: brief a subagent on the best usable tools.
+
+The "Dynamic Tool Router" section of CLAUDE.md is the authoritative list of preferences.
+"""
+
+import sys
+
+sys.path += []  # install-hooks fills this in its copy, which runs without `site`
+try:
+    from router.events.runner import run
+except Exception:  # a removed or broken install must not disturb the session
+    sys.exit(0)
+run("SubagentStart")

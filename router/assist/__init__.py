@@ -1,0 +1,1 @@
+"""Help that comes before or beside a decision: briefing, prompts, tool memory, plans, distilling."""

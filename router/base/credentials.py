@@ -1,0 +1,37 @@
+"""Spot text that may hold a credential, so that it is left out of messages and reports."""
+
+from __future__ import annotations
+
+_NAMES = ("token", "secret", "passw", "pwd", "key", "auth", "credential", "cookie", "signature")
+_MARKS = ("bearer ", "private key", " -u ", " --user", "sshpass")
+_PREFIXES = ("sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "akia", "aiza", "eyj")
+_WORD = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
+_OPAQUE_LENGTH = 24
+
+
+def may_hold_credential(text: str) -> bool:
+    """Errs towards yes: all that a wrong yes costs is a value that the agent fills in itself."""
+    text = text.lower()
+    words = "".join(letter if letter in _WORD else " " for letter in text).split()
+    return (
+        any(mark in text for mark in _MARKS)
+        or any(_is_given_a_value(name, text) for name in _NAMES)
+        or any(_looks_like_a_key(word) for word in words)
+        or any("@" in rest.split("/", 1)[0].partition(":")[2] for rest in text.split("://")[1:])
+    )
+
+
+def _is_given_a_value(name: str, text: str) -> bool:
+    for after in text.split(name)[1:]:
+        if after[:60].lstrip("".join(_WORD)).lstrip("\"'\\] ").startswith(("=", ":")):
+            return True
+    return False
+
+
+def _looks_like_a_key(word: str) -> bool:
+    if word.startswith("--"):
+        return any(name in word for name in _NAMES)
+    if word.startswith(_PREFIXES) and len(word) >= 12:
+        return True
+    longest = max(word.replace("_", "-").split("-"), key=len)
+    return len(longest) >= _OPAQUE_LENGTH and not longest.isalpha() and not longest.isdigit()

@@ -1,0 +1,1 @@
+"""The `tool-router` command: a module per command."""

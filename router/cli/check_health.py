@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from router.cli.context import AsJson, Timeout, project_folders
+from router.cli.output import say, show_json, show_table
+from router.cli.probing import DEFAULT_TIMEOUT, NO_SERVERS, probe_servers
+
+
+def check_health(timeout: Timeout = DEFAULT_TIMEOUT, as_json: AsJson = False) -> None:
+    """Probe every configured MCP server.
+
+    Use after adding a server. It starts each approved one, lists its tools and stops it. Not for the
+    cached state: use show-health.
+
+    Example: tool-router check-health --timeout 30
+    """
+    probes = probe_servers(project_folders(), timeout)
+    if as_json:
+        servers = {
+            probe.name: {
+                "state": probe.state,
+                "reason": probe.reason,
+                "scope": probe.scope,
+                "seconds": probe.seconds,
+                "tools": [tool["name"] for tool in probe.tools],
+            }
+            for probe in probes
+        }
+        show_json({"servers": servers})
+    elif probes:
+        show_table(
+            ["Server", "Scope", "State", "Detail"],
+            ([probe.name, probe.scope, probe.state, probe.reason] for probe in probes),
+        )
+    else:
+        say(NO_SERVERS)

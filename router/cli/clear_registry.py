@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from router.assist import registry
+from router.cli.context import AsJson, commit_or_fail, project_folders
+from router.cli.output import say, show_json
+from router.state.store import Store
+
+
+def clear_registry(as_json: AsJson = False) -> None:
+    """Forget what was learned about tools in this project.
+
+    Use when a server has changed so much that old fixes mislead. Health and the log stay.
+
+    Example: tool-router clear-registry
+    """
+    store = Store(project_folders().state)
+    count = registry.clear(store)
+    commit_or_fail(store)
+    if as_json:
+        show_json({"cleared": count})
+    else:
+        say(f"Tools forgotten: {count}.")

@@ -1,0 +1,117 @@
+"""What commands share: their common options, and the project that they run in."""
+
+from __future__ import annotations
+
+import os
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from router.base.errors import UserError
+from router.base.words import did_you_mean
+from router.cli.output import complain
+from router.config.compiled import MODES, Config
+from router.config.layers import read_config
+from router.dry_run import DryWorld
+from router.health.remembered import catalogued_tools
+from router.host.payload import Session
+from router.state.folders import Folders
+from router.state.store import Store
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    LOCAL = "local"
+    USER = "user"
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Healthy = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Pretend that just these servers are configured and up.")
+]
+ScopeOption = Annotated[
+    Scope,
+    typer.Option(
+        case_sensitive=False,
+        help="project is committed; local is yours in this project; user is yours everywhere.",
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and change nothing.")]
+NoDocs = Annotated[bool, typer.Option("--no-docs", help="Leave CLAUDE.md alone.")]
+Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long each server may take.")]
+
+_MARKS = (".git", ".claude/settings.json", ".claude/settings.local.json", "tool-router/tool-router.json")
+
+
+def working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise UserError("the working directory has been deleted", "cd to your project") from None
+
+
+def project_folders(start: Path | None = None) -> Folders:
+    """The nearest folder that looks like a project, or else the working directory."""
+    if project := os.environ.get("CLAUDE_PROJECT_DIR"):
+        return Folders(os.path.abspath(project))
+    start = start or working_folder()
+    home = Path(os.environ.get("HOME") or "/")
+    # The home folder has a .claude of its own, which doesn't make it the project.
+    candidates = (
+        folder for folder in (start, *start.parents) if folder != home and folder not in home.parents
+    )
+    return Folders(
+        str(
+            next((folder for folder in candidates if any((folder / mark).exists() for mark in _MARKS)), start)
+        )
+    )
+
+
+def current_config(folders: Folders, extra: Path | None = None) -> Config:
+    mode = os.environ.get("TOOL_ROUTER_MODE", "").strip().lower()
+    if mode and mode not in MODES:
+        raise UserError(
+            f'TOOL_ROUTER_MODE is "{mode}"{did_you_mean(mode, MODES)}',
+            f"use one of {', '.join(MODES)}; hooks ignore any other",
+        )
+    if extra and not extra.is_file():
+        raise UserError(f"{extra}: no such file", "give the path of a tool-router.json")
+    return read_config(folders, extra)
+
+
+def dry_world(healthy: str | None = None, payload: dict[str, Any] | None = None) -> DryWorld:
+    payload = payload or {}
+    cwd = payload.get("cwd")
+    folders = project_folders(Path(cwd) if isinstance(cwd, str) and cwd.startswith("/") else None)
+    here = working_folder()
+    default_cwd = str(here) if here.is_relative_to(folders.project) else folders.project
+    config = current_config(folders)
+    return DryWorld(
+        config,
+        Session({"cwd": default_cwd} | payload, folders.project),
+        folders,
+        time.time(),
+        server_names(healthy, config),
+    )
+
+
+def server_names(healthy: str | None, config: Config) -> list[str] | None:
+    if healthy is None:
+        return None
+    names = [name.strip() for name in healthy.split(",") if name.strip() not in ("", "none")]
+    for name in names:
+        if name not in config["tools"] and not catalogued_tools(name, config):
+            problem = f'the catalogue has no tools for "{name}"{did_you_mean(name, set(config["aliases"].values()) - {name})}'
+            complain(problem, "`tool-router check-health` learns a configured server's tools", "warning")
+    return names
+
+
+def commit_or_fail(store: Store) -> None:
+    if not store.commit():
+        raise UserError(
+            f"the state folder {store.folder} can't be written",
+            "set TOOL_ROUTER_HOME to a folder of your own",
+        )

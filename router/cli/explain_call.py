@@ -1,0 +1,114 @@
+from __future__ import annotations
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from router.base.codec import decode
+from router.base.errors import UserError
+from router.cli.context import AsJson, Healthy, dry_world
+from router.cli.output import say, show_json, show_table
+from router.host.payload import BadPayload, tool_call
+from router.pipeline import judge
+from router.policy.decision import Decision
+
+_USAGE = """try: tool-router explain-call "sed -i 's/3/5/' app.py", or --tool Edit --input '{"file_path": "app.py"}'"""
+
+
+def explain_call(
+    command: Annotated[str | None, typer.Argument(help="A Bash command. It is never run.")] = None,
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Another tool than Bash.")] = None,
+    tool_input: Annotated[
+        str | None, typer.Option("--input", metavar="JSON", help="The tool's input.")
+    ] = None,
+    healthy: Healthy = None,
+    permission_mode: Annotated[
+        str | None, typer.Option(metavar="MODE", help="Such as plan or acceptEdits.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what would happen to a call, and why.
+
+    Use to debug a redirect or a config. With no arguments it reads a hook payload from standard input.
+    It changes no state.
+
+    Example: tool-router explain-call "sed -i 's/3/5/' app.py" --healthy morph
+    """
+    payload = _payload(command, tool, tool_input) | (
+        {"permission_mode": permission_mode} if permission_mode else {}
+    )
+    try:
+        call = tool_call(payload)
+    except BadPayload as error:
+        raise UserError(str(error), _USAGE) from None
+    decision = judge(call, dry_world(healthy, payload))
+    decision.reason = decision.reason or "no route covers this call"
+    if as_json:
+        fields = {
+            name: getattr(decision, name) or None for name in ("tool", "message", "route", "would", "notice")
+        }
+        show_json(
+            {
+                "classes": decision.classes,
+                "action": decision.action,
+                **fields,
+                "reason": decision.reason,
+                "trace": decision.trace,
+            }
+        )
+    else:
+        _show(decision)
+
+
+def _payload(command: str | None, tool: str | None, tool_input: str | None) -> dict[str, Any]:
+    if command is not None and tool_input is not None:
+        raise UserError("give a command or --input, not both", _USAGE)
+    if command is not None:
+        return {"tool_name": tool or "Bash", "tool_input": {"command": command}}
+    if tool or tool_input is not None:
+        return {"tool_name": tool or "Bash", "tool_input": _object(tool_input or "{}", "--input")}
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+    if not data.strip():
+        raise UserError("there is no call to explain", _USAGE)
+    return _object(data, "standard input")
+
+
+def _object(text: str | bytes, source: str) -> dict[str, Any]:
+    try:
+        value = decode(text)
+    except ValueError as error:
+        raise UserError(f"{source} is not valid JSON: {error}", _USAGE) from None
+    if not isinstance(value, dict):
+        raise UserError(f"{source} must be a JSON object", _USAGE)
+    return value
+
+
+def _show(decision: Decision) -> None:
+    summary = [
+        ["Class", ", ".join(decision.classes) or "none"],
+        ["Route", decision.route],
+        ["Action", decision.action],
+        ["Tool", decision.tool],
+        ["Why", decision.reason],
+    ]
+    show_table(["", ""], (row for row in summary if row[1]))
+    rows = [
+        [
+            step["priority"],
+            step["tool"] + (f" ({step['variant']})" if "variant" in step else ""),
+            step["verdict"],
+            step["reason"],
+        ]
+        for step in decision.trace
+    ]
+    show_table(["#", "Tool", "Verdict", "Reason"], rows, "Ladder")
+    show_table(
+        ["", ""],
+        ([step["priority"], step["optOut"]] for step in decision.trace if "optOut" in step),
+        "To opt out of a skip",
+    )
+    for title, text in (("The agent is told", decision.message), ("You are told once", decision.notice)):
+        if text:
+            say(f"\n{title}", "bold")
+            say(text)

@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from router.base.errors import UserError
+from router.cli.changes import carry_out
+from router.cli.context import AsJson, Scope, ScopeOption, project_folders
+from router.cli.output import say
+from router.config.textfile import read_text
+from router.install.files import Change
+from router.state.folders import shipped
+
+_SCHEMA = "tool-router.schema.json"
+
+
+class Preset(StrEnum):
+    MCP_FIRST = "mcp-first"
+    BUILTIN_FIRST = "builtin-first"
+
+
+def init_config(
+    preset: Annotated[
+        Preset, typer.Option(case_sensitive=False, help="Which tools come first.")
+    ] = Preset.MCP_FIRST,
+    scope: ScopeOption = Scope.PROJECT,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace an existing config, keeping a backup.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a config file from a preset.
+
+    Use when you want to change the routes; the default needs no file.
+
+    Example: tool-router init-config --preset builtin-first
+    """
+    folders, source = project_folders(), Path(shipped("tool-router"))
+    target = {
+        Scope.PROJECT: folders.project_config,
+        Scope.LOCAL: folders.local_config,
+        Scope.USER: folders.user_config,
+    }[scope]
+    if not target:
+        raise UserError("HOME is not set, so there is no user config", "set HOME or CLAUDE_CONFIG_DIR")
+    path, schema = Path(target), Path(target).with_name(_SCHEMA)
+    # mcp-first is the default itself.
+    text = read_text(
+        source / ("tool-router.json" if preset == Preset.MCP_FIRST else f"presets/{preset}.json")
+    ).text
+    before = read_text(path, lenient=True)
+    if before.text not in ("", text) and not force:
+        raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
+    changes = [
+        Change(path, before, text, path.with_name(f"{path.name}.bak")),
+        Change(schema, read_text(schema), read_text(source / _SCHEMA).text),
+    ]
+    carry_out(changes, False, as_json)
+    if not as_json:
+        say("After editing it, run `tool-router validate-config`, then `tool-router sync-docs`.")

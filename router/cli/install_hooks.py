@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from router.cli.changes import carry_out
+from router.cli.context import AsJson, DryRun, NoDocs, Scope, ScopeOption, current_config, project_folders
+from router.cli.output import say
+from router.config.layers import read_committed_config, read_layers
+from router.install.claude_md import docs_change
+from router.install.hook_entries import our_entries, settings_change
+from router.install.launcher import launcher_folder, write_launcher
+
+
+def install_hooks(
+    scope: ScopeOption = Scope.PROJECT,
+    dry_run: DryRun = False,
+    no_docs: NoDocs = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add the hooks to Claude Code's settings.
+
+    Use once per teammate, and again after routing a new tool. Other entries are left as they are.
+
+    Example: tool-router install-hooks --scope local --dry-run
+    """
+    folders = project_folders()
+    launcher_folder(folders)
+    if scope == Scope.PROJECT:
+        config = read_committed_config(folders)
+    elif scope == Scope.USER:
+        config = read_layers([folders.user_config], trusted=folders.user_config)
+    else:
+        config = current_config(folders)
+    changes = [settings_change(folders, scope, our_entries(config))]
+    if scope == Scope.PROJECT and not no_docs:
+        changes.append(docs_change(folders, config))
+    if not dry_run:
+        write_launcher(folders)
+    carry_out(changes, dry_run, as_json)
+    if not dry_run and not as_json:
+        say("The hooks are installed. `tool-router check-setup` tries them out.")

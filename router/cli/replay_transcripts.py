@@ -1,0 +1,69 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from router.base.errors import UserError
+from router.cli.context import AsJson, Healthy, current_config, project_folders, server_names
+from router.cli.output import progress_bar, say, show_counts, show_json
+from router.host.transcript import project_transcripts
+from router.reports.replay import Replay
+
+
+def replay_transcripts(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Transcripts, or folders of them; the default is this project's."),
+    ] = None,
+    config_file: Annotated[
+        Path | None, typer.Option("--config", metavar="FILE", help="A config to try on top of yours.")
+    ] = None,
+    healthy: Healthy = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the hooks would have done in past sessions.
+
+    Use before installing, or before changing a route. It touches no state. Not for what they did: use
+    show-stats.
+
+    Example: tool-router replay-transcripts --healthy morph,desktop-commander
+    """
+    folders = project_folders()
+    config = current_config(folders, config_file)
+    own = Path(project_transcripts(folders.claude, folders.project))
+    if not paths and not own.is_dir():
+        raise UserError(
+            f"this project has no transcripts in {own}",
+            "give the path of a .jsonl transcript, or of a folder",
+        )
+    files = list(dict.fromkeys(file for path in paths or [own] for file in _files(path)))
+    replay = Replay(config, folders.project, server_names(healthy, config))
+    with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
+        for file in files:
+            replay.add_file(file, advance)
+    report = replay.report()
+    if as_json:
+        show_json(report)
+        return
+    share = report["redirects"] / max(report["calls"], 1)
+    say(
+        f"Transcripts: {report['files']}. Calls: {report['calls']}. Broken lines skipped: {report['brokenLines']}."
+    )
+    say(f"Would redirect: {report['redirects']} ({share:.1%}). Would advise: {report['advised']}.")
+    show_counts(report["classes"], "Calls by class")
+    if report["rules"]:
+        say("\nNoisiest rules", "bold")
+    for rule in report["rules"]:
+        say(f"{rule['count']:>6}  {rule['from']} -> {rule['to']} ({rule['route']})")
+        for example in rule["examples"]:
+            say(f"          {example}", "dim")
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UserError(
+            f"{path}: no such file or folder", "give the path of a .jsonl transcript, or of a folder"
+        )
+    return sorted(file for file in path.rglob("*.jsonl") if file.is_file()) if path.is_dir() else [path]

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from collections import Counter
+
+from router.cli.context import AsJson, project_folders
+from router.cli.output import say, show_counts, show_json, show_table, when
+from router.reports.history import read_log
+from router.reports.stats import summarise
+
+_TIERS = {"1": "1 free", "2": "2 cheap", "3": "3 moderate", "4": "4 expensive"}
+_COLUMNS = {
+    "redirects": "Redirects",
+    "followed": "Followed",
+    "failed": "Then failed",
+    "repeated": "Repeated",
+    "advised": "Advised",
+    "wouldRedirect": "Shadowed",
+}
+_SHOWN_SESSIONS = 5
+
+
+def show_stats(as_json: AsJson = False) -> None:
+    """Sum up what the hooks did in this project.
+
+    Use to see whether redirects help. Not for single calls: use show-log.
+
+    Example: tool-router show-stats --json
+    """
+    stats = summarise(read_log(project_folders().state))
+    if as_json:
+        show_json(stats)
+        return
+    say(f"Calls seen: {stats['calls']}. Redirects: {stats['redirects']}. Hook faults: {stats['errors']}.")
+    routes = stats["routes"]
+    show_table(
+        ["Route", *_COLUMNS.values()],
+        ([name, *(route[key] for key in _COLUMNS)] for name, route in routes.items()),
+        "By route",
+    )
+    finished = sum((Counter(route["finishedBy"]) for route in routes.values()), Counter())
+    show_counts(dict(finished.most_common()), "Jobs finished by")
+    show_counts(
+        {_TIERS.get(tier, tier): count for tier, count in stats["costTiers"].items()}, "Calls by cost tier"
+    )
+    sessions = list(stats["sessions"].items())[-_SHOWN_SESSIONS:]
+    show_table(
+        ["Session", *_TIERS.values()],
+        ([name[:8], *(tiers.get(tier, 0) for tier in _TIERS)] for name, tiers in sessions),
+        "Latest sessions",
+    )
+    changes = (
+        [when(change["t"] or 0), change["server"], change["state"], change["reason"] or ""]
+        for change in stats["health"]
+    )
+    show_table(["When", "Server", "State", "Why"], changes, "Health over time")
+    say(f"\nCharacters saved by distilling: {stats['charactersSaved']}")
+    if latency := stats["latencyMs"]:
+        say(f"PreToolUse latency: median {latency['median']} ms, 95th percentile {latency['p95']} ms")

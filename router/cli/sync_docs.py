@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from router.cli.changes import carry_out
+from router.cli.context import AsJson, project_folders
+from router.cli.output import complain
+from router.config.layers import read_committed_config
+from router.install.claude_md import docs_change
+
+
+def sync_docs(
+    check: Annotated[bool, typer.Option("--check", help="Change nothing; exit 1 on drift.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the routes' tables into CLAUDE.md.
+
+    Use after changing the project's config. The rest of the file is left alone.
+
+    Example: tool-router sync-docs --check
+    """
+    folders = project_folders()
+    change = docs_change(folders, read_committed_config(folders))
+    carry_out([change], check, as_json)
+    if check and change.is_needed:
+        complain("CLAUDE.md has drifted from the config", "run `tool-router sync-docs`")
+        raise typer.Exit(1)

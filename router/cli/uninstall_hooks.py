@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+from router.cli.changes import carry_out
+from router.cli.context import AsJson, DryRun, NoDocs, Scope, ScopeOption, project_folders
+from router.install.claude_md import docs_change
+from router.install.hook_entries import settings_change
+
+
+def uninstall_hooks(
+    scope: ScopeOption = Scope.PROJECT,
+    dry_run: DryRun = False,
+    no_docs: NoDocs = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the hooks, and CLAUDE.md's section.
+
+    Not for a pause: set TOOL_ROUTER_MODE=off instead. Your config and state stay.
+
+    Example: tool-router uninstall-hooks --scope user
+    """
+    folders = project_folders()
+    changes = [settings_change(folders, scope, {})]
+    if scope == Scope.PROJECT and not no_docs:
+        changes.append(docs_change(folders, None))
+    carry_out(changes, dry_run, as_json)

@@ -1,0 +1,1 @@
+"""Saved copies of cloud objects."""

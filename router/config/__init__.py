@@ -1,0 +1,1 @@
+"""The layered config: its schema, its files, and the compiled form that hooks load."""

@@ -1,0 +1,154 @@
+"""Read, merge and validate the config's layers. Too slow for every call: see `cache`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from router.base.errors import UserError
+from router.base.words import did_you_mean
+from router.config import schema
+from router.config.cache import default_files
+from router.config.compiled import BUILT_IN_ROUTES, Config
+from router.config.compiler import compile_config
+from router.config.textfile import parse_object, read_text
+from router.state.folders import Folders
+
+Json = dict[str, Any]
+
+_SWITCHED = ("briefing", "promptRouting", "registry", "distill")
+_HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"
+
+
+def read_config(folders: Folders, extra: Path | None = None) -> Config:
+    """The config in force. `extra` goes on top, as a project's layer would."""
+    paths = [folders.user_config, folders.project_config, folders.local_config, str(extra or "")]
+    return read_layers([path for path in paths if path], trusted=folders.user_config)
+
+
+def read_committed_config(folders: Folders) -> Config:
+    """The layers that every teammate has, from which committed files are made."""
+    return read_layers([folders.project_config])
+
+
+def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
+    """The default with `paths` on top. Only the `trusted` one may set `safeguards`."""
+    merged: Json = {}
+    for path in default_files():
+        merged = _merge(merged, read_layer(Path(path)))
+    model = None
+    for path in paths:
+        layer = read_layer(Path(path))
+        if path != trusted:
+            layer.pop("safeguards", None)
+        if layer:
+            merged = _merge(merged, layer)
+            model = _validate(merged, path)
+    data = (model or _validate(merged, default_files()[0])).model_dump(by_alias=True)
+    # The classifier reads the verb tables as written.
+    return compile_config(data | {"programs": merged.get("programs", {})})
+
+
+def read_layer(path: Path) -> Json:
+    """One file, with its short forms written out and its routes keyed by operation, ready to merge."""
+    layer = parse_object(read_text(path).text, path, comments=True)
+    if isinstance(version := layer.get("version"), int) and version > 1:
+        raise UserError(f"{path}: version {version} is newer than this release reads", "upgrade tool-router")
+    for key in _SWITCHED:
+        if isinstance(layer.get(key), bool):
+            layer[key] = {"enabled": layer[key]}
+    if "routes" in layer:
+        layer["routes"] = _routes_by_operation(layer["routes"], path)
+    return layer
+
+
+def _routes_by_operation(routes: object, path: Path) -> Json:
+    if not isinstance(routes, list):
+        raise UserError(f"{path}: routes: must be a list", _HINT)
+    keyed: Json = {}
+    for index, route in enumerate(routes):
+        if not isinstance(route, dict) or not isinstance(route.get("operation"), str):
+            raise UserError(f'{path}: routes[{index}]: must be an object with an "operation"', _HINT)
+        operation = route["operation"].strip().lower()
+        if operation in keyed:
+            raise UserError(f'{path}: routes[{index}]: "{operation}" is given twice', "keep one of them")
+        if isinstance(exceptions := route.get("frameworkExceptions"), dict):
+            route["frameworkExceptions"] = {
+                name: {"language": value} if isinstance(value, str) else value
+                for name, value in exceptions.items()
+            }
+        keyed[operation] = route
+    return keyed
+
+
+def _merge(base: Json, layer: Json) -> Json:
+    merged = dict(base)
+    for key, value in layer.items():
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            merged[key] = _merge(base[key] if isinstance(base.get(key), dict) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _validate(merged: Json, path: str) -> schema.Config:
+    """Every earlier layer has passed, so whatever is wrong is the fault of `path`."""
+    data = merged | {"routes": list(merged["routes"].values())}
+    try:
+        model = schema.Config.model_validate(data)
+    except ValidationError as error:
+        raise UserError(f"{path}: {_describe(error.errors()[0], data)}", _HINT) from None
+    for route in model.routes:
+        if problem := _route_problem(route):
+            raise UserError(f"{path}: routes[{route.operation}]: {problem}", _HINT)
+    return model
+
+
+def _route_problem(route: schema.Route) -> str:
+    match, is_built_in = route.match, route.operation in BUILT_IN_ROUTES.values()
+    if is_built_in and match:
+        return "a built-in route takes no match; give yours another operation"
+    if not is_built_in and not (match and (match.tools or match.programs or match.paths or match.hosts)):
+        close = did_you_mean(route.operation, BUILT_IN_ROUTES.values())
+        return f"a new operation needs a match with tools, programs, paths or hosts{close}"
+    if not route.preferences:
+        return 'it needs preferences; to turn a route off, set its mode to "off"'
+    for name, exception in route.framework_exceptions.items():
+        if isinstance(exception, schema.FrameworkException) and not exception.language:
+            return f"frameworkExceptions.{name} needs a language"
+    return ""
+
+
+def _describe(error: ErrorDetails, data: Json) -> str:
+    """`key.path: cause`, without the names of types that pydantic puts in the path of a union."""
+    keys = [part for part in error["loc"] if part not in vars(schema) and part != "[key]"]
+    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    if keys[0] == "routes" and len(keys) > 1:
+        where = where.replace(f"[{keys[1]}]", f"[{data['routes'][keys[1]]['operation']}]", 1)
+    if error["type"] == "extra_forbidden":
+        return f"{where}: unknown key{did_you_mean(str(keys[-1]), _keys_at(keys[:-1]))}"
+    cause = "must be an object" if error["type"] in ("model_type", "dict_type") else error["msg"]
+    if error["type"] == "literal_error":
+        choices = error["ctx"]["expected"].split("'")[1::2]
+        cause += f", not {error['input']!r}{did_you_mean(str(error['input']), choices)}"
+    return f"{where}: {cause.replace('Input should', 'must')}"
+
+
+def _keys_at(keys: Sequence[int | str]) -> list[str]:
+    model: type[BaseModel] = schema.Config
+    for key in keys:
+        field = next((field for field in model.model_fields.values() if field.alias == key), None)
+        model = (field and _model_in(field.annotation)) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: object) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

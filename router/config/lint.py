@@ -1,0 +1,211 @@
+"""Faults of a config that its schema can't see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+from typing import Any
+
+from router.base.words import did_you_mean
+from router.config.compiled import ASK, BUILT_IN_ROUTES, DOWNLOAD, SYSTEM_MCP, Config, split_tool
+from router.config.ranking import known_tasks
+
+Json = dict[str, Any]
+
+ERROR, WARNING = "error", "warning"
+_OTHER_BUILT_INS = (
+    "Skill",
+    "Task",
+    "TodoWrite",
+    "PowerShell",
+    "EnterPlanMode",
+    "ExitPlanMode",
+    "TaskStop",
+    "Workflow",
+    "SendMessage",
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: str
+    problem: str
+    fix: str = ""
+
+
+def lint_config(config: Config, probed: dict[str, list[str]]) -> list[Finding]:
+    """`probed` maps a server to the tools that it was seen to have."""
+    findings: list[Finding] = []
+    for route in config["routes"].values():
+        checks = (
+            _unknown_tools(route, config, probed),
+            _unreachable_rungs(route, config),
+            _blocked_prerequisites(route, config),
+        )
+        findings += [
+            Finding(f.level, f"routes[{route['operation']}]: {f.problem}", f.fix)
+            for check in checks
+            for f in check
+        ]
+    return [*findings, *_cycles(config), *_unknown_tasks(config)]
+
+
+def _unknown_tools(route: Json, config: Config, probed: dict[str, list[str]]) -> Iterator[Finding]:
+    known = [*config["tools"], SYSTEM_MCP, DOWNLOAD, *_OTHER_BUILT_INS]
+    known += [
+        f"mcp__{s['server']}__{tool}"
+        for s in config["systems"].values()
+        for op in s["operations"].values()
+        for tool in op["tools"]
+    ]
+    known += [
+        config.canonical(f"mcp__{server}__{tool}") for server, tools in probed.items() for tool in tools
+    ]
+    for name in [*(rung["tool"] for rung in route["preferences"]), *(route["match"] or {}).get("tools", [])]:
+        if "*" in name or config.canonical(name) in known:
+            continue
+        server = split_tool(name)[0]
+        is_typo = bool(did_you_mean(config.canonical(name), known, cutoff=0.9))
+        if (
+            not server
+            or is_typo
+            or any(config.server_key(seen) == config.server_key(server) for seen in probed)
+        ):
+            yield Finding(
+                ERROR,
+                f'unknown tool "{name}"{did_you_mean(name, known)}',
+                'correct the name, or describe the tool under "tools"',
+            )
+        else:
+            yield Finding(
+                WARNING,
+                f'"{name}" is not in the catalogue and no probe has seen it',
+                "run `tool-router check-health` to confirm its name",
+            )
+    servers = [*config["aliases"], *probed]
+    for server in {server for rung in route["preferences"] for server in rung["conditions"]["mcpHealthy"]}:
+        if config.server_key(server) not in map(config.server_key, servers):
+            yield Finding(
+                WARNING,
+                f'mcpHealthy names the unknown server "{server}"{did_you_mean(server, servers)}',
+                "correct the name",
+            )
+
+
+def _is_unconditional(rung: Json) -> bool:
+    own_server = split_tool(rung["tools"][0])[0]
+    conditions = rung["conditions"] | {
+        "mcpHealthy": [s for s in rung["conditions"]["mcpHealthy"] if s != own_server]
+    }
+    return not rung["command"] and not any(conditions.values())
+
+
+def _unreachable_rungs(route: Json, config: Config) -> Iterator[Finding]:
+    for earlier, later in combinations(route["preferences"], 2):
+        is_same = earlier["tools"][0] in later["tools"] and earlier["command"] == later["command"]
+        where = f"{later['tool']} at priority {later['priority']} is unreachable"
+        if is_same and (_is_unconditional(earlier) or earlier["conditions"] == later["conditions"]):
+            yield Finding(
+                ERROR,
+                f"{where}: {earlier['tool']} at priority {earlier['priority']} is the same rung",
+                "remove one, or give the first a condition",
+            )
+        elif earlier["tool"] == ASK and later["priority"] > earlier["priority"]:
+            yield Finding(ERROR, f"{where} after {ASK}, the last resort", f"put {ASK} last")
+    for rung in route["preferences"]:
+        if rung["tool"] in (SYSTEM_MCP, DOWNLOAD) and route["operation"] != BUILT_IN_ROUTES["cloud-modify"]:
+            yield Finding(
+                ERROR, f"{rung['tool']} is unreachable outside the cloud route", "name the tool itself"
+            )
+        elif (
+            route["operation"] == BUILT_IN_ROUTES["local-modify"]
+            and rung["tool"] != ASK
+            and config.is_catalogued(rung["tool"])
+            and config.tool(rung["tool"])["role"] == "other"
+        ):
+            yield Finding(ERROR, f"{rung['tool']} is unreachable: it can't change files", "remove it")
+
+
+def _sources(route: Json, config: Config) -> list[str]:
+    """What a route may redirect: tools, or for a route on programs, commands."""
+    match = route["match"]
+    if match is None:
+        return [
+            _node(rung, config)
+            for rung in route["preferences"][1:]
+            if config.tool(rung["tool"])["role"] == "editor"
+            and route["operation"] == BUILT_IN_ROUTES["local-modify"]
+        ]
+    return [f"`{program}`" for program in match["programs"]] or [
+        config.rung_of(tool) for tool in match["tools"]
+    ]
+
+
+def _node(rung: Json, config: Config) -> str:
+    return f"`{rung['command']}`" if rung["command"] else config.rung_of(rung["tool"])
+
+
+def _targets(source: str, route: Json, config: Config) -> Iterator[str]:
+    for rung in route["preferences"]:
+        node = _node(rung, config)
+        if node == source or (node == "Bash" and source.startswith("`")):
+            return
+        if node != ASK:
+            yield node
+
+
+def _is_active(route: Json, config: Config) -> bool:
+    return bool((route["mode"] or config["mode"]) != "off")
+
+
+def _cycles(config: Config) -> Iterator[Finding]:
+    edges: dict[str, dict[str, str]] = {}
+    for operation, route in config["routes"].items():
+        for source in _sources(route, config) if _is_active(route, config) else ():
+            edges.setdefault(source, {}).update(dict.fromkeys(_targets(source, route, config), operation))
+    try:
+        TopologicalSorter(edges).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        routes = ", ".join(dict.fromkeys(edges[cycle[at]][cycle[at + 1]] for at in range(len(cycle) - 1)))
+        yield Finding(
+            ERROR,
+            f"redirects form a cycle: {' -> '.join(cycle)} (routes {routes})",
+            "let these routes agree on one order",
+        )
+
+
+def _blocked_prerequisites(route: Json, config: Config) -> Iterator[Finding]:
+    match = route["match"]
+    if not match or match["programs"] or not _is_active(route, config):
+        return
+    for rung in route["preferences"]:
+        for prerequisite in config.tool(rung["tool"])["preconditions"]:
+            is_matched = (
+                config.covers(match["tools"], prerequisite) if match["tools"] else bool(match["paths"])
+            )
+            if is_matched and _node(rung, config) in _targets(config.rung_of(prerequisite), route, config):
+                yield Finding(
+                    ERROR,
+                    f"it redirects {prerequisite}, the prerequisite of its own target {rung['tool']}",
+                    f"rank {prerequisite} first, or take it out of the match",
+                )
+
+
+def _unknown_tasks(config: Config) -> Iterator[Finding]:
+    def tasks_in(steps: list[Json]) -> Iterator[str]:
+        for step in steps:
+            inner = step["parallel"] or step["steps"]
+            yield from tasks_in(inner) if inner else [step["task"] or ""]
+
+    known = [*known_tasks(config), *BUILT_IN_ROUTES]
+    for name, recipe in config["recipes"].items():
+        for task in tasks_in(recipe["steps"]):
+            if task not in known:
+                yield Finding(
+                    ERROR,
+                    f'recipes.{name}: unknown task "{task}"{did_you_mean(task, known)}',
+                    "name a capability of some tool, or a route",
+                )

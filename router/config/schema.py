@@ -1,0 +1,232 @@
+"""The config's schema. Every key is optional, since each layer holds only what it changes."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic.alias_generators import to_camel
+
+from router.config.programs import Program
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+ToolName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w*.-]+$", max_length=200)]
+Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Mode = Annotated[Literal["enforce", "strict", "advise", "shadow", "off"], AnyCase]
+Language = Annotated[Literal["python", "javascript", "ruby", "perl", "php"], AnyCase]
+FailureKind = Annotated[Literal["mistake", "transport", "rate-limit", "auth", "absent", "refused"], AnyCase]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", strict=True)
+
+
+class Conditions(Model):
+    mcp_healthy: list[Name] = Field(default=[], description="At least one of these servers must be healthy.")
+    runtime: Annotated[Literal["node", "python"] | None, AnyCase] = Field(
+        default=None, description="The rung runs inline code with this runtime."
+    )
+    paths: list[Name] = Field(default=[], description="Every file of the job must match one of these globs.")
+    exclude_paths: list[Name] = Field(default=[], description="No file of the job may match these globs.")
+
+
+class Preference(Model):
+    tool: ToolName = Field(description="A tool's name, mcp__SERVER__* or system-mcp.")
+    priority: int | None = Field(
+        default=None, description="Lower comes first. The default is the place in the list."
+    )
+    conditions: Conditions = Conditions()
+    command: Name | None = Field(
+        default=None, description="For a shell: the words that replace the matched ones."
+    )
+    note: str = Field(default="", description="Shown in CLAUDE.md's table.")
+
+
+class Match(Model):
+    """The calls that a route of your own covers. A call must fit every key that is given."""
+
+    tools: list[ToolName] = Field(default=[], description="Tool names; * is a wildcard.")
+    programs: list[Name] = Field(
+        default=[], description='A program and its first arguments, as in "npm install".'
+    )
+    flags: list[Name] | None = Field(
+        default=None, description="If given, the only flags that the command may have."
+    )
+    operands: Annotated[Literal["any", "some", "none"], AnyCase] = Field(
+        default="any", description="Whether operands must follow the matched words."
+    )
+    paths: list[Name] = Field(default=[], description="Globs for a file that the call names.")
+    hosts: list[Keyword] = Field(default=[], description="The host of a URL in the call; * is a wildcard.")
+
+
+class FrameworkException(Model):
+    language: Language | None = Field(default=None, description="The language that the framework requires.")
+    imports: list[Name] = Field(default=[], description="Modules that mean it; the default is its name.")
+    commands: list[Name] = Field(default=[], description="Programs that mean it; the default is its name.")
+    rationale: str = Field(default="", description="Why; shown in CLAUDE.md and in advice.")
+
+
+class Route(Model):
+    operation: Keyword = Field(description="Routes merge by this name. A new name needs a match.")
+    mode: Mode | None = Field(default=None, description="Overrides the top-level mode for this route.")
+    match: Match | None = None
+    message: str = Field(default="", max_length=400, description="Says why, in this route's redirects.")
+    download_first: bool = Field(default=False, description="Read a stored cloud object before changing it.")
+    preferences: list[Preference] = Field(default=[], max_length=32)
+    framework_exceptions: dict[Name, FrameworkException | Language | None] = {}
+
+
+class Server(Model):
+    aliases: list[Name] = Field(
+        default=[], description="Other names that it is registered under; * is a wildcard."
+    )
+    failures: dict[Name, FailureKind | None] = Field(default={}, description="Text in an error -> its kind.")
+    hidden_failures: list[Name] = Field(
+        default=[], description="How its failures start when they look like success."
+    )
+    topics: list[Name] = Field(default=[], description="Phrases that route a prompt to it implicitly.")
+
+
+class Tool(Model):
+    role: Annotated[Literal["editor", "shell", "other"], AnyCase] = Field(
+        default="other",
+        description="An editor's calls are local-modify; a shell's are judged by their command.",
+    )
+    rung: str = Field(default="", description="Tools with the same rung are equivalent in a route.")
+    standard: bool = Field(default=False, description="A built-in that counts as present without evidence.")
+    capabilities: list[Keyword] = Field(default=[], description="The tasks that it is made for.")
+    workarounds: dict[Keyword, str] = Field(default={}, description="Tasks that it can also do -> how.")
+    programs: dict[Keyword, list[Name]] = Field(
+        default={}, description="For a shell: task -> commands that do it."
+    )
+    arguments: dict[Keyword, dict[str, Any]] = Field(
+        default={}, description="Task -> its input, with $path, $old, $new, $content, $command and the like."
+    )
+    specificity: int = Field(default=3, ge=1, le=5, description="1 does anything; 5 does one thing.")
+    cost: int | None = Field(default=None, ge=1, le=4, description="1 is free and instant; 4 is expensive.")
+    side_effects: Annotated[Literal["none", "local", "remote"], AnyCase] = "remote"
+    reversible: bool = False
+    clear_errors: bool = False
+    preconditions: list[ToolName] = Field(default=[], description="Tools that must be used first.")
+
+
+class Operation(Model):
+    http: list[Annotated[str, StringConstraints(pattern=r"^[A-Za-z]+ /\S*$")]] = Field(
+        default=[], description='Requests that do it, as in "PUT /api/v1/workflows/{id}"; * is one segment.'
+    )
+    cli: list[Name] = Field(default=[], description='Verbs of the system\'s CLI, as in "pr merge".')
+    tools: list[ToolName] = Field(default=[], description="The server's tools that do it, best first.")
+
+
+class StoredObject(Model):
+    id_argument: Name = Field(
+        default="id", description="The argument of the server's tools that holds its id."
+    )
+    page: str = Field(default="", description="Where a person edits it: a URL or a path, with {id}.")
+
+
+class System(Model):
+    title: str = ""
+    server: Name | None = Field(default=None, description="Its MCP server; the default is the system's name.")
+    hosts: list[Keyword] = Field(
+        default=[], description="Its API's hosts, with a port if needed; * is a wildcard."
+    )
+    url_settings: list[Name] = Field(
+        default=[], description="Variables in the server's settings that hold its URL."
+    )
+    headers: list[Keyword] = Field(default=[], description="Request headers that only this system takes.")
+    cli: Name | None = Field(default=None, description="Its own command-line program.")
+    operations: dict[Annotated[str, StringConstraints(pattern=r"^[a-z]+-[a-z0-9-]+$")], Operation | None] = (
+        Field(default={}, description="VERB-OBJECT -> how it is recognised and which tool does it.")
+    )
+    stored: dict[Name, StoredObject | None] = Field(
+        default={}, description="Objects to download before a change."
+    )
+
+
+class Safeguards(Model):
+    """Read from the user's layer alone."""
+
+    sandbox: bool = Field(default=True, description="Name no MCP tool that would leave the sandbox.")
+    guard_hooks: bool = Field(
+        default=True, description="Name no MCP tool that another PreToolUse hook would miss."
+    )
+    added_prompts: bool = Field(
+        default=True, description="Name no MCP tool that would prompt where the call doesn't."
+    )
+    secret_files: list[Name] = Field(default=[], description="Globs of files that stay on this machine.")
+    off_machine_servers: list[Name] = Field(
+        default=[], description="Servers that send file content elsewhere."
+    )
+
+
+class Switch(Model):
+    enabled: bool = True
+
+
+class PromptRouting(Switch):
+    trigger: Annotated[Literal["off", "explicit", "implicit", "always-on"], AnyCase] = "explicit"
+    keywords: dict[Keyword, Name | None] = Field(default={}, description="Keyword -> server.")
+
+
+class RegistryPattern(Model):
+    tools: list[ToolName] = Field(default=[], description="The tools that it is about; * is a wildcard.")
+    error: Name = Field(description="Text in the error.")
+    fix: Name
+
+
+class Registry(Switch):
+    patterns: dict[Name, RegistryPattern | None] = Field(
+        default={}, description="Known errors and their fixes."
+    )
+
+
+class Step(Model):
+    task: Keyword | None = Field(default=None, description="A task of select-tool.")
+    why: str = ""
+    when: str = Field(default="", description="Makes the step conditional.")
+    until: str = Field(default="", description="Repeats the step, or its steps, until this holds.")
+    parallel: list[Step] = Field(default=[], description="Steps to send together.")
+    steps: list[Step] = Field(default=[], description="Steps to take in order.")
+
+
+class Recipe(Model):
+    intents: list[Name] = Field(
+        default=[], description="Phrases that call for it; all words of one must appear."
+    )
+    steps: list[Step] = []
+
+
+class Distill(Switch):
+    tools: list[ToolName] = Field(default=[], description="MCP tools whose JSON results are distilled.")
+
+
+class Config(Model):
+    """One layer of tool-router's config. Objects merge by key, and null removes a key."""
+
+    model_config = ConfigDict(title="tool-router config")
+
+    schema_url: str = Field(default="", alias="$schema")
+    version: Literal[1] = 1
+    mode: Mode = "enforce"
+    routes: list[Route] = []
+    servers: dict[Name, Server | None] = {}
+    tools: dict[ToolName, Tool | None] = {}
+    systems: dict[Name, System | None] = {}
+    programs: dict[Name, Program | None] = {}
+    safeguards: Safeguards = Safeguards()
+    briefing: Switch | bool = Switch()
+    prompt_routing: PromptRouting | bool = PromptRouting()
+    registry: Registry | bool = Registry()
+    recipes: dict[Name, Recipe | None] = {}
+    distill: Distill | bool = Distill()
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}

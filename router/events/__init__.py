@@ -1,0 +1,1 @@
+"""A module per hook event, and the boundary that lets every fault through."""

@@ -1,0 +1,16 @@
+"""SessionStart, which also follows a resume or a compaction: brief the agent."""
+
+from __future__ import annotations
+
+from router.assist.briefing import briefing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.host.payload import Reply
+    from router.world import World
+
+
+def handle(payload: Json, world: World, reply: Reply) -> None:
+    if world.config["briefing"]["enabled"]:
+        reply.context.append(briefing(world))

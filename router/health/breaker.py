@@ -1,0 +1,82 @@
+"""A circuit breaker over one server's stored record. It changes state lazily, and is handed the time."""
+
+from __future__ import annotations
+
+from router.policy.decision import AUTH, RATE_LIMIT, TRANSPORT
+from router.state.store import add_bounded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+
+CLOSED, OPEN, HALF_OPEN = "closed", "open", "half-open"
+BREAKER = {
+    "failures": 0,
+    "timesOpened": 0,
+    "openUntil": 0.0,
+    "reason": "",
+    "trialJob": "",
+    "trialUntil": 0.0,
+    "lockedOut": [""],  # sessions in which auth or quota has failed
+}
+
+_FAILURES_TO_OPEN = 2
+_STEP_SECONDS, _MAX_SECONDS = 30, 300
+_TRIAL_SECONDS = 60
+_MAX_SESSIONS = 16
+
+
+def state(breaker: Json, session: str, now: float) -> str:
+    if _is_locked_out(breaker, session) or seconds_left(breaker, now):
+        return OPEN
+    return HALF_OPEN if breaker["timesOpened"] else CLOSED
+
+
+def _is_locked_out(breaker: Json, session: str) -> bool:
+    """With no session to go by, as in a dry run, any session's lockout counts."""
+    return session in breaker["lockedOut"] if session else bool(breaker["lockedOut"])
+
+
+def seconds_left(breaker: Json, now: float) -> float:
+    """A wait longer than any that we set means that the clock was set back, so it has lapsed."""
+    left: float = breaker["openUntil"] - now
+    return left if 0 < left <= _MAX_SECONDS else 0
+
+
+def refusal(breaker: Json, session: str, job: str, now: float) -> str:
+    """Why the server may not be named for this job; empty when it may."""
+    if _is_locked_out(breaker, session):
+        return f"{breaker['reason']}, for the rest of this session"
+    if left := seconds_left(breaker, now):
+        return f"{breaker['reason']}; it gets a trial in {left:.0f} s"
+    if (
+        breaker["timesOpened"]
+        and 0 < breaker["trialUntil"] - now <= _TRIAL_SECONDS
+        and job != breaker["trialJob"]
+    ):
+        return f"{breaker['reason']}; its one trial is under way"
+    return ""
+
+
+def start_trial(breaker: Json, session: str, job: str, now: float) -> None:
+    if state(breaker, session, now) == HALF_OPEN:
+        breaker.update(trialJob=job, trialUntil=now + _TRIAL_SECONDS)
+
+
+def note_success(breaker: Json) -> None:
+    breaker.update(BREAKER, lockedOut=[])
+
+
+def note_failure(breaker: Json, kind: str, reason: str, session: str, now: float) -> None:
+    if kind == AUTH:
+        add_bounded(breaker["lockedOut"], session, _MAX_SESSIONS)
+        breaker["reason"] = reason
+    elif kind in (TRANSPORT, RATE_LIMIT):
+        breaker["failures"] += 1
+        breaker["reason"] = reason
+        trips = kind == RATE_LIMIT or breaker["failures"] >= _FAILURES_TO_OPEN or breaker["timesOpened"]
+        # Calls that were in flight when it opened must not lengthen the wait.
+        if trips and not seconds_left(breaker, now):
+            breaker["timesOpened"] += 1
+            wait = min(_STEP_SECONDS * breaker["timesOpened"], _MAX_SECONDS)
+            breaker.update(openUntil=now + wait, trialJob="", trialUntil=0.0)

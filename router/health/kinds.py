@@ -1,0 +1,78 @@
+"""Sort a call's result into a kind of failure, by the catalogue's texts."""
+
+from __future__ import annotations
+
+from router.base.paths import matches
+from router.policy.decision import MISTAKE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.config.compiled import Config
+
+HOST = "claude-code"
+# An error names its cause first; what follows may quote a file, or the call's own arguments.
+_HEAD = 600
+_SHOWN_AS = {"<tool_use_error>": "the host rejected its input", "PreToolUse:": "a hook blocked it"}
+_REFUSED_BODIES = tuple(
+    f'{{"message":"{text}' for text in ("unauthorized", "forbidden", "notfound", "badcredentials")
+)
+
+
+class Failure:
+    """`reason` is a text of the catalogue, never of the result, so it is safe to store and to log."""
+
+    __slots__ = ("kind", "reason", "timed_out")
+
+    def __init__(self, kind: str, reason: str, text: str = "") -> None:
+        self.kind = kind
+        self.reason = reason
+        self.timed_out = kind != MISTAKE and has_timed_out(text[:_HEAD])
+
+
+def has_timed_out(text: str) -> bool:
+    text = text.lower()
+    return any(
+        mark in text for mark in ("timed out", "etimedout", "timeout of", "gateway timeout", "curl: (28)")
+    )
+
+
+def host_failure(text: str, config: Config) -> Failure | None:
+    """The host's own answer to a call that never ran."""
+    failures = config["servers"].get(HOST, {}).get("failures", {})
+    start = max((start for start in failures if text.startswith(start)), key=len, default="")
+    if not start:
+        return None
+    reason = _SHOWN_AS.get(start) or start.removeprefix("<tool_use_error>").removeprefix("Error: ")
+    return Failure(failures[start], "not permitted" if "requested permissions" in start else reason)
+
+
+def error_failure(text: str, server: str, config: Config) -> Failure:
+    """The earliest known text decides. An unknown error never counts against a server."""
+    head, found = text[:_HEAD].lower(), []
+    for rank, key in enumerate((config.server_key(server), "*") if server else ()):
+        for phrase, kind in config["servers"].get(key, {}).get("failures", {}).items():
+            if (at := head.find(phrase.lower())) >= 0:
+                found.append((at, rank, kind, phrase))
+    if not found:
+        return Failure(MISTAKE, "it returned an error")
+    _, _, kind, phrase = min(found)
+    return Failure(kind, phrase, text)
+
+
+def hidden_failure(text: str, server: str, config: Config) -> Failure | None:
+    """A failure that the server reports as a success."""
+    starts = config["servers"].get(config.server_key(server), {}).get("hiddenFailures", [])
+    head = "".join(text[:_HEAD].split())
+    if any(matches("".join(start.split()) + "*", head) for start in starts):
+        return error_failure(text, server, config)
+    return None
+
+
+def http_failure(output: str) -> Failure | None:
+    """curl exits 0 on an HTTP error, so a refused write shows only in what it prints."""
+    words = output[:_HEAD].split()
+    status = words[1] if len(words) > 1 and words[0].startswith("HTTP/") else ""
+    if status.startswith(("4", "5")) and len(status) == 3 and status.isdigit():
+        return Failure(MISTAKE, f"HTTP {status}")
+    head = "".join(words).lower()
+    return Failure(MISTAKE, "the API refused it") if head.startswith(_REFUSED_BODIES) else None

@@ -1,0 +1,134 @@
+"""The tools that one agent has and their health: real outcomes first, then its list, then a probe."""
+
+from __future__ import annotations
+
+from router.config.compiled import as_in_tool_names, split_tool
+from router.health import breaker
+from router.health.cache import is_complete, is_fresh
+from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN, Standing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.config.compiled import Config
+
+_SERVER_TROUBLES = {
+    "pending": "is not connected",
+    "needsAuth": "needs a sign-in",
+    "failed": "failed to start",
+}
+
+
+class Roster:
+    def __init__(
+        self,
+        config: Config,
+        listing: Json,
+        servers: Json,
+        memory: Json,
+        session: str,
+        is_main: bool,
+        now: float,
+        source: str = "in this agent's tool list",
+    ) -> None:
+        self._config = config
+        self._listing = listing
+        self._servers = servers
+        self._memory = memory
+        self._session = session
+        self._is_main = is_main
+        self._now = now
+        self._source = source
+        self._by_server: dict[str, dict[str, str]] | None = None
+
+    @property
+    def has_listing(self) -> bool:
+        return bool(self._listing["hasLoaded"] or self._listing["hasDeferred"])
+
+    def tools_of(self, server: str) -> list[str]:
+        """This agent's names for the tools of a server, however it is registered."""
+        return list(self._evidence().get(self._config.server_key(server), ()))
+
+    def mcp_tools(self) -> list[str]:
+        return [name for tools in self._evidence().values() for name in tools]
+
+    def standing(self, tool: str, job: str = "") -> Standing:
+        server, bare = split_tool(tool)
+        if not server:
+            return self._built_in(tool)
+        known = self._evidence().get(self._config.server_key(server), {})
+        # A server may be registered twice. The very name that was asked for goes first.
+        names = sorted((name for name in known if split_tool(name)[1] == bare), key=lambda name: name != tool)
+        standings = [self._mcp(name, known[name], job) for name in names] or [self._missing(tool)]
+        return next((found for found in standings if found.state == HEALTHY), standings[0])
+
+    def _evidence(self) -> dict[str, dict[str, str]]:
+        """The catalogue's name for a server -> a tool's name here -> why we believe in it."""
+        if self._by_server is None:
+            evidence = dict.fromkeys([*self._listing["loaded"], *self._listing["deferred"]], self._source)
+            if not is_complete(self._listing):
+                for server, probe in self._probes().items():
+                    for tool in probe["tools"] if probe["state"] == HEALTHY else ():
+                        evidence.setdefault(f"mcp__{server}__{tool}", "it answered check-health")
+                evidence |= dict.fromkeys(self._memory["worked"], "it has worked for this agent")
+            self._by_server = {}
+            for name, why in evidence.items():
+                if server := split_tool(name)[0]:
+                    self._by_server.setdefault(self._config.server_key(server), {})[name] = why
+        return self._by_server
+
+    def _probes(self) -> Json:
+        """A probe speaks for the main agent only."""
+        entries = self._servers.items() if self._is_main else ()
+        return {server: entry["probe"] for server, entry in entries if is_fresh(entry["probe"], self._now)}
+
+    def _built_in(self, tool: str) -> Standing:
+        listing = self._listing
+        if reason := self._memory["off"].get(tool):
+            return Standing(tool, UNHEALTHY, f"off for this agent ({reason})")
+        if tool in listing["loaded"] or tool in listing["deferred"]:
+            return Standing(tool, HEALTHY, self._source, tool not in listing["loaded"])
+        if listing["hasLoaded"]:
+            return Standing(tool, UNHEALTHY, f"not {self._source}")
+        if self._config.tool(tool)["standard"] or tool in self._memory["worked"]:
+            return Standing(tool, HEALTHY, "built in")
+        return Standing(tool, UNKNOWN, "there is no evidence that this agent has it")
+
+    def _mcp(self, name: str, evidence: str, job: str) -> Standing:
+        server = split_tool(name)[0]
+        if reason := self._memory["off"].get(name):
+            return Standing(name, UNHEALTHY, f"off for this agent ({reason})")
+        entry = self._servers.get(server)
+        if reason := (entry and breaker.refusal(entry["breaker"], self._session, job, self._now)):
+            return Standing(name, UNHEALTHY, reason)
+        if reason := self._troubles().get(server):
+            return Standing(name, UNHEALTHY, reason)
+        # Without a list we can't tell, and loading a tool that is loaded does no harm.
+        is_loaded = name in self._listing["loaded"] or name in self._memory["worked"]
+        return Standing(name, HEALTHY, evidence, not is_loaded)
+
+    def _troubles(self) -> dict[str, str]:
+        return {
+            as_in_tool_names(server): f"the server {trouble}"
+            for key, trouble in _SERVER_TROUBLES.items()
+            for server in self._listing[key]
+        }
+
+    def _missing(self, tool: str) -> Standing:
+        key = self._config.server_key(split_tool(tool)[0])
+        for server, trouble in self._troubles().items():
+            if self._config.server_key(server) == key:
+                return Standing(tool, UNHEALTHY, trouble)
+        if is_complete(self._listing):
+            return Standing(tool, UNHEALTHY, f"not {self._source}")
+        for server, probe in self._probes().items():
+            if self._config.server_key(server) == key:
+                state = UNKNOWN if probe["state"] == UNKNOWN else UNHEALTHY
+                return Standing(
+                    tool,
+                    state,
+                    f"check-health found: {probe['reason']}"
+                    if probe["state"] != HEALTHY
+                    else "the server doesn't list it",
+                )
+        return Standing(tool, UNKNOWN, "no tool list and no recent check-health shows it")

@@ -1,0 +1,140 @@
+"""The one reader of Claude Code's transcripts, whose format is internal and may change.
+
+Two kinds of record list an agent's tools: `api-request-shape` has those that are loaded, and
+`deferred_tools_delta` adds and removes those that must be loaded first.
+"""
+
+from __future__ import annotations
+
+import time
+
+from router.base import system
+from router.base.codec import as_list, as_object, as_text, as_texts, digest, read_object
+from router.health.cache import LISTING, empty_listing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from io import FileIO
+
+    from router.base.codec import Json
+
+CURSOR = {"offset": 0, "mark": "", "listing": LISTING}
+
+_LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
+_SERVER_LISTS = {
+    "pending": "pendingMcpServers",
+    "needsAuth": "needsAuthMcpServers",
+    "failed": "failedMcpServers",
+}
+_CHUNK = 1 << 20
+_MARK_BYTES = 64
+_MAX_NAMES = 5000
+_BUDGET_SECONDS = 0.8
+# Reading this much again is cheaper than saving the cursor.
+_LAG_BYTES = 64 << 10
+
+
+def transcript_of(session_transcript: str, agent: str) -> str:
+    if not agent or not session_transcript:
+        return session_transcript
+    return f"{session_transcript.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
+
+
+def project_transcripts(claude_dir: str, project: str) -> str:
+    """The folder that holds a project's transcripts."""
+    return f"{claude_dir}/projects/" + "".join(c if c.isascii() and c.isalnum() else "-" for c in project)
+
+
+def read_listing(path: str, cursor: Json) -> Json:
+    """Fold what is new since `cursor` into it. The result is empty unless it is the whole truth."""
+    try:
+        if system.is_file(path):
+            with open(path, "rb", buffering=0) as file:
+                if _catch_up(file, cursor):
+                    return dict(cursor["listing"])
+    except OSError:
+        pass
+    return empty_listing()
+
+
+def _catch_up(file: FileIO, cursor: Json) -> bool:
+    if cursor["offset"] and (cursor["offset"] < 0 or cursor["mark"] != _mark(file, cursor["offset"])):
+        cursor.update(offset=0, mark="", listing=empty_listing())  # the file was replaced or cut
+    offset, changed, finished = cursor["offset"], False, False
+    deadline, parts = time.monotonic() + _BUDGET_SECONDS, []
+    file.seek(offset)
+    while not finished and time.monotonic() < deadline:
+        chunk = file.read(_CHUNK)
+        finished = not chunk
+        parts.append(chunk)
+        if end := chunk.rfind(b"\n") + 1:  # a line without its end is still being written
+            lines, parts = b"".join([*parts[:-1], chunk[:end]]), [chunk[end:]]
+            offset += len(lines)
+            for line in _listing_lines(lines):
+                changed |= fold(cursor["listing"], read_object(line))
+    if changed or offset - cursor["offset"] > _LAG_BYTES:
+        cursor.update(offset=offset, mark=_mark(file, offset))
+    return finished
+
+
+def _mark(file: FileIO, offset: int) -> str:
+    file.seek(max(offset - _MARK_BYTES, 0))
+    return digest(file.read(min(offset, _MARK_BYTES)).decode("latin-1"))
+
+
+def _listing_lines(lines: bytes) -> list[bytes]:
+    spans = set()
+    for mark in _LISTING_MARKS:
+        end = 0
+        while (at := lines.find(mark, end)) >= 0:
+            end = lines.index(b"\n", at)
+            spans.add((lines.rfind(b"\n", 0, at) + 1, end))
+    return [lines[start:end] for start, end in sorted(spans)]
+
+
+def fold(listing: Json, record: Json) -> bool:
+    """Apply one record. One whose shape has changed voids what we know: no listing beats a guess."""
+    attachment = as_object(record.get("attachment"))
+    if record.get("type") == "api-request-shape":
+        tools = as_object(record.get("shape")).get("tools")
+        names = as_texts([as_object(tool).get("name") for tool in as_list(tools)])
+        if tools != []:  # a side request, such as for a title, has no tools
+            listing.update(loaded=names[:_MAX_NAMES], hasLoaded=bool(names))
+    elif attachment.get("type") == "deferred_tools_delta":
+        added, removed = attachment.get("addedNames"), attachment.get("removedNames", [])
+        if added == as_texts(added) and removed == as_texts(removed):
+            _apply_delta(
+                listing,
+                attachment,
+                [*as_texts(added), *as_texts(attachment.get("readdedNames"))],
+                set(removed),
+            )
+        else:
+            listing.update(deferred=[], hasDeferred=False)
+    else:
+        return False
+    return True
+
+
+def _apply_delta(listing: Json, delta: Json, added: list[str], removed: set[str]) -> None:
+    kept = [name for name in listing["deferred"] if name not in removed]
+    listing.update(deferred=list(dict.fromkeys(kept + added))[-_MAX_NAMES:], hasDeferred=True)
+    listing["loaded"] = [name for name in listing["loaded"] if name not in removed]
+    for ours, theirs in _SERVER_LISTS.items():
+        if theirs in delta:
+            servers = [as_object(server).get("name", server) for server in as_list(delta[theirs])]
+            listing[ours] = as_texts(servers)[:_MAX_NAMES]
+
+
+def calls_in(record: Json) -> Iterator[Json]:
+    """The tool calls in one record, each shaped like a PreToolUse payload."""
+    if record.get("type") == "assistant":
+        for block in map(as_object, as_list(as_object(record.get("message")).get("content"))):
+            if block.get("type") == "tool_use":
+                yield {
+                    "tool_name": as_text(block.get("name")),
+                    "tool_input": as_object(block.get("input")),
+                    "tool_use_id": block.get("id"),
+                    "cwd": record.get("cwd"),
+                }

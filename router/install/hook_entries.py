@@ -1,0 +1,96 @@
+"""Our entries in a settings file: add, update and remove them, and touch nothing else."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from router.base.codec import as_list, as_object
+from router.base.errors import UserError
+from router.config.compiled import Config
+from router.config.textfile import parse_object, read_text
+from router.host.payload import EVENTS
+from router.host.settings import SettingsFiles, hooks_in, is_ours, matcher_covers, settings_path
+from router.install.files import Change
+from router.install.json_edit import rewrite
+from router.install.launcher import hook_command
+from router.install.matchers import pre_tool_matcher, routed_tools
+from router.state.folders import Folders
+
+Json = dict[str, Any]
+
+_TIMEOUT_SECONDS = 5
+
+
+def our_entries(config: Config) -> Json:
+    """Event -> our one matcher group."""
+    entries: Json = {
+        event: {"hooks": [{"type": "command", "command": hook_command(event), "timeout": _TIMEOUT_SECONDS}]}
+        for event in EVENTS
+    }
+    entries["PreToolUse"] = {"matcher": pre_tool_matcher(config), **entries["PreToolUse"]}
+    return entries
+
+
+def settings_change(folders: Folders, scope: str, entries: Json) -> Change:
+    """The settings file with exactly these entries of ours; none, to uninstall."""
+    path = Path(settings_path(folders, scope))
+    before = read_text(path)
+    settings = parse_object(before.text, path)
+    hooks = settings.get("hooks", {})
+    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in EVENTS):
+        raise UserError(
+            f'{path}: "hooks" must be an object of lists', "correct the file; it has not been changed"
+        )
+    merged = dict(hooks)
+    for event in dict.fromkeys([*hooks, *entries]):
+        if isinstance(groups := hooks.get(event, []), list):
+            merged[event] = _with_entry(groups, entries.get(event))
+            if groups and not merged[event]:
+                del merged[event]
+    if merged == hooks:
+        return Change(path, before, before.text)
+    changed = settings | {"hooks": merged}
+    if not merged:
+        del changed["hooks"]
+    # The local file may hold secrets and git ignores it; a backup beside it would get committed.
+    folder = Path(folders.state) if scope == "local" and folders.state else path.parent
+    return Change(path, before, rewrite(before.text, changed, before.line_end), folder / f"{path.name}.bak")
+
+
+def _with_entry(groups: list[Any], entry: Json | None) -> list[Any]:
+    kept: list[Any] = []
+    for group in groups:
+        hooks = as_list(as_object(group).get("hooks"))
+        others = [hook for hook in hooks if not is_ours(hook)]
+        if len(others) == len(hooks):
+            kept.append(group)
+        elif others:
+            kept.append(group | {"hooks": others})
+        elif entry:
+            kept.append(entry)
+            entry = None
+    return [*kept, entry] if entry else kept
+
+
+def installed_hooks(files: SettingsFiles, event: str) -> list[tuple[str, str, str]]:
+    """(scope, matcher, command) of each of our hooks on an event."""
+    return [
+        (scope, matcher, hook["command"])
+        for scope, _, settings in files.layers
+        for matcher, hook in hooks_in(settings, event)
+        if is_ours(hook)
+    ]
+
+
+def unmatched_tools(config: Config, files: SettingsFiles) -> list[str]:
+    """Routed tools that no installed matcher covers; none when we aren't installed."""
+    matchers = [matcher for _, matcher, _ in installed_hooks(files, "PreToolUse")]
+    tools = routed_tools(config) + [
+        f"mcp__{system['server']}__update_*" for system in config["systems"].values()
+    ]
+    return [
+        tool
+        for tool in tools
+        if matchers and not any(matcher_covers(matcher, tool.replace("*", "x")) for matcher in matchers)
+    ]

@@ -1,0 +1,137 @@
+"""One finished call: update health and its jobs, and say what to do if it failed."""
+
+from __future__ import annotations
+
+from router.base.codec import digest
+from router.classify.call import named_path, shell_command
+from router.config.compiled import BUILT_IN_ROUTES
+from router.policy import progress
+from router.policy.decision import ABSENT, MISTAKE, REDIRECT, REFUSED
+from router.state.memory import MAX_ENTRIES, file_target
+from router.state.store import add_bounded, put_bounded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.classify.call import ToolCall
+    from router.health.kinds import Failure
+    from router.host.payload import Reply
+    from router.world import World
+
+
+class Outcome:
+    """A call with its result, and the jobs that it was an attempt at."""
+
+    __slots__ = ("call", "failure", "jobs", "path", "route", "rung", "text")
+
+    def __init__(self, call: ToolCall, text: str, failure: Failure | None, world: World) -> None:
+        config = world.config
+        self.call = call
+        self.text = text
+        self.failure = failure
+        self.rung = config.rung_of(call.tool)
+        pending = world.agent["pending"].get(call.id, {"route": "", "targets": []})
+        self.route: str = pending["route"]
+        self.path = named_path(call, config, world.caller.cwd)
+        targets = list(pending["targets"])
+        if self.path and config.tool(call.tool)["role"] == "editor" and not world.place.is_scratch(self.path):
+            self.route = self.route or BUILT_IN_ROUTES["local-modify"]
+            targets.append(file_target(self.path))
+        self.jobs: dict[str, Json] = progress.jobs_attempted(world.agent, self.rung, targets, self.path)
+
+
+def was_redirected(call: ToolCall, world: World) -> bool:
+    pending = world.agent["pending"].get(call.id)
+    return bool(pending and pending["action"] == REDIRECT)
+
+
+def settle(call: ToolCall, text: str, failure: Failure | None, world: World, reply: Reply) -> Outcome | None:
+    """None when this call's outcome has been counted already, by another event or a second install."""
+    if call.id and not add_bounded(world.agent["settled"], digest(call.id), MAX_ENTRIES):
+        return None
+    outcome = Outcome(call, text, failure, world)
+    _update_health(outcome, world)
+    if call.server and (system := world.config.system_of(call.server)):
+        _keep_copy(outcome, system, world, reply)
+    followed = any(job["waiting"] and job["invited"]["rung"] == outcome.rung for job in outcome.jobs.values())
+    route = next((job["route"] for job in outcome.jobs.values()), outcome.route)
+    if failure:
+        from router.recovery import recover
+
+        reply.context.append(recover(outcome, failure, world))
+    else:
+        for job in outcome.jobs.values():
+            progress.note_success(
+                job, call, outcome.rung, progress.note_attempt(world.agent, job, outcome.rung)
+            )
+    finished = route and not failure and all(job["done"] for job in outcome.jobs.values())
+    world.log(
+        "outcome",
+        id=call.id,
+        tool=call.tool,
+        tier=world.config.cost(call.tool),
+        failure=failure and failure.kind,
+        reason=failure and failure.reason,
+        route=route,
+        followed=followed or None,
+        finished=finished or None,
+    )
+    return outcome
+
+
+def _update_health(outcome: Outcome, world: World) -> None:
+    call, failure, memory = outcome.call, outcome.failure, world.agent
+    if failure is None:
+        memory["off"].pop(call.tool, None)
+        memory["off"].pop(f"{outcome.rung} {outcome.path}", None)
+        if not world.config.tool(call.tool)["standard"]:
+            add_bounded(memory["worked"], call.tool, MAX_ENTRIES)
+    elif failure.kind in (ABSENT, REFUSED):
+        # Saying no to one path or one command says nothing of a built-in's other calls.
+        if call.server or "No such tool" in failure.reason:
+            put_bounded(memory["off"], call.tool, failure.reason, MAX_ENTRIES)
+        elif outcome.path and not shell_command(call, world.config):
+            put_bounded(memory["off"], f"{outcome.rung} {outcome.path}", failure.reason, MAX_ENTRIES)
+    if call.server and (failure is None or failure.kind not in (MISTAKE, ABSENT, REFUSED)):
+        _update_breaker(call.server, failure, world)
+
+
+def _update_breaker(server: str, failure: Failure | None, world: World) -> None:
+    from router.health import breaker
+    from router.health.cache import server_entry
+
+    record, session = server_entry(world.health, server)["breaker"], world.caller.id
+    before = breaker.state(record, session, world.now)
+    if failure:
+        breaker.note_failure(record, failure.kind, failure.reason, session, world.now)
+    else:
+        breaker.note_success(record)
+    if (after := breaker.state(record, session, world.now)) != before:
+        world.log("health", server=server, state=after, reason=failure and failure.reason)
+
+
+def _keep_copy(outcome: Outcome, system: Json, world: World, reply: Reply) -> None:
+    """Trying to read a stored definition meets the prerequisite; what comes back is saved."""
+    from router.classify.systems import tool_operation
+
+    operation = tool_operation(outcome.call, system)
+    if operation.verb != "read" or operation.stored is None:
+        return
+    add_bounded(world.session["read"], operation.target, MAX_ENTRIES)
+    route = world.config["routes"][BUILT_IN_ROUTES["cloud-modify"]]
+    if outcome.failure or not route["downloadFirst"] or world.mode(route) in ("off", "shadow"):
+        return
+    from router.cloud.copies import save_copy
+
+    what = f"{operation.noun} {operation.id}"
+    try:
+        path = save_copy(world.copies_folder(), operation.file_name, outcome.text, world.now)
+    except OSError as error:
+        world.log("error", reason=f"could not save a copy: {type(error).__name__}")
+        reply.context.append(
+            f"tool-router: no copy of {what} could be saved; keep one yourself before changing it."
+        )
+    else:
+        reply.context.append(
+            f"tool-router: saved this reply for {what} to {path}. Use it to undo a bad change."
+        )

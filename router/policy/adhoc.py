@@ -1,0 +1,106 @@
+"""Running ad-hoc code (T3), and the framework exceptions (T4)."""
+
+from __future__ import annotations
+
+from router.base.codec import digest
+from router.classify.call import shell_command
+from router.policy.decision import Offer, Skip
+from router.policy.job import RUNTIME_LANGUAGES, Job
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.classify.call import ToolCall
+    from router.classify.work import Analysis
+    from router.policy.facts import Facts
+
+MAX_INLINE_LINES = 30
+TEMP_SCRIPT = "temp-script"
+TEMP_SCRIPT_STEPS = "Put the code in a file in the temp folder, run that, then delete it."
+_TITLES = {"javascript": "JavaScript", "php": "PHP"}
+_INLINE_FORMS = {"node": "node -e", "python": "python3 -c"}
+
+
+class AdhocJob(Job):
+    why = "it is the preferred way to run ad-hoc code here"
+
+    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+        super().__init__(route, call, analysis, facts)
+        self.work = analysis.adhoc[0]
+        self.program = self.work.program
+        self.subject = self.work.language
+        # Spacing and quotes change when the same code is sent again, or through another shell.
+        code = self.work.script or self.work.code or shell_command(call, self.config)
+        self.targets = ["code:" + digest("".join(code.replace("'", '"').split()))]
+        self.is_long = len((self.work.code or "").strip().split("\n")) > MAX_INLINE_LINES
+
+    def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
+        for name, exception in self.route["frameworkExceptions"].items():
+            if self._uses(exception):
+                language, because = exception["language"], exception["rationale"] or "the config says so"
+                reason = f"framework exception {name}: {because}"
+                if language == self.work.language:
+                    return reason, None
+                return reason, (f"framework:{name}", f"prefer {_title(language)} for {name} code: {because}.")
+        if self.work.script:
+            return "running a temp script is a step of the temp-script rung", self._script_advice()
+        return None
+
+    def _uses(self, exception: Json) -> bool:
+        imported = any(name in exception["imports"] for work in self.analysis.adhoc for name in work.imports)
+        return imported or any(command.program in exception["commands"] for command in self.analysis.commands)
+
+    def _script_advice(self) -> tuple[str, str]:
+        code = self.work.code or self.facts.read_text(self.work.script) or ""
+        lines = [line.strip() for line in code.split("\n")]
+        statements = [line.rstrip(";") for line in lines if line and not line.startswith(("#", "//"))]
+        was_advised = TEMP_SCRIPT in self.facts.session["advised"]
+        if len(statements) == 1 and ";" not in statements[0] and not was_advised:
+            return "inline-script", "a single statement needs no script file: next time run it inline."
+        return "clean-up", f"clean up when you are done: delete the temp script {self.work.script}."
+
+    def parting_advice(self) -> tuple[str, str] | None:
+        work = self.work
+        if (
+            work.language != "python"
+            or work.stays
+            or self._obstacle("node")
+            or not self.facts.has_program("node")
+        ):
+            return None
+        return "javascript", "for ad-hoc code this project prefers JavaScript (node -e) to Python."
+
+    def offers(self, rung: Json) -> list[Offer]:
+        if self.role_of(rung) == "editor":
+            if not self.is_long or self.work.stays:
+                raise Skip(
+                    f"advice only, for code that fails on its quoting or runs past {MAX_INLINE_LINES} lines"
+                )
+            how = f"This code runs past {MAX_INLINE_LINES} lines. {TEMP_SCRIPT_STEPS}"
+            return [Offer(rung["tools"][0], how=how, advice=TEMP_SCRIPT)]
+        runtime = rung["conditions"]["runtime"]
+        if runtime and (obstacle := self._obstacle(runtime)) and not self.is_at(rung):
+            raise Skip(f"can't do the job: {obstacle}")
+        if not runtime or self.is_written_for(runtime):
+            return self.shell_offer(rung)
+        form = _INLINE_FORMS[runtime]
+        how = f"Write it in {_title(RUNTIME_LANGUAGES[runtime])}, as `{self.change_folder()}{form} '...'`."
+        return self.shell_offer(rung, how, form)
+
+    def _obstacle(self, runtime: str) -> str:
+        """Why this code can't be a one-liner for that runtime."""
+        work = self.work
+        if self.is_long:
+            return f"the code runs past {MAX_INLINE_LINES} lines"
+        if self.is_written_for(runtime):
+            return ""
+        if work.foreign_imports:
+            return f"{runtime} can't stand in for code that imports {work.foreign_imports[0]}"
+        return "the call doesn't show its code" if work.code is None else ""
+
+    def values(self, offer: Offer) -> Json:
+        return self.shell_values("" if offer.command else shell_command(self.call, self.config))
+
+
+def _title(language: str) -> str:
+    return _TITLES.get(language, language.capitalize())

@@ -1,0 +1,157 @@
+"""Changing cloud objects (T1). No message quotes the command, which may hold credentials."""
+
+from __future__ import annotations
+
+from router.classify.call import shell_command
+from router.classify.systems import operation_of, same_host, split_url, system_reached
+from router.config.compiled import DOWNLOAD, SYSTEM_MCP
+from router.policy.decision import DOWNLOAD_STEP, RECIPE_STEP, Offer, Skip
+from router.policy.job import MAX_TARGETS, Job
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.classify.call import ToolCall
+    from router.classify.systems import Operation
+    from router.classify.work import Analysis
+    from router.policy.facts import Facts
+
+
+class CloudJob(Job):
+    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+        super().__init__(route, call, analysis, facts)
+        self.work = analysis.cloud[0]
+        self.program = self.work.program
+        self.origin = split_url(self.work.url)[0]
+        # An unknown system's path may itself be a secret, as a webhook's is.
+        self.subject = split_url(self.work.url)[1]
+        systems = [system_reached(work, self.config, facts.server_urls) for work in analysis.cloud]
+        self.operations = [
+            operation_of(work, system, call)
+            for work, system in zip(analysis.cloud, systems, strict=True)
+            if system
+        ]
+        if len(self.operations) == len(systems):
+            self.operation = self.operations[0]
+            self.system = self.operation.system
+            self.targets = list(dict.fromkeys(operation.target for operation in self.operations))[
+                :MAX_TARGETS
+            ]
+            self.subject = self.system["name"]
+            self.why = f"it is the preferred way to change {self.system['title']} here"
+
+    def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
+        if not self.targets:
+            return "no configured system covers this call", None
+        if self.facts.copies_folder().rpartition("/")[2] in shell_command(self.call, self.config):
+            return "it uploads a saved copy, which is a step of a recipe", None
+        return None
+
+    def is_at(self, rung: Json) -> bool:
+        if self.work.via == "mcp":
+            return rung["tool"] == SYSTEM_MCP or super().is_at(rung)
+        return super().is_at(rung)
+
+    def offers(self, rung: Json) -> list[Offer]:
+        if rung["tool"] == DOWNLOAD:
+            return self._download_offers()
+        if rung["tool"] == SYSTEM_MCP:
+            return self._system_offers(self.operation, self._download_step())
+        if self.work.via == "cli":
+            raise Skip(f"{self.program} goes only to its own system's MCP tool")
+        role = self.role_of(rung)
+        if role == "editor":
+            return self._recipe_offers(rung)
+        if role == "shell":
+            what = "Make the API call with it" if self.work.via == "mcp" else "Give it the same command"
+            return self.shell_offer(
+                rung, f"{self._download_step()}{what}, after `{self.change_folder().strip()}`."
+            )
+        if "fetch-page" in self.config.tool(rung["tool"])["capabilities"]:
+            how = f"{self._download_step()}It can fetch the page or object to check this change, but can't write."
+            return [Offer(tool, how=how, advice=f"fetch:{self.operation.target}") for tool in rung["tools"]]
+        return [Offer(tool, how=self._download_step().strip()) for tool in self.tools_on(rung)]
+
+    def _needs_download(self) -> bool:
+        operation = self.operation
+        return (
+            self.route["downloadFirst"]
+            and operation.overwrites
+            and operation.target not in self.facts.session["read"]
+        )
+
+    def _download_offers(self) -> list[Offer]:
+        if not self.operation.overwrites:
+            raise Skip("not needed: this changes no stored definition")
+        if not self._needs_download():
+            raise Skip("done: this session has tried to read it")
+        how = f"Read {self._object()} first: a copy is saved, so that a bad change can be undone. Then change it."
+        return self._system_offers(self.operation.reading(), how, DOWNLOAD_STEP)
+
+    def _system_offers(self, operation: Operation, how: str, step: str = "") -> list[Offer]:
+        title = self.system["title"]
+        if len({(each.system["name"], each.verb, each.noun) for each in self.operations}) > 1:
+            raise Skip("can't do the job: the command does several different things")
+        if "$" in operation.id:
+            raise Skip("can't do the job: only the shell knows which object it changes")
+        names = self.facts.roster.tools_of(self.system["server"])
+        if not names:
+            raise Skip(f"no MCP server for {title} is known to this agent")
+        urls = (
+            self.facts.server_urls(self.system) if self.work.via == "http" and "$" not in self.origin else []
+        )
+        if urls and not any(same_host(url, self.work.url) for url in urls):
+            raise Skip(f"can't do the job: the server is set up for another {title} instance")
+        tools = operation.tools_among(names)
+        if not tools:
+            what = f"{operation.verb} {operation.noun}".strip() or "this call"
+            raise Skip(f"can't do the job: the {title} server lists no tool for {what}")
+        return [Offer(tool, how=how.strip(), step=step) for tool in tools]
+
+    def _recipe_offers(self, rung: Json) -> list[Offer]:
+        if self.operation.verb != "update" or not self.operation.id or len(self.operations) > 1:
+            raise Skip("the download, edit and upload recipe is for updating one object")
+        how = (
+            f"1. Download {self._object()} to {self._working_copy()}, and keep a copy. "
+            "2. Edit that file with this tool. 3. Upload that file through the API."
+        )
+        editors = [tool for tool in rung["tools"] if "edit-file" in self.config.tool(tool)["capabilities"]]
+        return [
+            Offer(tool, "edit-file", "editor", how, step=RECIPE_STEP) for tool in editors or rung["tools"]
+        ]
+
+    def _download_step(self) -> str:
+        if not self._needs_download():
+            return ""
+        return (
+            f"First download {self._object()} to {self._working_copy()}, so that a bad change can be undone. "
+        )
+
+    def _object(self) -> str:
+        return f"{self.operation.noun.replace('-', ' ')} {self.operation.id}".strip() or "the object"
+
+    def _working_copy(self) -> str:
+        return f"{self.facts.copies_folder()}/{self.operation.file_name}.json"
+
+    def values(self, offer: Offer) -> Json:
+        if offer.step == RECIPE_STEP:
+            return {"path": self._working_copy()}
+        if offer.acts_as == "shell":
+            return self.shell_values("")
+        stored = self.operation.stored
+        return {"input": {stored["idArgument"]: self.operation.id}} if stored and not offer.advice else {}
+
+    def manual_steps(self) -> str:
+        if self.work.via == "cli":
+            return ""
+        page = (self.operation.stored or {}).get("page", "").replace("{id}", self.operation.id)
+        origin = self.origin or next((split_url(url)[0] for url in self.facts.server_urls(self.system)), "")
+        if "://" not in page:
+            page = origin and origin + page
+        request = (
+            f" (the API's URL is {self.work.url})" if self.work.via == "http" and self.operation.noun else ""
+        )
+        return (
+            f"to do it by hand, with these steps: open {page or self.system['title']}, sign in, "
+            f"find {self._object()}{request}, make the change that you spell out, and save"
+        )

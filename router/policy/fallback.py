@@ -1,0 +1,97 @@
+"""What the agent is told, at once, when a tool fails at a job."""
+
+from __future__ import annotations
+
+from router.config.compiled import split_tool
+from router.policy.decision import (
+    ABSENT,
+    ASK_STEP,
+    AUTH,
+    DOWNLOAD_STEP,
+    HEALTHY,
+    MISTAKE,
+    RATE_LIMIT,
+    TRANSPORT,
+)
+from router.policy.ladder import why_not_again
+from router.policy.messages import loading
+from router.policy.progress import MAX_FAILED_RUNGS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.policy.facts import Facts
+
+READ_BACK = "The write may have gone through: read it back before any retry."
+_REMEDIES = {
+    RATE_LIMIT: "Wait before you use it again.",
+    AUTH: "Tell the user to sign in to it again, or to check its key and quota.",
+}
+_NEEDS = {
+    MISTAKE: "input that {} accepts",
+    TRANSPORT: "a running server for {}",
+    RATE_LIMIT: "a wait for {}",
+    AUTH: "a new sign-in, key or quota for {}",
+    ABSENT: "access to {}",
+}
+
+
+def retry_message(tool: str, reason: str) -> str:
+    return f"tool-router: {tool} works, but rejected this call ({reason}). Fix the arguments and try it once more."
+
+
+def next_way(
+    tool: str, kind: str, reason: str, may_have_written: bool, target: str, record: Json, facts: Facts
+) -> tuple[str, Json | None]:
+    """The message, and the rung that it names."""
+    is_built_in = not split_tool(tool)[0]
+    sentences = [
+        f"tool-router: {tool} failed ({reason}).",
+        READ_BACK if may_have_written else "",
+        _REMEDIES.get(kind, ""),
+    ]
+    option = None
+    if len(record["failed"]) >= MAX_FAILED_RUNGS:
+        sentences.append(_report(record))
+    elif record["passes"] and kind == ABSENT and is_built_in:
+        sentences.append("Your own call will not be redirected again.")
+    elif option := _first_usable(target, record, facts):
+        choice = "Correct the call, or use" if kind == MISTAKE and is_built_in else "Use"
+        deferred = facts.roster.standing(option["tool"], target).deferred
+        sentences += [f"{choice} {option['tool']} for this job; it will go through.", option["how"]]
+        sentences.append(loading(option["tool"], deferred))
+    else:
+        sentences.append(_last_resort(record, facts))
+    return " ".join(filter(None, sentences)), option
+
+
+def _first_usable(target: str, record: Json, facts: Facts) -> Json | None:
+    route = facts.config["routes"].get(record["route"], {"mode": None})
+    paths = [record["path"]] if record["path"] else []
+    for option in record["options"]:
+        tool = option["tool"]
+        if option["step"] in (ASK_STEP, DOWNLOAD_STEP) or why_not_again(tool, [target], paths, route, facts):
+            continue
+        if facts.roster.standing(tool, target).state == HEALTHY:
+            return dict(option)
+    return None
+
+
+def _last_resort(record: Json, facts: Facts) -> str:
+    ask = next((option for option in record["options"] if option["step"] == ASK_STEP), None)
+    request = f" {ask['how']}" if ask and ask["how"] else " what to do"
+    if ask and ask["tool"] and (standing := facts.roster.standing(ask["tool"])).state == HEALTHY:
+        return f"No other way is left. Use {standing.name} to ask the user{request}."
+    return f"No other way is left, and nobody can be asked now: stop and report. In the report, ask the user{request}."
+
+
+def _report(record: Json) -> str:
+    failed = record["failed"].items()
+    tried = "; ".join(f"{tool} ({failure['reason']})" for tool, failure in failed)
+    needs = ", or ".join(
+        _NEEDS[failure["kind"]].format(tool) for tool, failure in failed if failure["kind"] in _NEEDS
+    )
+    return (
+        f"Three ways have now failed, so report to the user. Tried: {tried}. Needed: {needs}. "
+        "This job will not be redirected again."
+    )

@@ -1,0 +1,103 @@
+"""A job: the work of one call as one route sees it. Each kind of route has a subclass."""
+
+from __future__ import annotations
+
+from router.config.compiled import split_tool
+from router.policy.decision import Offer, Skip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.classify.call import ToolCall
+    from router.classify.work import Analysis
+    from router.policy.facts import Facts
+
+RUNTIME_LANGUAGES = {"node": "javascript", "python": "python"}
+MAX_TARGETS = 16
+_BASH_TIMEOUT_MS = 120_000
+
+
+class Job:
+    why = "this project prefers it"  # completes "use TOOL instead: ..."
+    program = ""  # what the agent proposed to run
+    subject = ""  # what the job is about, for the log
+
+    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+        self.route = route
+        self.call = call
+        self.analysis = analysis
+        self.facts = facts
+        self.config = facts.config
+        self.targets: list[str] = []
+        self.paths: list[str] = []
+        self.files: list[str] = []  # when the targets are files, their paths in the same order
+
+    def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
+        """Why the ladder doesn't apply, with any (name, text) of advice to give instead."""
+        return None
+
+    def parting_advice(self) -> tuple[str, str] | None:
+        """(name, text) of advice for a call that no rung improves on."""
+        return None
+
+    def offers(self, rung: Json) -> list[Offer]:
+        """The tools of this rung that could do the job, best first. Raises Skip when none could."""
+        raise NotImplementedError
+
+    def values(self, offer: Offer) -> Json:
+        """What is known of the offered tool's arguments."""
+        return {}
+
+    def manual_steps(self) -> str:
+        """What to ask of the user when nothing else has worked."""
+        return "how they would like it done"
+
+    def is_at(self, rung: Json) -> bool:
+        """Whether the proposed call stands on this rung."""
+        if rung["command"] or not self.config.covers(rung["tools"], self.call.tool):
+            return False
+        runtime = rung["conditions"]["runtime"]
+        return not runtime or self.is_written_for(runtime)
+
+    def is_written_for(self, runtime: str) -> bool:
+        code = self.analysis.adhoc
+        return bool(code) and all(work.language == RUNTIME_LANGUAGES[runtime] for work in code)
+
+    def tools_on(self, rung: Json) -> list[str]:
+        """The rung's tools, with `mcp__SERVER__*` spelled out from what the agent has."""
+        tools: list[str] = []
+        for tool in rung["tools"]:
+            listed = self.facts.roster.tools_of(split_tool(tool)[0]) if "*" in tool else []
+            tools += [name for name in listed if self.config.covers([tool], name)] or [tool]
+        return tools
+
+    def role_of(self, rung: Json) -> str:
+        return str(self.config.tool(rung["tool"])["role"])
+
+    def shell_offer(self, rung: Json, how: str = "", command: str = "") -> list[Offer]:
+        """Offer another shell for the proposed command, unless the command must stay where it is."""
+        if not self.is_at(rung):
+            if self.call.tool == "Monitor" or self.call.input.get("run_in_background"):
+                raise Skip("can't do the job: the command runs in the background")
+            if stays := next((work.stays for work in self.analysis.adhoc if work.stays), ""):
+                raise Skip(f"can't do the job: {stays}")
+        return [Offer(rung["tools"][0], "run-command", "shell", how, command)]
+
+    def shell_values(self, command: str) -> Json:
+        """An MCP shell starts in the project and with sh, so it needs telling where and how."""
+        timeout = self.call.input.get("timeout") or self.call.input.get("timeout_ms")
+        values: Json = {"timeout": timeout if isinstance(timeout, int) else _BASH_TIMEOUT_MS, "shell": "bash"}
+        if command:
+            # Without the braces, a lone & would send the cd to the background too.
+            has_background = "&" in command.replace("&&", "").replace(">&", "").replace("&>", "")
+            values["command"] = self.change_folder() + (f"{{ {command}\n}}" if has_background else command)
+        return values
+
+    def change_folder(self) -> str:
+        return f"cd {shell_quoted(self.facts.place.cwd)} && "
+
+
+def shell_quoted(text: str) -> str:
+    if all(letter.isalnum() or letter in "/._-+:@" for letter in text):
+        return text
+    return "'" + text.replace("'", "'\\''") + "'"

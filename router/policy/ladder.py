@@ -1,0 +1,141 @@
+"""Walk a route's rungs, and find those that the agent could use for a job."""
+
+from __future__ import annotations
+
+from router.base.paths import matches_glob
+from router.config.compiled import ASK, split_tool
+from router.policy.decision import ABSENT, ASK_STEP, HEALTHY, MISTAKE, Offer, Skip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.policy.facts import Facts
+    from router.policy.job import Job
+
+MAX_IGNORED = 3
+_RUNTIME_PROGRAMS = {"node": "node", "python": "python3"}
+
+
+class Ladder:
+    """`best` is the first usable rung above the proposed call; `usable` adds the rungs to fall back on."""
+
+    __slots__ = ("best", "job", "notice", "trace", "usable")
+
+    def __init__(self, job: Job, to_the_end: bool = False) -> None:
+        self.job = job
+        self.best: Offer | None = None
+        self.usable: list[Offer] = []
+        self.trace: list[Json] = []
+        self.notice = ""
+        rungs: list[Json] = job.route["preferences"]
+        own = next((rung for rung in rungs if job.is_at(rung)), None)
+        for rung in rungs:
+            is_above = own is None or rung["priority"] < own["priority"]
+            if rung["tool"] == ASK:
+                self._note(rung, "last resort", "named once the other ways have failed")
+            elif is_above or self.best or to_the_end:
+                self._try(rung, is_above, rung is own)
+            elif own and rung is own:
+                self._note(own, "reached", "the proposed call stands here")
+            else:
+                self._note(rung, "not reached", "it doesn't rank above the proposed call")
+        if own is None:
+            # A tool that the route doesn't list ranks last.
+            self.usable.append(Offer(job.call.tool))
+
+    def options(self) -> list[Json]:
+        """The usable rungs as a job's record keeps them, ending with what to ask of the user."""
+        offers = [offer for offer in self.usable if not offer.advice]
+        asks = any(rung["tool"] == ASK for rung in self.job.route["preferences"])
+        offers.append(Offer(ASK if asks else "", how=self.job.manual_steps(), step=ASK_STEP))
+        rung_of = self.job.config.rung_of
+        return [
+            {"tool": o.tool, "rung": rung_of(o.tool), "step": o.step, "how": o.how, "command": o.command}
+            for o in offers
+        ]
+
+    def _try(self, rung: Json, is_above: bool, is_own: bool) -> None:
+        try:
+            offer, evidence = self._usable_offer(rung, is_own)
+        except Skip as skip:
+            if is_above and not self.best:
+                self.notice = self.notice or skip.notice
+            self._note(rung, "skipped", skip.reason, skip.opt_out)
+            return
+        self.usable.append(offer)
+        if is_above and not self.best:
+            self.best = offer
+            self._note(rung | {"tool": offer.tool}, "chosen", evidence)
+        else:
+            self._note(rung | {"tool": offer.tool}, "fallback", "the proposed call" if is_own else evidence)
+
+    def _usable_offer(self, rung: Json, is_own: bool) -> tuple[Offer, str]:
+        skips = []
+        for offer in self.job.offers(rung):
+            try:
+                return offer, self._check(offer, rung, is_own)
+            except Skip as skip:
+                skips.append(skip)
+        raise next((skip for skip in skips if skip.opt_out), skips[0])
+
+    def _check(self, offer: Offer, rung: Json, is_own: bool) -> str:
+        """Give the offer the session's name for its tool, and return the evidence for it. Raises Skip."""
+        job, facts = self.job, self.job.facts
+        if is_own and job.config.canonical(offer.tool) == job.config.canonical(job.call.tool):
+            offer.tool = job.call.tool
+            return ""
+        standing = facts.roster.standing(offer.tool, job.targets[0])
+        if standing.state != HEALTHY:
+            raise Skip(f"{standing.state}: {standing.reason}")
+        offer.tool, offer.deferred = standing.name, standing.deferred
+        if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts):
+            raise Skip(reason)
+        _check_conditions(rung["conditions"], job)
+
+        from router.policy.safeguards import check_safeguards
+
+        check_safeguards(offer, job)
+        return f"healthy: {standing.reason}"
+
+    def _note(self, rung: Json, verdict: str, reason: str, opt_out: str = "") -> None:
+        runtime = rung["conditions"]["runtime"]
+        step = {"priority": rung["priority"], "tool": rung["tool"], "verdict": verdict, "reason": reason}
+        extras = {"variant": rung["command"] or runtime, "optOut": opt_out}
+        self.trace.append(step | {key: value for key, value in extras.items() if value})
+
+
+def why_not_again(tool: str, targets: list[str], paths: list[str], route: Json, facts: Facts) -> str:
+    """What this agent has been through that rules a tool out for a job."""
+    memory, rung, server = facts.agent, facts.config.rung_of(tool), split_tool(tool)[0]
+    for target in targets:
+        record = memory["jobs"].get(target)
+        for name, failure in record["failed"].items() if record and not record["done"] else ():
+            is_servers_fault = (
+                server and server == split_tool(name)[0] and failure["kind"] not in (MISTAKE, ABSENT)
+            )
+            if failure["rung"] == rung or is_servers_fault:
+                return f"it has just failed at this job ({failure['reason']})"
+    for path in paths:
+        if reason := memory["off"].get(f"{rung} {path}"):
+            return f"it is off for this file ({reason})"
+    if memory["ignored"].get(tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
+        return f"this agent has ignored it {MAX_IGNORED} times running"
+    return ""
+
+
+def _check_conditions(conditions: Json, job: Job) -> None:
+    facts = job.facts
+    roster, servers = facts.roster, conditions["mcpHealthy"]
+    tools = (tool for server in servers for tool in roster.tools_of(server))
+    if servers and not any(roster.standing(tool, job.targets[0]).state == HEALTHY for tool in tools):
+        raise Skip(f"condition mcpHealthy: none of {', '.join(servers)} is healthy")
+    if (runtime := conditions["runtime"]) and not facts.has_program(_RUNTIME_PROGRAMS[runtime]):
+        raise Skip(f"condition runtime: {runtime} is not installed")
+
+    def fits(path: str, key: str) -> bool:
+        return any(matches_glob(pattern, path, facts.place.project) for pattern in conditions[key])
+
+    if conditions["paths"] and not (job.paths and all(fits(path, "paths") for path in job.paths)):
+        raise Skip("condition paths: the file doesn't match")
+    if any(fits(path, "excludePaths") for path in job.paths):
+        raise Skip("condition excludePaths: the file matches")

@@ -1,0 +1,88 @@
+"""What the agent is told. A redirect reads as a preference and stays under about 80 words."""
+
+from __future__ import annotations
+
+from router.base.codec import encode
+from router.base.credentials import may_hold_credential
+from router.base.paths import basename, matches_glob
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.policy.decision import Offer
+    from router.policy.job import Job
+
+DOCS_SECTION = "Dynamic Tool Router"
+_OPTIONAL = ("$all", "$count", "$ignoreCase")
+_OUR_OWN = ("path", "timeout", "shell", "all", "count", "output", "ignoreCase")
+_MAX_VALUE = 4000
+_MAX_OTHER_FILES = 4
+
+
+def redirect(offer: Offer, job: Job, mode: str) -> str:
+    arguments, missing = _arguments(offer, job)
+    way_out = (
+        "If it fails, you will be told the next way."
+        if mode == "strict"
+        else "If it doesn't fit, repeat this call and it will go through."
+    )
+    sentences = [
+        f"tool-router: use {offer.tool} for this: {job.why}.",
+        offer.how,
+        loading(offer.tool, offer.deferred),
+        _other_files(offer, job),
+        f"Add {', '.join(missing)} to the arguments below."
+        if missing and arguments and not offer.how
+        else "",
+        "None of this command ran." if job.analysis.compound else "",
+        way_out,
+        f'See "{DOCS_SECTION}" in CLAUDE.md.' if job.facts.has_docs() else "",
+    ]
+    text = " ".join(filter(None, sentences))
+    return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text
+
+
+def advice(offer: Offer, job: Job) -> str:
+    opening = f"tool-router: this call goes ahead, but next time use {offer.tool} for it: {job.why}."
+    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred)]))
+
+
+def rung_advice(offer: Offer) -> str:
+    opening = f"this call goes ahead, but {offer.tool} can help."
+    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred)]))
+
+
+def loading(tool: str, deferred: bool) -> str:
+    return f"Load it with ToolSearch select:{tool} first." if deferred else ""
+
+
+def _other_files(offer: Offer, job: Job) -> str:
+    others = [basename(path) for path in job.paths[1:]] if offer.acts_as == "editor" else []
+    more = " and the rest" if len(others) > _MAX_OTHER_FILES else ""
+    return f"Likewise for {', '.join(others[:_MAX_OTHER_FILES])}{more}." if others else ""
+
+
+def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
+    """The suggested input, and the names of the arguments that the agent must add to it."""
+    values = job.values(offer)
+    secret_files = job.config["safeguards"]["secretFiles"]
+    is_secret = any(
+        matches_glob(pattern, f"/{basename(path)}", "/") for path in job.paths for pattern in secret_files
+    )
+
+    def is_safe(value: object) -> bool:
+        return not isinstance(value, str) or not (
+            is_secret or len(value) > _MAX_VALUE or may_hold_credential(value)
+        )
+
+    if "input" in values:
+        return values["input"] if all(map(is_safe, values["input"].values())) else {}, []
+    arguments, missing = {}, []
+    for key, slot in job.config.tool(offer.tool)["arguments"].get(offer.task, {}).items():
+        if not isinstance(slot, str) or not slot.startswith("$"):
+            arguments[key] = slot
+        elif (name := slot[1:]) in values and (name in _OUR_OWN or is_safe(values[name])):
+            arguments[key] = values[name]
+        elif slot not in _OPTIONAL:
+            missing.append(key)
+    return arguments, missing

@@ -1,0 +1,1 @@
+"""What the router would have done, and what it did."""

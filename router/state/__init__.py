@@ -1,0 +1,1 @@
+"""What hooks remember between calls, in a private folder for each project."""

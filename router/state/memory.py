@@ -1,0 +1,99 @@
+"""What is remembered of one session, and of each agent in it."""
+
+from __future__ import annotations
+
+from router.base.codec import digest
+from router.state.store import conform, put_bounded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.state.store import Store
+
+MAX_JOBS = 64
+MAX_ENTRIES = 128
+_JOB_SECONDS = 3600
+
+# One usable rung of a job, kept so that a failure can be answered without the call that started the job.
+OPTION = {"tool": "", "rung": "", "step": "", "how": "", "command": ""}
+
+JOB = {
+    "at": 0.0,
+    "route": "",
+    "path": "",
+    "options": [OPTION],
+    "invited": OPTION,  # the rung that we named last
+    "redirected": False,
+    "waiting": False,  # redirected, and the named tool is not tried yet
+    "call": "",  # the id and the batch of the call that was redirected
+    "batch": 0,
+    "inputs": [""],  # digests of the calls that were redirected
+    "ran": [""],  # and of those that then succeeded
+    "mistakes": [""],  # tools that have had their one retry
+    "failed": {"*": {"rung": "", "kind": "", "reason": ""}},
+    "passes": False,
+    "done": "",  # the rung that finished it
+}
+
+# A classed call between PreToolUse and its outcome.
+PENDING = {"input": "", "action": "", "route": "", "targets": [""]}
+
+_AGENT = {
+    "batch": 0,
+    "jobs": {"*": JOB},
+    "pending": {"*": PENDING},
+    "settled": [""],  # ids of the calls whose outcome is counted
+    "ignored": {"*": 0},
+    "off": {"*": ""},  # tool, or "rung path" -> why it is off for this agent
+    "worked": [""],
+    "expensive": {"*": 0},
+    "previous": "",  # the last tool that succeeded
+    "unmended": {"*": {"error": "", "arguments": [""]}},
+}
+
+_SESSION = {
+    "advised": [""],
+    "read": [""],  # stored cloud objects that the session has tried to read
+    "turnOff": False,
+    "turnRoutes": [{"server": "", "programs": [""], "tools": [""]}],
+}
+
+
+def file_name(session: str, agent: str | None = None, part: str = "") -> str:
+    """Ids come from a payload, so only their digests become file names."""
+    owner = "" if agent is None else f".{digest(agent) if agent else 'main'}"
+    return f"sessions/{digest(session)}{owner}{part}"
+
+
+def file_target(path: str) -> str:
+    return f"file:{path}"
+
+
+def session_memory(store: Store, session: str) -> Json:
+    return store.document(file_name(session), _SESSION)
+
+
+def agent_memory(store: Store, session: str, agent: str, now: float) -> Json:
+    memory = store.document(file_name(session, agent), _AGENT)
+    # abs(): after the clock is set back, a job from the future must expire too.
+    memory["jobs"] = {key: job for key, job in memory["jobs"].items() if abs(now - job["at"]) < _JOB_SECONDS}
+    return memory
+
+
+def open_job(memory: Json, target: str, now: float) -> Json:
+    """The record of this job, started afresh if there is none or the last one is done."""
+    job: Json | None = memory["jobs"].get(target)
+    if job is None or job["done"]:
+        job = conform({}, JOB)
+    assert job is not None
+    job["at"] = now
+    put_bounded(memory["jobs"], target, job, MAX_JOBS)
+    return job
+
+
+def end_batch(memory: Json) -> None:
+    """Finished jobs are kept until now, so that the rest of their batch isn't redirected halfway."""
+    memory["jobs"] = {key: job for key, job in memory["jobs"].items() if not job["done"]}
+    memory["pending"] = {}
+    if memory["jobs"]:
+        memory["batch"] += 1

@@ -1,0 +1,112 @@
+"""Versioned JSON documents, read and changed under one lock per project."""
+
+from __future__ import annotations
+
+import time
+
+from router.base import system
+from router.base.codec import encode, read_object
+from router.base.paths import parent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from router.base.codec import Json
+
+VERSION = 1
+_LOCK_PATIENCE = 1.2
+_MAX_BYTES = 4 << 20
+_SESSION_FILES = 200
+_SESSION_SECONDS = 7 * 86400
+
+
+class Store:
+    """A dry store reads the same documents, takes no lock and never writes."""
+
+    __slots__ = ("_documents", "_lock", "dry", "folder", "writable")
+
+    def __init__(self, folder: str, dry: bool = False) -> None:
+        self.folder = folder
+        self.dry = dry
+        self.writable = bool(folder) and not dry
+        self._documents: dict[str, tuple[Json, str, bool]] = {}
+        self._lock: int | None = None
+
+    def lock(self) -> bool:
+        if self._lock is None and self.writable:
+            try:
+                self._lock = system.lock(f"{self.folder}/lock", _LOCK_PATIENCE)
+            except OSError:
+                self.writable = False
+        return self.writable
+
+    def document(self, name: str, shape: Json) -> Json:
+        """The document to read or change in place. What is missing or corrupt in it comes from `shape`."""
+        if name not in self._documents:
+            self.lock()
+            stored = read_object((self.folder and system.read_file(self._path(name), _MAX_BYTES)) or None)
+            document = conform(
+                stored if stored.get("version") == VERSION else {}, {"version": VERSION, **shape}
+            )
+            self._documents[name] = (document, encode(document) if self.writable else "", not stored)
+        return self._documents[name][0]
+
+    def commit(self) -> bool:
+        """Write what has changed and let go of the lock. False when something could not be kept."""
+        documents, self._documents = self._documents, {}
+        try:
+            for name, (document, before, is_new) in documents.items():
+                if self.writable and (text := encode(document)) != before:
+                    system.replace_file(self._path(name), text.encode())
+                    if is_new and "/" in name:
+                        system.prune(parent(self._path(name)), _SESSION_FILES, time.time() - _SESSION_SECONDS)
+        except OSError:
+            self.writable = False
+        finally:
+            if self._lock is not None:
+                system.unlock(self._lock)
+                self._lock = None
+        return self.writable or self.dry
+
+    def abandon(self) -> None:
+        """Let go of the lock, and of changes that may be half made."""
+        self._documents = {}
+        self.commit()
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name}.json"
+
+
+def conform(value: Any, shape: Any) -> Any:
+    """Make `value` fit `shape`, keeping all of it that does.
+
+    In a shape, a scalar is a default, `[item]` is a list, `{"*": item}` is a map, and any other object
+    is a record. Keys that the shape doesn't know are kept.
+    """
+    if isinstance(shape, dict):
+        value = value if isinstance(value, dict) else {}
+        if "*" in shape:
+            return {key: conform(item, shape["*"]) for key, item in value.items()}
+        return value | {key: conform(value.get(key), item) for key, item in shape.items()}
+    if isinstance(shape, list):
+        items = value if isinstance(value, list) else []
+        kept = [item for item in items if type(item) is type(shape[0])]
+        return [conform(item, shape[0]) for item in kept] if isinstance(shape[0], dict) else kept
+    return value if type(value) is type(shape) or (type(value) is int and type(shape) is float) else shape
+
+
+def put_bounded(table: Json, key: str, value: object, limit: int) -> None:
+    """Make `key` the newest entry, and drop the oldest beyond `limit`."""
+    table.pop(key, None)
+    table[key] = value
+    while len(table) > limit:
+        del table[next(iter(table))]
+
+
+def add_bounded(items: list[str], item: str, limit: int) -> bool:
+    """Add `item`, dropping the oldest beyond `limit`. False when it was there already."""
+    if item in items:
+        return False
+    items[:] = [*items, item][-limit:]
+    return True
