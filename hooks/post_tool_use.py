@@ -7,6 +7,9 @@ import sys
 
 sys.path += []  # install-hooks fills this in its copy, which runs without `site`
 try:
+    from router.bundle import use_bundle
+
+    use_bundle(__file__)
     from router.events.runner import run
 except Exception:  # a removed or broken install must not disturb the session
     sys.exit(0)

@@ -56,9 +56,7 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
     followed = any(job["waiting"] and job["invited"]["rung"] == outcome.rung for job in outcome.jobs.values())
     route = next((job["route"] for job in outcome.jobs.values()), outcome.route)
     if failure:
-        from router.recovery import recover
-
-        reply.context.append(recover(outcome, failure, world))
+        reply.context.append(_after_failure(outcome, failure, world))
     else:
         for job in outcome.jobs.values():
             progress.note_success(
@@ -77,6 +75,21 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
         finished=finished or None,
     )
     return outcome
+
+
+def _after_failure(outcome: Outcome, failure: Failure, world: World) -> str:
+    if failure.kind == MISTAKE and outcome.rung == "Bash":
+        from router.assist.quoting import quoting_advice
+
+        if advice := quoting_advice(shell_command(outcome.call, world.config), outcome.text, world):
+            return advice
+        # An exit code says nothing against the shell, unless this was a cloud write or the last way left.
+        is_last_way = any(job["failed"] for job in outcome.jobs.values())
+        if outcome.route != BUILT_IN_ROUTES["cloud-modify"] and not is_last_way:
+            return ""
+    from router.recovery import recover
+
+    return recover(outcome, failure, world)
 
 
 def _update_health(outcome: Outcome, world: World) -> None:

@@ -5,7 +5,8 @@ The hook, the dry run and replay all come through `judge`.
 
 from __future__ import annotations
 
-from router.classify.call import analyse_call, shell_command
+from router.classify.analyse import analyse_call
+from router.classify.call import shell_command
 from router.policy.decision import PASS, REDIRECT, Decision
 
 TYPE_CHECKING = False
@@ -39,7 +40,7 @@ def judge(call: ToolCall, world: World) -> Decision:
 def find_jobs(call: ToolCall, world: World) -> tuple[Analysis, list[Job]]:
     config = world.config
     command = shell_command(call, config)
-    routes = [route for route in config["routes"].values() if route["match"]] + _turn_routes(command, world)
+    routes = config["ownRoutes"] + _turn_routes(command, world)
     if routes and command:
         from router.classify.matches import needs_parse
 

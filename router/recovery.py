@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from router.classify.call import shell_command
 from router.config.compiled import BUILT_IN_ROUTES
 from router.health.kinds import has_timed_out
 from router.pipeline import find_jobs, prepare_copies, start_trial
 from router.policy import fallback, progress
-from router.policy.adhoc import TEMP_SCRIPT, TEMP_SCRIPT_STEPS
-from router.policy.decision import DOWNLOAD_STEP, HEALTHY, MISTAKE, REFUSED, Decision
+from router.policy.decision import DOWNLOAD_STEP, MISTAKE, REFUSED, Decision
 from router.policy.ladder import Ladder
-from router.state.memory import MAX_ENTRIES
-from router.state.store import add_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,34 +17,11 @@ if TYPE_CHECKING:
     from router.world import World
 
 _CLOUD, _ADHOC = BUILT_IN_ROUTES["cloud-modify"], BUILT_IN_ROUTES["adhoc-exec"]
-_INLINE_FLAGS = ("-c", "-e", "-p", "-r", "--eval", "eval")
-_INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun")
-_QUOTING_ERRORS = (
-    "unexpected eof while looking for matching",
-    "unterminated quoted string",
-    "unterminated string",
-    "unterminated f-string",
-    "unterminated template",
-    "unmatched '",
-    'unmatched "',
-    "syntax error near unexpected token",
-    "unexpected character after line continuation",
-    "invalid or unexpected token",
-    "bad substitution",
-    "event not found",
-    "can't find string terminator",
-)
 
 
 def recover(outcome: Outcome, failure: Failure, world: World) -> str:
     call = outcome.call
     ran_a_command = failure.kind == MISTAKE and outcome.rung == "Bash"
-    if ran_a_command and (advice := _quoting_advice(outcome, world)):
-        return advice
-    # A command's exit code says nothing against the shell, unless it was a cloud write or the last way left.
-    is_last_way = any(job["failed"] for job in outcome.jobs.values())
-    if ran_a_command and outcome.route != _CLOUD and not is_last_way:
-        return ""
     jobs = outcome.jobs or _open_jobs(outcome, world)
     if not jobs:
         return ""
@@ -68,14 +41,14 @@ def recover(outcome: Outcome, failure: Failure, world: World) -> str:
         or was_refused
         or was_reported
         or not is_our_business
-        or not _speaks(first, world)
+        or not world.speaks(first["route"])
     ):
         return ""
     if retries[0]:
         return "" if steps[0] == DOWNLOAD_STEP else fallback.retry_message(call.tool, failure.reason)
     timed_out = failure.timed_out or (ran_a_command and has_timed_out(outcome.text))
     may_have_written = timed_out and steps[0] != DOWNLOAD_STEP and first["route"] != _ADHOC
-    if ran_a_command and not is_last_way and not any(option["how"] for option in first["options"]):
+    if ran_a_command and len(first["failed"]) == 1 and not any(option["how"] for option in first["options"]):
         # A CLI reports its own errors well enough.
         return f"tool-router: {fallback.READ_BACK}" if may_have_written else ""
     reason = "it timed out" if ran_a_command and timed_out else failure.reason
@@ -88,11 +61,6 @@ def recover(outcome: Outcome, failure: Failure, world: World) -> str:
         start_trial(option["tool"], target, world)
         prepare_copies(message, world)
     return message
-
-
-def _speaks(job: Json, world: World) -> bool:
-    mode = world.mode(world.config["routes"].get(job["route"], {"mode": None}))
-    return mode not in ("off", "shadow") and not world.session["turnOff"]
 
 
 def _open_jobs(outcome: Outcome, world: World) -> dict[str, Json]:
@@ -111,22 +79,3 @@ def _open_jobs(outcome: Outcome, world: World) -> dict[str, Json]:
         ]  # only the user can help: any other tool would dodge the rule
     records = progress.open_jobs(world.agent, decision, world.now)
     return dict(zip(job.targets, records, strict=False))
-
-
-def _quoting_advice(outcome: Outcome, world: World) -> str:
-    """Text that bash can't parse has no class, so this goes by the command's words."""
-    words, error = shell_command(outcome.call, world.config).split()[:200], outcome.text[:2000].lower()
-    is_inline = any(word.rpartition("/")[2].startswith(_INTERPRETERS) for word in words) and any(
-        word in _INLINE_FLAGS for word in words
-    )
-    route = world.config["routes"][_ADHOC]
-    has_rung = any(world.config.tool(rung["tool"])["role"] == "editor" for rung in route["preferences"])
-    if not (is_inline and has_rung and any(text in error for text in _QUOTING_ERRORS)):
-        return ""
-    if not _speaks({"route": _ADHOC}, world) or not add_bounded(
-        world.session["advised"], TEMP_SCRIPT, MAX_ENTRIES
-    ):
-        return ""
-    writer = world.roster.standing("Write")
-    how = " Write can create the file." if writer.state == HEALTHY else ""
-    return f"tool-router: this inline code failed on its quoting. {TEMP_SCRIPT_STEPS}{how}"

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from router.base import system
-from router.classify.work import Place
 from router.config.compiled import MODES
 from router.state.memory import agent_memory, file_name, session_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
-    from router.classify.work import CloudWork
+    from router.classify.work import CloudWork, Place
     from router.config.compiled import Config
     from router.health.roster import Roster
     from router.host.payload import Session
@@ -33,15 +32,7 @@ class World:
         self.store = store
         self.now = now
         self.in_plan_mode = caller.permission_mode == "plan"
-        self.place = Place(
-            caller.cwd,
-            folders.project,
-            folders.home,
-            folders.claude,
-            folders.temp_dirs,
-            config["programs"],
-            self._is_system,
-        )
+        self._place: Place | None = None
         self.records: list[Json] = []  # for the log
         self._agent: Json | None = None
         self._roster: Roster | None = None
@@ -60,9 +51,28 @@ class World:
         override = system.environment("TOOL_ROUTER_MODE").strip().lower()
         return override if override in MODES else str(route["mode"] or self.config["mode"])
 
-    def speaks(self) -> bool:
-        """Whether the top-level mode lets us say anything that no route is behind."""
-        return self.mode({"mode": None}) not in ("off", "shadow")
+    def speaks(self, operation: str = "") -> bool:
+        """Whether we may say anything about a route; without one, whether the top-level mode lets us."""
+        route = self.config["routes"].get(operation) if operation else None
+        is_quiet = self.mode(route or {"mode": None}) in ("off", "shadow")
+        return not is_quiet and not (operation and self.session["turnOff"])
+
+    @property
+    def place(self) -> Place:
+        if self._place is None:
+            from router.classify.work import Place
+
+            here, programs = self.folders, self.config["programs"]
+            self._place = Place(
+                self.caller.cwd,
+                here.project,
+                here.home,
+                here.claude,
+                here.temp_dirs,
+                programs,
+                self._is_system,
+            )
+        return self._place
 
     @property
     def agent(self) -> Json:

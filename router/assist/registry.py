@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.codec import as_object, digest
+from router.base.codec import digest
 from router.classify.call import shell_command
 from router.policy.decision import ABSENT, MISTAKE, REFUSED
 from router.state.store import conform, put_bounded
@@ -31,7 +31,7 @@ _PRIOR_RATE, _PRIOR_CALLS = 0.9, 5
 
 def _stored(store: Store) -> Json:
     """Entries are checked one by one as they are used, which keeps a full registry cheap."""
-    tools: Json = store.document("registry", {"tools": {}})["tools"]
+    tools: Json = store.document("registry.jsonl", {"tools": {}})["tools"]
     return tools
 
 
@@ -119,11 +119,9 @@ def _note_mend(call: ToolCall, entry: Json, mistake: Json | None) -> None:
 
 
 def _recall(outcome: Outcome, tool: str, entry: Json, world: World) -> str:
-    from router.assist.schema_errors import explain_schema_error
-
     call, text = outcome.call, outcome.text[:4000]
     error, names = _signature(text, call), _argument_names(call)
-    fields = explain_schema_error(text, call, _known_schema(call, world)) if outcome.rung != "Bash" else ""
+    fields = _fields_at_fault(text, call, world)
     # A built-in's other errors are mended by values, so a change of names after one is chance.
     if call.server or fields:
         put_bounded(world.agent["unmended"], tool, {"error": error, "arguments": names}, _MAX_PER_TOOL)
@@ -140,14 +138,15 @@ def _recall(outcome: Outcome, tool: str, entry: Json, world: World) -> str:
     return f"tool-router, on {call.tool}: {advice}" if advice and world.speaks() else ""
 
 
-def _known_schema(call: ToolCall, world: World) -> Json:
+def _fields_at_fault(text: str, call: ToolCall, world: World) -> str:
+    # A command's output may well hold some other program's schema error.
+    if not (call.server or "InputValidationError" in text[:40]):
+        return ""
+    from router.assist.schema_errors import explain_schema_error
     from router.health.cache import tool_schemas
 
-    return (
-        as_object(tool_schemas(world.store).get(call.server, {}).get(call.tool.rpartition("__")[2]))
-        if call.server
-        else {}
-    )
+    schema = tool_schemas(world.store).get(call.server, {}).get(call.tool.rpartition("__")[2], {})
+    return explain_schema_error(text, call, schema)
 
 
 def _signature(text: str, call: ToolCall) -> str:

@@ -53,7 +53,7 @@ _ROLES = {"edit-file": "editor", "create-file": "editor", "run-command": "shell"
 
 def scan(probes: list[Probe], config: Config, store: Store) -> Json:
     """Compare with the last scan, and keep this one. A server that is down keeps its last."""
-    seen = store.document("scan", {"servers": {"*": {"*": ""}}})["servers"]
+    seen = store.document("scan.json", {"servers": {"*": {"*": ""}}})["servers"]
     servers, proposed = [], {}
     for probe in probes:
         before, tools = seen.get(probe.key), []

@@ -126,7 +126,8 @@ def append_line(path: str, line: bytes) -> int:
     """Append in one write, which concurrent writers can't interleave. Returns the file's new size."""
     descriptor = _open_private(path, posix.O_APPEND)
     try:
-        posix.write(descriptor, line)
+        if posix.write(descriptor, line) < len(line):
+            raise OSError("the disk is full")
         return posix.fstat(descriptor).st_size
     finally:
         posix.close(descriptor)

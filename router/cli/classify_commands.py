@@ -7,7 +7,8 @@ from typing import Annotated, Any, BinaryIO
 import typer
 
 from router.base.codec import decode, encode
-from router.classify.call import ToolCall, analyse_call
+from router.classify.analyse import analyse_call
+from router.classify.call import ToolCall
 from router.cli.context import dry_world
 from router.world import World
 

@@ -39,7 +39,7 @@ def load_config(folders: Folders, store: Store) -> tuple[Config | None, str]:
         from router.config.layers import read_config
 
         try:
-            data: Json | None = read_config(folders).data
+            data: Json | None = read_config(folders).packed()
         except UserError as error:
             problem = str(error)
             data = cached.get("config") if cached.get("release") == __version__ else None

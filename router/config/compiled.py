@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import marshal
+
 from router.base.paths import matches
 
 TYPE_CHECKING = False
@@ -43,6 +45,8 @@ def plain_server_name(server: str) -> str:
 
 
 class Config:
+    """A section of `data` may be marshalled bytes, which are unpacked when a hook first needs them."""
+
     __slots__ = ("_servers", "data")
 
     def __init__(self, data: Json) -> None:
@@ -50,13 +54,19 @@ class Config:
         self._servers: dict[str, str] = {}
 
     def __getitem__(self, key: str) -> Any:
-        return self.data[key]
+        section = self.data[key]
+        if isinstance(section, bytes):
+            section = self.data[key] = marshal.loads(section)
+        return section
+
+    def packed(self) -> dict[str, bytes]:
+        return {key: marshal.dumps(self[key]) for key in self.data}
 
     def server_key(self, server: str) -> str:
         """The catalogue's name for a server, whatever it is registered as."""
         if server not in self._servers:
             name = plain_server_name(server)
-            aliases = self.data["aliases"]
+            aliases = self["aliases"]
             prefix = "plugin-*-" if name.startswith("plugin-") else ""
             fitting = (key for alias, key in aliases.items() if matches(prefix + alias, name))
             self._servers[server] = aliases.get(name) or next(fitting, name)
@@ -69,11 +79,11 @@ class Config:
 
     def tool(self, name: str) -> Json:
         """The catalogue's entry, or a cautious one for a tool that it doesn't know."""
-        entry: Json = self.data["tools"].get(self.canonical(name)) or self.data["unknownTool"]
+        entry: Json = self["tools"].get(self.canonical(name)) or self["unknownTool"]
         return entry
 
     def is_catalogued(self, name: str) -> bool:
-        return self.canonical(name) in self.data["tools"]
+        return self.canonical(name) in self["tools"]
 
     def rung_of(self, name: str) -> str:
         """What equivalent tools share."""
@@ -89,7 +99,7 @@ class Config:
 
     def system_of(self, server: str) -> Json | None:
         key = self.server_key(server)
-        return next((system for system in self.data["systems"].values() if system["server"] == key), None)
+        return self["systems"][self["systemOfServer"][key]] if key in self["systemOfServer"] else None
 
     def covers(self, patterns: list[str], name: str) -> bool:
         """Whether a config's tool patterns cover `name`, as written or under an alias."""

@@ -31,9 +31,11 @@ def compile_config(data: Json) -> Config:
         system.update(
             name=name, title=system["title"] or name, server=config.server_key(system["server"] or name)
         )
+    data["systemOfServer"] = {system["server"]: name for name, system in data["systems"].items()}
     safeguards = data["safeguards"]
     safeguards["offMachineServers"] = [config.server_key(name) for name in safeguards["offMachineServers"]]
     data["routes"] = {route["operation"]: _route(route, config) for route in data["routes"]}
+    data["ownRoutes"] = [route for route in data["routes"].values() if route["match"]]
     return config
 
 

@@ -36,7 +36,7 @@ _HEALTH = {
 
 
 def health_cache(store: Store) -> Json:
-    return store.document("health", _HEALTH)
+    return store.document("health.json", _HEALTH)
 
 
 def server_entry(health: Json, server: str) -> Json:
@@ -63,7 +63,7 @@ def is_complete(listing: Json) -> bool:
 def tool_schemas(store: Store) -> Json:
     """Server -> tool -> what probes saw of it. Apart from the cache, which is read on most routed calls."""
     shape = {"servers": {"*": {"*": {"required": [""], "types": {"*": ""}, "description": ""}}}}
-    servers: Json = store.document("schemas", shape)["servers"]
+    servers: Json = store.document("schemas.json", shape)["servers"]
     return servers
 
 

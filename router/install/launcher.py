@@ -1,13 +1,16 @@
 """The per-user pointer from a committed, path-free hook entry to this install."""
 
 from __future__ import annotations
+import __future__
 
 import compileall
+import marshal
 import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from router import bundle
 from router.base.errors import UserError
 from router.host.payload import EVENTS
 from router.host.settings import OUR_MARK
@@ -16,6 +19,7 @@ from router.state.folders import Folders, shipped
 
 # What a hook may import. Hooks run without `site`, so they are told where each one is.
 _PACKAGES = ("router", "tree_sitter", "tree_sitter_bash", "pydantic", "pydantic_core", "typing_extensions")
+_NEVER_IN_A_HOOK = ("cli", "install", "reports", "_shipped")
 _PATH_LINE = "sys.path += []"
 
 
@@ -43,6 +47,7 @@ def write_launcher(folders: Folders) -> None:
         write_atomically(
             folder / f"{name}.py", source.replace(_PATH_LINE, f"sys.path += {list(roots)!a}").encode()
         )
+    write_atomically(folder / bundle.FILE_NAME, build_bundle(packages[0].parent))
     # A link to the venv's interpreter, not to the one behind it, so that it dangles once the venv is gone.
     link, draft = folder / "bin" / "python", folder / "bin" / f"python.{os.getpid()}"
     link.parent.mkdir(exist_ok=True)
@@ -50,3 +55,23 @@ def write_launcher(folders: Folders) -> None:
     draft.replace(link)
     # Some installers leave this to the first import, which a hook can't afford.
     compileall.compile_dir(packages[0].parent, quiet=2)
+
+
+def build_bundle(package: Path) -> bytes:
+    index, body = {}, b""
+    for source in sorted(package.rglob("*.py")):
+        relative = source.relative_to(package.parent)
+        if relative.parts[1] not in _NEVER_IN_A_HOOK:
+            name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
+            found = source.stat()
+            code = marshal.dumps(_compiled(source))
+            index[name] = (str(relative), (found.st_mtime_ns, found.st_size), len(body), len(code))
+            body += code
+    head = marshal.dumps((sys.version, str(package.parent), index))
+    return len(head).to_bytes(bundle.HEADER_BYTES, "little") + head + body
+
+
+def _compiled(source: Path) -> object:
+    """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
+    text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
+    return compile(text, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2)

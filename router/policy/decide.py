@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.policy.decision import ADVISE, PASS, REDIRECT, Decision
 from router.policy.ladder import Ladder
+from router.state.memory import was_evicted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,9 @@ def _climb(decision: Decision, job: Job, mode: str) -> None:
     decision.targets, decision.paths = job.targets, job.files
     if reason := _standing_pass(job):
         decision.reason, decision.settled = reason, True
+        return
+    if mode == "enforce" and all(was_evicted(job.facts.agent, target) for target in job.targets):
+        decision.reason, decision.settled = "this job was redirected before", True
         return
     if mode == "enforce" and _is_repeat(job):
         decision.reason = "the agent repeated a redirected job"

@@ -35,9 +35,10 @@ class Facts(Protocol):
     """Each is gathered only when it is asked for."""
 
     config: Config
-    place: Place
     in_plan_mode: bool
 
+    @property
+    def place(self) -> Place: ...
     @property
     def roster(self) -> Roster: ...
     @property

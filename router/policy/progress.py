@@ -20,8 +20,7 @@ def note_decision(memory: Json, call: ToolCall, decision: Decision, now: float, 
     """An editor's outcome names its file, so its ordinary passes need no record, and cost no write."""
     if decision.action == REDIRECT:
         for record in open_jobs(memory, decision, now):
-            record.update(invited=decision.options[0], redirected=True, waiting=True, batch=memory["batch"])
-            record["call"] = call.id
+            record.update(invited=decision.options[0], redirected=True, waiting=True, call=call.id)
             add_bounded(record["inputs"], call.fingerprint(), _MAX_INPUTS)
     elif decision.repeat:
         records = [memory["jobs"][target] for target in decision.targets]

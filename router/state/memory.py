@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from router.base.codec import Json
     from router.state.store import Store
 
-MAX_JOBS = 64
+MAX_JOBS = 32
 MAX_ENTRIES = 128
+_MAX_EVICTED = 512
 _JOB_SECONDS = 3600
+_JOB_BATCHES = 30
 
 # One usable rung of a job, kept so that a failure can be answered without the call that started the job.
 OPTION = {"tool": "", "rung": "", "step": "", "how": "", "command": ""}
@@ -41,6 +43,7 @@ PENDING = {"input": "", "action": "", "route": "", "targets": [""]}
 _AGENT = {
     "batch": 0,
     "jobs": {"*": JOB},
+    "evicted": {"*": 0},  # digest of a redirected job that no longer fits above -> its batch
     "pending": {"*": PENDING},
     "settled": [""],  # ids of the calls whose outcome is counted
     "ignored": {"*": 0},
@@ -62,7 +65,7 @@ _SESSION = {
 def file_name(session: str, agent: str | None = None, part: str = "") -> str:
     """Ids come from a payload, so only their digests become file names."""
     owner = "" if agent is None else f".{digest(agent) if agent else 'main'}"
-    return f"sessions/{digest(session)}{owner}{part}"
+    return f"sessions/{digest(session)}{owner}{part}.jsonl"
 
 
 def file_target(path: str) -> str:
@@ -86,14 +89,28 @@ def open_job(memory: Json, target: str, now: float) -> Json:
     if job is None or job["done"]:
         job = conform({}, JOB)
     assert job is not None
-    job["at"] = now
+    job.update(at=now, batch=memory["batch"])
+    if target not in memory["jobs"] and len(memory["jobs"]) >= MAX_JOBS:
+        # Its repeat must still pass, or a very large batch would be redirected for ever.
+        oldest, evicted = next(iter(memory["jobs"].items()))
+        if evicted["waiting"]:
+            put_bounded(memory["evicted"], digest(oldest), evicted["batch"], _MAX_EVICTED)
     put_bounded(memory["jobs"], target, job, MAX_JOBS)
     return job
 
 
+def was_evicted(memory: Json, target: str) -> bool:
+    """Whether this job was redirected in an earlier batch, and its record has made way for others."""
+    return bool(memory["evicted"].get(digest(target), memory["batch"]) != memory["batch"])
+
+
 def end_batch(memory: Json) -> None:
     """Finished jobs are kept until now, so that the rest of their batch isn't redirected halfway."""
-    memory["jobs"] = {key: job for key, job in memory["jobs"].items() if not job["done"]}
+    stale = memory["batch"] - _JOB_BATCHES
+    memory["jobs"] = {
+        key: job for key, job in memory["jobs"].items() if not job["done"] and job["batch"] > stale
+    }
+    memory["evicted"] = {key: batch for key, batch in memory["evicted"].items() if batch > stale}
     memory["pending"] = {}
-    if memory["jobs"]:
+    if memory["jobs"] or memory["evicted"]:
         memory["batch"] += 1

@@ -1,4 +1,8 @@
-"""Versioned JSON documents, read and changed under one lock per project."""
+"""Versioned JSON documents, read and changed under one lock per project.
+
+A `.json` document is replaced whole. A `.jsonl` one changes on most calls, so each new state is appended
+as a line, which costs a tenth as much; the last whole line counts, and a long file is started afresh.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 VERSION = 1
 _LOCK_PATIENCE = 1.2
 _MAX_BYTES = 4 << 20
+_JOURNAL_BYTES = 32 << 10
 _SESSION_FILES = 200
 _SESSION_SECONDS = 7 * 86400
 
@@ -30,7 +35,7 @@ class Store:
         self.folder = folder
         self.dry = dry
         self.writable = bool(folder) and not dry
-        self._documents: dict[str, tuple[Json, str, bool]] = {}
+        self._documents: dict[str, tuple[Json, str, int]] = {}
         self._lock: int | None = None
 
     def lock(self) -> bool:
@@ -45,22 +50,22 @@ class Store:
         """The document to read or change in place. What is missing or corrupt in it comes from `shape`."""
         if name not in self._documents:
             self.lock()
-            stored = read_object((self.folder and system.read_file(self._path(name), _MAX_BYTES)) or None)
-            document = conform(
-                stored if stored.get("version") == VERSION else {}, {"version": VERSION, **shape}
-            )
-            self._documents[name] = (document, encode(document) if self.writable else "", not stored)
+            data = (self.folder and system.read_file(f"{self.folder}/{name}", _MAX_BYTES)) or b""
+            text = _last_line(data) if name.endswith(".jsonl") else data
+            stored = read_object(text)
+            is_ours = stored.get("version") == VERSION
+            document = conform(stored if is_ours else {}, {"version": VERSION, **shape})
+            before = text.decode(errors="replace").strip() if is_ours else encode(document)
+            self._documents[name] = (document, before, len(data) if is_ours and data.endswith(b"\n") else 0)
         return self._documents[name][0]
 
     def commit(self) -> bool:
         """Write what has changed and let go of the lock. False when something could not be kept."""
         documents, self._documents = self._documents, {}
         try:
-            for name, (document, before, is_new) in documents.items():
+            for name, (document, before, size) in documents.items():
                 if self.writable and (text := encode(document)) != before:
-                    system.replace_file(self._path(name), text.encode())
-                    if is_new and "/" in name:
-                        system.prune(parent(self._path(name)), _SESSION_FILES, time.time() - _SESSION_SECONDS)
+                    self._write(name, f"{text}\n".encode(), size)
         except OSError:
             self.writable = False
         finally:
@@ -69,13 +74,25 @@ class Store:
                 self._lock = None
         return self.writable or self.dry
 
+    def _write(self, name: str, line: bytes, size: int) -> None:
+        """`size` is the file's, or 0 when it is missing or damaged."""
+        path = f"{self.folder}/{name}"
+        if name.endswith(".jsonl") and 0 < size < _JOURNAL_BYTES:
+            system.append_line(path, line)
+            return
+        system.replace_file(path, line)
+        if not size and "/" in name:
+            system.prune(parent(path), _SESSION_FILES, time.time() - _SESSION_SECONDS)
+
     def abandon(self) -> None:
         """Let go of the lock, and of changes that may be half made."""
         self._documents = {}
         self.commit()
 
-    def _path(self, name: str) -> str:
-        return f"{self.folder}/{name}.json"
+
+def _last_line(data: bytes) -> bytes:
+    end = data.rfind(b"\n")  # whatever follows it was cut short by a kill
+    return data[data.rfind(b"\n", 0, end) + 1 : end]
 
 
 def conform(value: Any, shape: Any) -> Any:

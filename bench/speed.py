@@ -1,0 +1,190 @@
+"""The hooks' cost, exactly as installed, as paired ratios to `python -I -S -c pass` on one CPU.
+
+Usage: python -m bench.speed [--commands FILE.jsonl] [--rounds N]
+FILE has a `command` in each row. The commands are only sent to the hooks, never run.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from router.classify.prefilter import may_have_class
+from router.config.layers import read_layers
+from tests.support import network
+from tests.support.agent import SED, Agent
+from tests.support.sandbox import Sandbox
+
+Json = dict[str, Any]
+
+PEER = Path(__file__).parent / "node" / "node_modules" / ".bin" / "cc-safety-net"
+BASELINE = [sys.executable, "-I", "-S", "-c", "pass"]
+SERVERS = ("morph", "desktop-commander", "n8n")
+CALLS_PER_SESSION = 10
+SAMPLE_COMMANDS = [
+    *("git status --short", "ls -la src", "go test ./... 2>&1 | tail -20", "grep -rn TODO src | head"),
+    *("npm run build", "git log --oneline -5", "cat README.md", "gh pr view 12", "make lint"),
+    *(SED, "python3 -c 'import json; print(json.dumps([1]))'"),
+]
+
+
+@dataclass
+class Case:
+    name: str
+    target: float | None
+    command: list[str]
+    payload: Callable[[int], Json]
+    ratios: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+
+def timed(command: list[str], data: bytes, box: Sandbox) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, input=data, env=box.env, cwd=box.project, capture_output=True, check=True)
+    return time.perf_counter() - started
+
+
+def peak_megabytes(command: list[str], data: bytes, box: Sandbox) -> float:
+    """Started from a bare interpreter: a child's peak is never below its parent's size at the fork."""
+    spawn = "import posix, sys; print(posix.wait4(posix.posix_spawn(sys.argv[1], sys.argv[1:], posix.environ), 0)[2][2])"
+    done = subprocess.run(
+        [*BASELINE[:-1], spawn, *command], input=data, env=box.env, capture_output=True, check=True
+    )
+    return int(done.stdout.split()[-1]) / 1024
+
+
+def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
+    programs = read_layers([])["programs"]
+    parsed = [command for command in commands if may_have_class(command, programs)]
+    agents: Json = {}
+
+    def agent_for(n: int, *servers: str) -> Any:
+        """Sessions take turns, since one that never followed a redirect would pile up open jobs."""
+        session = f"{len(servers)}-{n // CALLS_PER_SESSION}"
+        if session not in agents:
+            agents[session] = Agent(box, *servers, session=session)
+        return agents[session]
+
+    def hook(event: str) -> list[str]:
+        return ["/bin/sh", "-c", box.hook_command(event)]
+
+    def event(
+        name: str, n: int, servers: tuple[str, ...], tool: str, tool_input: Json, **fields: object
+    ) -> Json:
+        agent = agent_for(n, *servers)
+        return dict(agent.payload(name, **agent.call(tool, **tool_input), **fields))
+
+    def bash(pool: list[str]) -> Callable[[int], Json]:
+        return lambda n: event("PreToolUse", n, (), "Bash", {"command": pool[n % len(pool)]})
+
+    def edit(*servers: str) -> Callable[[int], Json]:
+        return lambda n: event(
+            "PreToolUse", n, servers, "Edit", agent_for(n).edit_input("Edit", f"file{n}.py")
+        )
+
+    def post(name: str, tool: str, **fields: object) -> Callable[[int], Json]:
+        return lambda n: event(name, n, SERVERS, tool, {"command": commands[n % len(commands)]}, **fields)
+
+    def batch(n: int) -> Json:
+        call = post("PostToolUse", "Bash", tool_response="output")(n)
+        box.run_hook("PostToolUse", call)
+        return call | {"hook_event_name": "PostToolBatch", "tool_calls": [call]}
+
+    pre, after, blocks = hook("PreToolUse"), hook("PostToolUse"), [{"type": "text", "text": "output"}]
+    cases = [
+        Case("PreToolUse, median command", 1.7, pre, bash(commands)),
+        Case("PreToolUse, Edit", 1.7, pre, edit()),
+        Case("PreToolUse, Edit that is redirected", None, pre, edit(*SERVERS)),
+        Case("PreToolUse, parsed command", 2.7, pre, bash(parsed)),
+        Case("PreToolUse, sed -i that is redirected", 2.7, pre, lambda n: bash([f"{SED}{n}"])(n)),
+        Case(
+            "PostToolUse, Bash", 1.5, after, post("PostToolUse", "Bash", tool_response={"stdout": "output"})
+        ),
+        Case(
+            "PostToolUse, MCP tool",
+            1.5,
+            after,
+            post("PostToolUse", "mcp__desktop-commander__read_file", tool_response=blocks),
+        ),
+        Case(
+            "PostToolUseFailure, Bash",
+            1.5,
+            hook("PostToolUseFailure"),
+            post("PostToolUseFailure", "Bash", error="Exit code 1"),
+        ),
+        Case("PostToolBatch", 1.5, hook("PostToolBatch"), batch),
+    ]
+    if PEER.exists() and (node := shutil.which("node")):
+        cases.append(
+            Case("cc-safety-net, median command", None, [node, str(PEER), "hook", "-cc"], bash(commands))
+        )
+    return cases
+
+
+def measure(cases: list[Case], box: Sandbox, rounds: int) -> float:
+    """Interleaved, so that drift touches every case alike. Returns the baseline's median."""
+    baselines = []
+    for number in range(-3, rounds):
+        for case in cases:
+            data = json.dumps(case.payload(number)).encode()
+            baseline, seconds = timed(BASELINE, b"", box), timed(case.command, data, box)
+            if number >= 0:
+                baselines.append(baseline)
+                case.ratios.append(seconds / baseline)
+                case.seconds.append(seconds)
+    return statistics.median(baselines)
+
+
+def prepared_box(root: str) -> Sandbox:
+    box = Sandbox(root)
+    box.install()
+    box.settings(permissions={"allow": ["Bash(git status:*)", "mcp__morph"], "deny": ["Read(.env)"]})
+    return box
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--commands", type=Path)
+    parser.add_argument("--rounds", type=int, default=200)
+    options = parser.parse_args()
+    commands = list(SAMPLE_COMMANDS)
+    if options.commands:
+        commands = [json.loads(line)["command"] for line in options.commands.read_bytes().splitlines()]
+    random.Random(1).shuffle(commands)
+    network.isolate()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as root:
+        box = prepared_box(root)
+        cases = build_cases(box, commands)
+        print(
+            f"Python {sys.version.split()[0]}, baseline {measure(cases, box, options.rounds) * 1000:.1f} ms"
+        )
+        print(f"{'':40} ratio  target     ms  peak MB")
+        for case in cases:
+            peak = max(
+                peak_megabytes(case.command, json.dumps(case.payload(-n)).encode(), box) for n in range(4, 24)
+            )
+            ratio, seconds = statistics.median(case.ratios), statistics.median(case.seconds)
+            print(f"{case.name:40} {ratio:5.2f}  {case.target or '':>6} {seconds * 1000:6.1f}  {peak:7.1f}")
+        assert not box.log("error"), "a hook that faults is fast for the wrong reason"
+    if cases[-1].name.startswith("cc-safety-net"):
+        lead = statistics.median(
+            theirs / ours for theirs, ours in zip(cases[-1].seconds, cases[0].seconds, strict=True)
+        )
+        print(f"{lead:.1f} times as fast as cc-safety-net (target 4)")
+    else:
+        print("To compare with cc-safety-net: npm ci --prefix bench/node --ignore-scripts")
+
+
+if __name__ == "__main__":
+    main()

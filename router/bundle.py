@@ -1,0 +1,61 @@
+"""Import our modules from one file that install-hooks writes.
+
+Finding and opening thirty small files costs a hook more than running them. A module whose source has
+changed since, or a bundle from another Python, is left to the usual import: slower, and just as right.
+"""
+
+import gc
+import marshal
+import posix
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+FILE_NAME = "modules.bundle"
+HEADER_BYTES = 4  # the length of the index, which the code of each module follows
+
+
+class _Importer:
+    def __init__(self, path: str) -> None:
+        self._file = posix.open(path, posix.O_RDONLY)
+        length = int.from_bytes(posix.read(self._file, HEADER_BYTES), "little")
+        python, self._root, self._index = marshal.loads(posix.read(self._file, length))
+        self._start = HEADER_BYTES + length
+        self._spec_type: Any = type(__spec__)
+        if python != sys.version or not __file__.startswith(f"{self._root}/router/"):
+            raise ValueError("the bundle was made for another install")
+
+    def find_spec(self, name: str, *_: object) -> "Any":
+        try:
+            relative, stamp, offset, length = self._index[name]
+            source = f"{self._root}/{relative}"
+            found = posix.stat(source)
+            if (found.st_mtime_ns, found.st_size) != stamp:
+                return None
+            code = marshal.loads(posix.pread(self._file, length, self._start + offset))
+        except Exception:
+            return None
+        spec = self._spec_type(name, self, origin=source, loader_state=code)
+        if source.endswith("/__init__.py"):
+            spec.submodule_search_locations = [source.rpartition("/")[0]]
+        return spec
+
+    def create_module(self, spec: object) -> None:
+        return None
+
+    def exec_module(self, module: "ModuleType") -> None:
+        spec: Any = module.__spec__
+        module.__file__ = spec.origin
+        exec(spec.loader_state, module.__dict__)
+
+
+def use_bundle(script: str) -> None:
+    """Use the bundle beside `script`, if there is one."""
+    gc.disable()  # a hook lives for milliseconds, and its imports would set off several collections
+    try:
+        sys.meta_path.insert(0, _Importer(f"{script.rpartition('/')[0]}/{FILE_NAME}"))
+    except Exception:
+        pass

@@ -1,0 +1,52 @@
+import io
+import json
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from router.cli.app import main
+from router.host import settings
+from tests.support import network
+from tests.support.sandbox import Sandbox
+
+
+def pytest_configure(config):
+    network.isolate()
+
+
+@pytest.fixture
+def box(tmp_path, monkeypatch):
+    """A sandbox whose environment is also this process's."""
+    box = Sandbox(tmp_path)
+    box.write("app.py", "retries = 3\n")
+    box.program("node")
+    monkeypatch.setattr(settings, "MANAGED_FOLDERS", [str(box.root / "managed")])
+    monkeypatch.chdir(box.project)
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(box.env)
+    yield box
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def cli(box, capsys, monkeypatch):
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert "unexpected" not in err, err
+        return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out))
+
+    return run
+
+
+@pytest.fixture
+def explain(cli):
+    def run(command, healthy="", *flags):
+        return cli("explain-call", command, "--healthy", healthy, "--json", *flags).json()
+
+    return run

@@ -1,0 +1,99 @@
+"""Drive the real Claude Code binary, offline, against the scripted API."""
+
+import json
+import shutil
+import time
+from types import SimpleNamespace
+
+from tests.support import network
+from tests.support.sandbox import ROOT
+from tests.support.scripted_api import Api, blocks
+
+MODULES = ROOT / "tests" / "e2e" / "node" / "node_modules"
+PROMPT = "Do the scripted job"
+# The transcript is flushed about 100 ms late, and no real model answers faster than that.
+_FIRST_TURN_DELAY = 0.6
+_QUIET = {
+    "ANTHROPIC_API_KEY": "dummy",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_TELEMETRY": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DESKTOP_COMMANDER_DISABLE_TELEMETRY": "1",
+    "N8N_MCP_TELEMETRY_DISABLED": "true",
+}
+_ENTRY_POINTS = {
+    "desktop-commander": "@wonderwhy-er/desktop-commander/dist/index.js",
+    "morph": "@morphllm/morphmcp/dist/index.js",
+    "n8n": "n8n-mcp/dist/mcp/stdio-wrapper.js",
+}
+
+
+def claude_binary():
+    return next(iter(sorted(MODULES.glob("@anthropic-ai/claude-code-*/claude"))), None)
+
+
+def real_server(name, **env):
+    return {
+        "command": shutil.which("node"),
+        "args": [str(MODULES / _ENTRY_POINTS[name])],
+        "env": _QUIET | env,
+    }
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
+
+
+def results_in(body):
+    messages = body["messages"]
+    return [
+        text_of(b["content"]) for message in messages for b in blocks(message) if b["type"] == "tool_result"
+    ]
+
+
+def _delayed(script):
+    def first(body):
+        time.sleep(_FIRST_TURN_DELAY)
+        return script[0](body) if callable(script[0]) else script[0]
+
+    return [first, *script[1:]] if script else []
+
+
+def run_claude(box, script, *flags, prompt=PROMPT, subagents=None, **env):
+    """`results` are the tool results that the model got, and `seen` is all the text of its last request."""
+    api = Api({key: _delayed(turns) for key, turns in {prompt: script, **(subagents or {})}.items()})
+    inherited = {name: value for name, value in box.env.items() if name != "CLAUDE_PROJECT_DIR"}
+    fence = {} if network.is_isolated() else network.DEAD_PROXY
+    environment = inherited | _QUIET | fence | {"ANTHROPIC_BASE_URL": api.url} | env
+    mode = [] if "--permission-mode" in flags else ["--permission-mode", "default"]
+    try:
+        done = box.run(
+            claude_binary(),
+            "-p",
+            prompt,
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            *mode,
+            *flags,
+            env=environment,
+        )
+    finally:
+        api.shutdown()
+        api.server_close()
+    assert done.returncode == 0, done.stderr or done.stdout[-2000:]
+
+    def conversation(key):
+        body = [request["body"] for request in api.requests if request["script"] == key][-1]
+        texts = [
+            text_of(b["content"]) if b["type"] == "tool_result" else b.get("text", "")
+            for m in body["messages"]
+            for b in blocks(m)
+        ]
+        return SimpleNamespace(results=results_in(body), seen="\n".join(texts))
+
+    run = conversation(prompt)
+    run.subagents = {key: conversation(key) for key in subagents or {}}
+    run.times = [request["at"] for request in api.requests if request["script"] == prompt]
+    run.stream = [json.loads(line) for line in done.stdout.splitlines() if line.startswith(b"{")]
+    return run
