@@ -1,0 +1,22 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support.claude import claude_binary
+from tests.support.sandbox import Sandbox
+
+
+@pytest.fixture
+def box(tmp_path):
+    """A project with the hooks installed. No hook may have faulted by the end of the test."""
+    if not claude_binary():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "Claude Code is not installed: run scripts/test"
+        )
+    box = Sandbox(tmp_path)
+    (box.bin / "node").symlink_to(shutil.which("node"))
+    box.write("app.py", "retries = 3\n")
+    box.install()
+    yield box
+    assert not (box.root / "state").exists() or box.log("error") == []

@@ -1,0 +1,130 @@
+"""No stranded agent, in the real Claude Code."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.agent import EDIT_BLOCK, MORPH
+from tests.support.claude import real_server, run_claude
+from tests.support.sandbox import stand_in
+from tests.support.scripted_api import call
+from tests.support.turns import allow, bash, edit, morph_edit, named_in, obey
+
+
+@pytest.fixture
+def refusing_api():
+    class Refuse(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            body = b'{"error": {"message": "mock refusal"}}'
+            self.send_response(401)
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_server_that_dies_mid_session_is_left_for_the_next_rung(box):
+    box.servers({"morph": stand_in("morph", "die")})
+    allow(box, "morph")
+    box.write("other.py", "x = 3\n")
+    run = run_claude(
+        box, [bash(), morph_edit(box), edit(box), morph_edit(box), bash("sed -i s/3/5/ other.py")]
+    )
+    assert list(map(named_in, run.results)) == [MORPH, None, None, None, "Edit"]
+    assert f"{MORPH} failed (Connection closed). Use Edit for this job" in run.seen
+    assert box.read("app.py") == "retries = 5\n"
+
+
+@pytest.mark.parametrize("behaviour", ["crash", "empty"])
+def test_a_server_that_fails_at_start_or_has_no_tools_is_never_named(box, behaviour):
+    box.servers({"morph": stand_in("morph", behaviour)})
+    allow(box, "morph")
+    assert named_in(run_claude(box, [bash()]).results[0]) == "Edit"
+
+
+def test_the_real_morph_without_a_key_is_never_named(box):
+    box.servers({"morph-mcp": real_server("morph", MORPH_API_URL="http://127.0.0.1:1")})
+    allow(box, "morph-mcp")
+    assert named_in(run_claude(box, [bash()]).results[0]) == "Edit"
+
+
+def test_the_real_morph_with_a_bad_key_is_named_once(box, refusing_api):
+    box.servers(
+        {
+            "morph-mcp": real_server(
+                "morph", MORPH_API_KEY="sk-dummy-key-for-tests", MORPH_API_URL=refusing_api
+            )
+        }
+    )
+    allow(box, "morph-mcp")
+    box.write("other.py", "x = 3\n")
+    run = run_claude(box, [bash(), morph_edit(box, "morph-mcp"), edit(box), edit(box, name="other.py")])
+    assert list(map(named_in, run.results)) == ["mcp__morph-mcp__edit_file", None, None, None]
+    assert "failed (Authentication failed). Tell the user to sign in" in run.seen
+    assert box.read("other.py") == "x = 5\n"
+
+
+def test_a_tool_that_is_not_permitted_in_print_mode_is_named_once(box):
+    box.servers({"morph": stand_in("morph")})
+    run = run_claude(
+        box, [bash(), morph_edit(box), edit(box), bash("echo x > new.txt")], "--allowedTools", "Bash,Edit"
+    )
+    assert list(map(named_in, run.results)) == [MORPH, None, None, "Write"]
+    assert f"{MORPH} failed (not permitted). Use Edit" in run.seen
+    assert box.read("app.py") == "retries = 5\n"
+
+
+def test_a_callers_mistakes_leave_the_real_desktop_commander_healthy(box):
+    box.servers({"desktop-commander": real_server("desktop-commander")})
+    allow(box, "desktop-commander")
+    box.write("other.py", "x = 3\n")
+    no_match = call(EDIT_BLOCK, file_path=box.path("app.py"), old_string="zzzzzz", new_string="5")
+    no_file = call(EDIT_BLOCK, file_path=box.path("gone.py"), old_string="3", new_string="5")
+    run = run_claude(
+        box, [edit(box), no_match, no_file, no_match, edit(box), edit(box, name="other.py"), obey]
+    )
+    assert "Fix the arguments and try it once more" in run.seen
+    assert list(map(named_in, run.results)) == [EDIT_BLOCK, None, None, None, None, EDIT_BLOCK, None]
+    assert box.read("app.py") + box.read("other.py") == "retries = 5\nx = 5\n"
+    assert (
+        json.loads((box.state / "health.json").read_text())["servers"]["desktop-commander"]["breaker"][
+            "failures"
+        ]
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("tools", "named"), [("tools: Bash, Read, Edit", "Edit"), ("tools: Bash", None), ("", MORPH)]
+)
+def test_a_subagent_is_sent_only_to_its_own_tools(box, tools, named):
+    box.servers({"morph": stand_in("morph")})
+    allow(box, "morph")
+    box.write(".claude/agents/helper.md", f"---\nname: helper\ndescription: Helps\n{tools}\n---\nHelp.\n")
+    delegate = call(
+        "Agent", subagent_type="helper", description="Edit", prompt="Sub job", run_in_background=False
+    )
+    run = run_claude(box, [bash("sed -i s/a/b/ other.py"), delegate], subagents={"Sub job": [bash()]})
+    assert named_in(run.results[0]) == MORPH
+    assert named_in(run.subagents["Sub job"].results[0]) == named
+
+
+def test_strict_mode_lets_sed_through_once_edit_has_refused_the_file(box):
+    allow(box)
+    box.configure(mode="strict")
+    box.write("app.py", b"caf\xe9 = 3\n")
+    run = run_claude(box, [bash(), bash(), obey, bash()])
+    assert list(map(named_in, run.results)) == ["Edit", "Edit", None, None]
+    assert "Edit failed (File is not valid UTF-8). Correct the call, or use Bash" in run.seen
+    assert (box.project / "app.py").read_bytes() == b"caf\xe9 = 5\n"
