@@ -48,6 +48,13 @@ class Case:
     seconds: list[float] = field(default_factory=list)
 
 
+def load_commands(path: Path | None) -> list[str]:
+    rows = map(json.loads, path.read_bytes().splitlines()) if path else ()
+    commands = [row["command"] for row in rows] or list(SAMPLE_COMMANDS)
+    random.Random(1).shuffle(commands)
+    return commands
+
+
 def timed(command: list[str], data: bytes, box: Sandbox) -> float:
     started = time.perf_counter()
     subprocess.run(command, input=data, env=box.env, cwd=box.project, capture_output=True, check=True)
@@ -56,7 +63,10 @@ def timed(command: list[str], data: bytes, box: Sandbox) -> float:
 
 def peak_megabytes(command: list[str], data: bytes, box: Sandbox) -> float:
     """Started from a bare interpreter: a child's peak is never below its parent's size at the fork."""
-    spawn = "import posix, sys; print(posix.wait4(posix.posix_spawn(sys.argv[1], sys.argv[1:], posix.environ), 0)[2][2])"
+    spawn = (
+        "import posix, sys; print(posix.wait4(posix.posix_spawn(sys.argv[1], "
+        "sys.argv[1:], posix.environ), 0)[2][2])"
+    )
     done = subprocess.run(
         [*BASELINE[:-1], spawn, *command], input=data, env=box.env, capture_output=True, check=True
     )
@@ -157,10 +167,7 @@ def main() -> None:
     parser.add_argument("--commands", type=Path)
     parser.add_argument("--rounds", type=int, default=200)
     options = parser.parse_args()
-    commands = list(SAMPLE_COMMANDS)
-    if options.commands:
-        commands = [json.loads(line)["command"] for line in options.commands.read_bytes().splitlines()]
-    random.Random(1).shuffle(commands)
+    commands = load_commands(options.commands)
     network.isolate()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as root:

@@ -29,25 +29,12 @@ class DryWorld(World):
         if self.pretended is not None:
             listing = pretended_listing(self.pretended, self.config, self.health)
             return Roster(
-                self.config, listing, {}, self.agent, "", True, self.now, "among the --healthy servers"
+                self.config, listing, "among the --healthy servers", {}, {}, self.agent, "", self.now
             )
         if not self.remembers or is_complete(self.listing()):
             return super().gather_roster()
-        from router.host.servers import ON
-
-        configured = [server.key for server in self.servers if server.state == ON]
-        listing = remembered_listing(self.health, configured, self.now)
-        session = self.health["lastSession"]["id"]
-        return Roster(
-            self.config,
-            listing,
-            self.health["servers"],
-            self.agent,
-            session,
-            True,
-            self.now,
-            "in the last session's tool list",
-        )
+        listing = remembered_listing(self.health, self.enabled_servers(), self.now)
+        return self.roster_from(listing, self.health["lastSession"]["id"], "in the last session's tool list")
 
 
 def looking_ahead(world: World) -> DryWorld:

@@ -79,7 +79,7 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
 
 def _after_failure(outcome: Outcome, failure: Failure, world: World) -> str:
     if failure.kind == MISTAKE and outcome.rung == "Bash":
-        from router.assist.quoting import quoting_advice
+        from router.quoting import quoting_advice
 
         if advice := quoting_advice(shell_command(outcome.call, world.config), outcome.text, world):
             return advice

@@ -100,18 +100,34 @@ class World:
         self._roster = None
 
     def gather_roster(self) -> Roster:
+        return self.roster_from(self.listing(), self.caller.id, "in this agent's tool list")
+
+    def roster_from(self, listing: Json, session: str, source: str) -> Roster:
+        from router.health.cache import is_complete
         from router.health.roster import Roster
 
-        caller = self.caller
+        # A probe speaks for the main agent only.
+        probes = {} if self.caller.agent or is_complete(listing) else self.fresh_probes()
         return Roster(
-            self.config,
-            self.listing(),
-            self.health["servers"],
-            self.agent,
-            caller.id,
-            not caller.agent,
-            self.now,
+            self.config, listing, source, probes, self.health["servers"], self.agent, session, self.now
         )
+
+    def fresh_probes(self) -> Json:
+        """Without the good news of servers that have been removed or turned off since."""
+        from router.health.cache import is_fresh
+
+        probes = {name: entry["probe"] for name, entry in self.health["servers"].items()}
+        fresh = {name: probe for name, probe in probes.items() if is_fresh(probe, self.now)}
+        return {
+            name: probe
+            for name, probe in fresh.items()
+            if not probe["tools"] or name in self.enabled_servers()
+        }
+
+    def enabled_servers(self) -> list[str]:
+        from router.host.servers import ON
+
+        return [server.key for server in self.servers if server.state == ON]
 
     def listing(self) -> Json:
         """This agent's tool list. The main agent's is also kept for dry runs and the next briefing."""

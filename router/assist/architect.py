@@ -87,7 +87,7 @@ def _resolve(steps: list[Json], used: set[str], world: World) -> list[Json]:
 
 
 def _tools_for(task: str | None, world: World) -> tuple[str, str]:
-    """The tool and its fallback. An edit starts where its route would send it, or the plan would be redirected."""
+    """The tool and its fallback. An edit starts where its route would send it anyway."""
     is_known = BUILT_IN_ROUTES.get(task or "", task) in known_tasks(world.config)
     tools = [place["tool"] for place in select_tools(task, world)] if task and is_known else []
     if task in _EDIT_ACTIONS and (routed := best_for_edit(_EDIT_ACTIONS[task], world)):

@@ -6,7 +6,6 @@ from router import samples
 from router.assist.registry import describe_fix, registry
 from router.config.compiled import BUILT_IN_ROUTES
 from router.dry_run import looking_ahead
-from router.health.cache import is_fresh
 from router.policy.decision import HEALTHY
 
 TYPE_CHECKING = False
@@ -32,9 +31,7 @@ def briefing(live: World) -> str:
 
 
 def _has_evidence(world: DryWorld) -> bool:
-    probes = (entry["probe"] for entry in world.health["servers"].values())
-    was_probed = world.remembers and any(is_fresh(probe, world.now) for probe in probes)
-    return was_probed or world.roster.has_listing
+    return world.roster.has_listing or (not world.caller.agent and bool(world.fresh_probes()))
 
 
 def _preferences(world: DryWorld) -> list[str]:

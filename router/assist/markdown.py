@@ -38,9 +38,9 @@ def _member(label: str, value: Any, margin: str) -> list[str]:
 
 
 def _table(rows: list[Json], margin: str) -> list[str]:
-    shared = {
-        key: value for key, value in rows[0].items() if all(key in row and row[key] == value for row in rows)
-    }
+    # Compared as text, since 1 == True.
+    alike = [key for key in rows[0] if len({repr(row.get(key, ...)) for row in rows}) == 1]
+    shared = {key: rows[0][key] for key in alike}
     keys = [key for key in dict.fromkeys(key for row in rows for key in row) if key not in shared]
     # A field that few rows have would be a column of blanks, so those share a last column.
     columns = [key for key in keys if 4 * sum(key in row for row in rows) >= len(rows)]

@@ -19,12 +19,14 @@ _PATTERNS = [
         rf'"path":\s*\[\s*"{_FIELD}"\s*\]',
         rf"(?:Required|expected (?P<type>\w+), received \w+)\s+(?:→ )?at {_FIELD}",
         rf"parameter `{_FIELD}` (?:is missing|type is expected as `(?P<type>\w+)`)",  # Claude Code
-        rf"(?m)^{_FIELD}\n\s+(?:Field required|Missing required argument|Input should be a valid (?P<type>\w+))",  # pydantic
+        rf"(?m)^{_FIELD}\n\s+(?:Field required|Missing required argument)",  # pydantic
+        rf"(?m)^{_FIELD}\n\s+Input should be a valid (?P<type>\w+)",
         rf"'{_FIELD}' is a required property",  # JSON Schema
         rf"required property '{_FIELD}'",
         rf"\b{_FIELD}: (?P=field) (?:is required|must be)",  # n8n
     )
 ]
+_MISSING_LIST = re.compile(r"Missing required (?:parameter|argument)s?(?: for \w+)?: (\w+(?:, \w+)*)")
 _UNEXPECTED = re.compile(
     rf"(?:unexpected parameter `|Unrecognized keys?(?:\(s\) in object)?: \\?['\"]){_FIELD}"
 )
@@ -45,6 +47,8 @@ def explain_schema_error(text: str, call: ToolCall, schema: Json) -> str:
     for pattern in _PATTERNS:
         for found in pattern.finditer(text):
             expected.setdefault(found["field"], found.groupdict().get("type") or "")
+    for found in _MISSING_LIST.finditer(text):
+        expected = dict.fromkeys(found[1].split(", "), "") | expected
     unknown = [found["field"] for found in _UNEXPECTED.finditer(text)]
     if schema and (expected or _SOUNDS_LIKE_ONE.search(text)):
         types = as_object(schema.get("types"))

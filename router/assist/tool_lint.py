@@ -35,7 +35,8 @@ _VERBS = {verb for verbs in _SAME_VERBS for verb in verbs} | set(
 )
 _MODE_NAMES = {"mode", "action", "operation", "op", "method", "command"}
 _WHEN = re.compile(
-    r"(?i)(?<!not )(?<!n't )(?<!never )\buse (?:this |it |this tool )?(?:when|for|to|if|after|before)\b|\bwhen you\b|\bprefer\b|\bwhen to use\b"
+    r"(?i)(?<!not )(?<!n't )(?<!never )\buse (?:this |it |this tool "
+    r")?(?:when|for|to|if|after|before)\b|\bwhen you\b|\bprefer\b|\bwhen to use\b"
 )
 _WHEN_NOT = re.compile(
     r"(?i)\b(?:do not|don't|never) use\b|\bnot (?:for|when|to use)\b|\binstead\b|\bavoid\b"

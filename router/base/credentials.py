@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-_NAMES = ("token", "secret", "passw", "pwd", "key", "auth", "credential", "cookie", "signature")
+_NAMES = (
+    *("token", "secret", "passw", "pwd", "authorization", "credential", "cookie", "signature"),
+    *("apikey", "accesskey", "_key", "-key", "?key", "&key", "_auth", "-auth", "_pass"),
+)
 _MARKS = ("bearer ", "private key", " -u ", " --user", "sshpass")
 _PREFIXES = ("sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "akia", "aiza", "eyj")
 _WORD = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")

@@ -62,12 +62,16 @@ class Operation:
     def overwrites(self) -> bool:
         return self.stored is not None and self.verb in ("update", "delete")
 
+    def configured(self, key: str) -> list[str]:
+        values: list[str] = self.system["operations"].get(f"{self.verb}-{self.noun}", {}).get(key, [])
+        return values
+
     def reading(self) -> Operation:
         return Operation(self.system, f"read-{self.noun}", self.id, self.context)
 
     def tools_among(self, names: Iterable[str]) -> list[str]:
         """Those of a session's tools that do this: the config's first, then any whose name says so."""
-        known = self.system["operations"].get(f"{self.verb}-{self.noun}", {}).get("tools", [])
+        known = self.configured("tools")
         by_tool = {split_tool(name)[1]: name for name in names}
         named = [by_tool[tool] for tool in known if tool in by_tool]
         return named or [name for tool, name in by_tool.items() if self._is_named_by(tool)]

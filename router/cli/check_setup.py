@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import typer
 
-from router import setup_checks
 from router.base.errors import UserError
 from router.cli.context import AsJson, dry_world
 from router.cli.output import say, show_findings, show_json
 from router.config.lint import ERROR, Finding
+from router.reports import setup_checks
 
 
 def check_setup(as_json: AsJson = False) -> None:

@@ -13,7 +13,7 @@ from router.host.payload import BadPayload, tool_call
 from router.pipeline import judge
 from router.policy.decision import Decision
 
-_USAGE = """try: tool-router explain-call "sed -i 's/3/5/' app.py", or --tool Edit --input '{"file_path": "app.py"}'"""
+_USAGE = """try: tool-router explain-call "sed -i s/3/5/ f", or --tool Edit --input '{"file_path": "f"}'"""
 
 
 def explain_call(

@@ -47,7 +47,8 @@ def lint_tools(
     else:
         for finding in findings:
             say(
-                f"{finding['server']}/{finding['tool']}: {finding['problem']} ({finding['rule']})\n  fix: {finding['fix']}"
+                f"{finding['server']}/{finding['tool']}: "
+                f"{finding['problem']} ({finding['rule']})\n  fix: {finding['fix']}"
             )
         say(f"Tools checked: {count}. Findings: {len(findings)}.")
     raise typer.Exit(1 if findings else 0)

@@ -49,7 +49,8 @@ def replay_transcripts(
         return
     share = report["redirects"] / max(report["calls"], 1)
     say(
-        f"Transcripts: {report['files']}. Calls: {report['calls']}. Broken lines skipped: {report['brokenLines']}."
+        f"Transcripts: {report['files']}. Calls: {report['calls']}. "
+        f"Broken lines skipped: {report['brokenLines']}."
     )
     say(f"Would redirect: {report['redirects']} ({share:.1%}). Would advise: {report['advised']}.")
     show_counts(report["classes"], "Calls by class")

@@ -57,9 +57,9 @@ def _aliases(data: Json) -> dict[str, str]:
 
 def _merged_by(servers: Json, key_of: Callable[[str], str]) -> Json:
     """An entry under an alias, such as `morph-mcp`, adds to the server's own."""
-    merged: Json = {}
+    merged: dict[str, Json] = {}
     for name, server in servers.items():
-        entry: Json = merged.setdefault(key_of(name), server)
+        entry = merged.setdefault(key_of(name), server)
         if entry is not server:
             for field, value in server.items():
                 entry[field] = entry[field] | value if isinstance(value, dict) else entry[field] + value

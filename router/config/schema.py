@@ -121,6 +121,9 @@ class Operation(Model):
         default=[], description='Requests that do it, as in "PUT /api/v1/workflows/{id}"; * is one segment.'
     )
     cli: list[Name] = Field(default=[], description='Verbs of the system\'s CLI, as in "pr merge".')
+    except_flags: list[Name] = Field(
+        default=[], description="Flags of the CLI that those tools can't honour."
+    )
     tools: list[ToolName] = Field(default=[], description="The server's tools that do it, best first.")
 
 

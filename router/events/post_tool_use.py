@@ -53,4 +53,7 @@ def _advice_on_repeats(outcome: Outcome, world: World) -> str:
     put_bounded(seen, fingerprint, seen.get(fingerprint, 0) + 1, MAX_ENTRIES)
     if seen[fingerprint] != 2:
         return ""
-    return f"tool-router: this expensive {outcome.call.tool} call repeats an identical one. Reuse the result where you can."
+    return (
+        f"tool-router: this expensive {outcome.call.tool} call repeats an identical one. "
+        f"Reuse the result where you can."
+    )

@@ -14,7 +14,7 @@ PROBE_SECONDS = 3600
 MAX_PROBED_TOOLS = 500
 _MAX_SERVERS = 128
 
-# One agent's tool list. `loaded` and `deferred` mean something only when `hasLoaded` and `hasDeferred` are set.
+# One agent's tool list. `loaded` and `deferred` count only when `hasLoaded` and `hasDeferred` are set.
 LISTING = {
     "loaded": [""],
     "deferred": [""],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.base.paths import matches
-from router.policy.decision import MISTAKE
+from router.policy.decision import AUTH, MISTAKE, RATE_LIMIT, TRANSPORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,14 +48,18 @@ def host_failure(text: str, config: Config) -> Failure | None:
 
 def error_failure(text: str, server: str, config: Config) -> Failure:
     """The earliest known text decides. An unknown error never counts against a server."""
-    head, found = text[:_HEAD].lower(), []
+    # A path may hold any word.
+    head, found = " ".join(word for word in text[:_HEAD].lower().split() if "/" not in word), []
     for rank, key in enumerate((config.server_key(server), "*") if server else ()):
         for phrase, kind in config["servers"].get(key, {}).get("failures", {}).items():
             if (at := head.find(phrase.lower())) >= 0:
                 found.append((at, rank, kind, phrase))
     if not found:
         return Failure(MISTAKE, "it returned an error")
-    _, _, kind, phrase = min(found)
+    found.sort()
+    # A transport error may only be the envelope, as in "Error POSTing to endpoint: Unauthorized".
+    inner = [match for match in found if match[2] in (AUTH, RATE_LIMIT)] if found[0][2] == TRANSPORT else []
+    _, _, kind, phrase = (inner or found)[0]
     return Failure(kind, phrase, text)
 
 

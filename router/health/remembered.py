@@ -32,9 +32,8 @@ def remembered_listing(health: Json, configured: list[str], now: float) -> Json:
         listing[key] = [name for name in listing[key] if split_tool(name)[0] not in outdated]
     for key in ("pending", "needsAuth", "failed"):
         listing[key] = [server for server in listing[key] if as_in_tool_names(server) not in outdated]
-    listing["deferred"] += [
-        f"mcp__{server}__{tool}" for server, probe in probes.items() for tool in probe["tools"]
-    ]
+    for server in configured:
+        listing["deferred"] += [f"mcp__{server}__{tool}" for tool in probes.get(server, {}).get("tools", [])]
     return listing
 
 

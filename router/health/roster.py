@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.config.compiled import as_in_tool_names, split_tool
 from router.health import breaker
-from router.health.cache import is_complete, is_fresh
+from router.health.cache import is_complete
 from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN, Standing
 
 TYPE_CHECKING = False
@@ -24,21 +24,21 @@ class Roster:
         self,
         config: Config,
         listing: Json,
+        source: str,
+        probes: Json,
         servers: Json,
         memory: Json,
         session: str,
-        is_main: bool,
         now: float,
-        source: str = "in this agent's tool list",
     ) -> None:
         self._config = config
         self._listing = listing
+        self._source = source  # completes "the tool is ..."
+        self._probes = probes
         self._servers = servers
         self._memory = memory
         self._session = session
-        self._is_main = is_main
         self._now = now
-        self._source = source
         self._by_server: dict[str, dict[str, str]] | None = None
 
     @property
@@ -67,7 +67,7 @@ class Roster:
         if self._by_server is None:
             evidence = dict.fromkeys([*self._listing["loaded"], *self._listing["deferred"]], self._source)
             if not is_complete(self._listing):
-                for server, probe in self._probes().items():
+                for server, probe in self._probes.items():
                     for tool in probe["tools"] if probe["state"] == HEALTHY else ():
                         evidence.setdefault(f"mcp__{server}__{tool}", "it answered check-health")
                 evidence |= dict.fromkeys(self._memory["worked"], "it has worked for this agent")
@@ -76,11 +76,6 @@ class Roster:
                 if server := split_tool(name)[0]:
                     self._by_server.setdefault(self._config.server_key(server), {})[name] = why
         return self._by_server
-
-    def _probes(self) -> Json:
-        """A probe speaks for the main agent only."""
-        entries = self._servers.items() if self._is_main else ()
-        return {server: entry["probe"] for server, entry in entries if is_fresh(entry["probe"], self._now)}
 
     def _built_in(self, tool: str) -> Standing:
         listing = self._listing
@@ -121,7 +116,7 @@ class Roster:
                 return Standing(tool, UNHEALTHY, trouble)
         if is_complete(self._listing):
             return Standing(tool, UNHEALTHY, f"not {self._source}")
-        for server, probe in self._probes().items():
+        for server, probe in self._probes.items():
             if self._config.server_key(server) == key:
                 state = UNKNOWN if probe["state"] == UNKNOWN else UNHEALTHY
                 return Standing(

@@ -9,6 +9,7 @@ import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType
 
 from router import bundle
 from router.base.errors import UserError
@@ -24,7 +25,7 @@ _PATH_LINE = "sys.path += []"
 
 
 def hook_command(event: str) -> str:
-    """Exits 0 in silence when the install is missing. It sources nothing: a bad file would exit 2 and block."""
+    """Silent when the install is missing. It sources nothing: a bad file would exit 2 and block."""
     script = f'"$d/{EVENTS[event]}.py"'
     return (
         f'd="${{CLAUDE_CONFIG_DIR:-$HOME/.claude}}{OUR_MARK}"; '
@@ -71,7 +72,10 @@ def build_bundle(package: Path) -> bytes:
     return len(head).to_bytes(bundle.HEADER_BYTES, "little") + head + body
 
 
-def _compiled(source: Path) -> object:
+def _compiled(source: Path) -> CodeType:
     """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
     text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
-    return compile(text, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2)
+    code: CodeType = compile(
+        text, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
+    )
+    return code

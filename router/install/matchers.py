@@ -27,7 +27,7 @@ def routed_tools(config: Config) -> list[str]:
 
 
 def pre_tool_matcher(config: Config) -> str:
-    """A server may be registered under any name, so an MCP tool is matched by its own name where it has one."""
+    """A server may be registered under any name, so an MCP tool is matched by its own name."""
     patterns, mcp_names = [], []
     for tool in routed_tools(config):
         server, name = split_tool(tool)

@@ -18,6 +18,13 @@ MAX_INLINE_LINES = 30
 TEMP_SCRIPT = "temp-script"
 TEMP_SCRIPT_STEPS = "Put the code in a file in the temp folder, run that, then delete it."
 _TITLES = {"javascript": "JavaScript", "php": "PHP"}
+# Parts of Python's standard library that Node's has no counterpart for.
+_PYTHON_ONLY = frozenset(
+    """ast asyncio compileall configparser ctypes dataclasses dis email importlib inspect pickle platform
+    plistlib py_compile site sqlite3 sysconfig tarfile tokenize
+    tomllib typing unittest venv xml zipfile""".split()
+)
+_ABOUT_PYTHON = ("sys.version", "sys.path", "sys.executable", "sys.prefix", "def __", ".__file__")
 _INLINE_FORMS = {"node": "node -e", "python": "python3 -c"}
 
 
@@ -94,8 +101,10 @@ class AdhocJob(Job):
             return f"the code runs past {MAX_INLINE_LINES} lines"
         if self.is_written_for(runtime):
             return ""
-        if work.foreign_imports:
-            return f"{runtime} can't stand in for code that imports {work.foreign_imports[0]}"
+        if imports := [*work.foreign_imports, *(name for name in work.imports if name in _PYTHON_ONLY)]:
+            return f"{runtime} can't stand in for code that imports {imports[0]}"
+        if any(mark in (work.code or "") for mark in _ABOUT_PYTHON):
+            return "the code tries out Python itself"
         return "the call doesn't show its code" if work.code is None else ""
 
     def values(self, offer: Offer) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.paths import matches_any
 from router.classify.call import shell_command
 from router.classify.systems import operation_of, same_host, split_url, system_reached
 from router.config.compiled import DOWNLOAD, SYSTEM_MCP
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
     from router.classify.systems import Operation
     from router.classify.work import Analysis
     from router.policy.facts import Facts
+    from router.shell.command import Command
+
+_REPEATERS = frozenset(("loop", "xargs", "find", "parallel"))
+
+
+def _reads_standard_input(arguments: list[str]) -> bool:
+    return any(word == "-" or word.endswith(("@-", "=-")) for word in arguments)
 
 
 class CloudJob(Job):
@@ -68,7 +76,10 @@ class CloudJob(Job):
                 rung, f"{self._download_step()}{what}, after `{self.change_folder().strip()}`."
             )
         if "fetch-page" in self.config.tool(rung["tool"])["capabilities"]:
-            how = f"{self._download_step()}It can fetch the page or object to check this change, but can't write."
+            how = (
+                f"{self._download_step()}It can fetch the page or object to check this change, "
+                f"but can't write."
+            )
             return [Offer(tool, how=how, advice=f"fetch:{self.operation.target}") for tool in rung["tools"]]
         return [Offer(tool, how=self._download_step().strip()) for tool in self.tools_on(rung)]
 
@@ -85,15 +96,18 @@ class CloudJob(Job):
             raise Skip("not needed: this changes no stored definition")
         if not self._needs_download():
             raise Skip("done: this session has tried to read it")
-        how = f"Read {self._object()} first: a copy is saved, so that a bad change can be undone. Then change it."
+        how = (
+            f"Read {self._object()} first: a copy is saved, "
+            f"so that a bad change can be undone. Then change it."
+        )
         return self._system_offers(self.operation.reading(), how, DOWNLOAD_STEP)
 
     def _system_offers(self, operation: Operation, how: str, step: str = "") -> list[Offer]:
         title = self.system["title"]
         if len({(each.system["name"], each.verb, each.noun) for each in self.operations}) > 1:
             raise Skip("can't do the job: the command does several different things")
-        if "$" in operation.id:
-            raise Skip("can't do the job: only the shell knows which object it changes")
+        if obstacle := self._needs_shell():
+            raise Skip(f"can't do the job: {obstacle}")
         names = self.facts.roster.tools_of(self.system["server"])
         if not names:
             raise Skip(f"no MCP server for {title} is known to this agent")
@@ -108,9 +122,39 @@ class CloudJob(Job):
             raise Skip(f"can't do the job: the {title} server lists no tool for {what}")
         return [Offer(tool, how=how.strip(), step=step) for tool in tools]
 
+    def _needs_shell(self) -> str:
+        """Why only the command itself, in a shell, can make this change."""
+        if "$" in self.operation.id:
+            return "only the shell knows which object it changes"
+        for command in self.analysis.commands:
+            if command.program != self.program:
+                continue
+            if not _REPEATERS.isdisjoint(command.within):
+                return "it changes an open set of objects"
+            if command.stdin and command.stdin.is_pipe and _reads_standard_input(command.args):
+                return "what it sends comes from a pipeline"
+            # A request's variables are mostly its key and its host, which the server has of its own.
+            if self.work.via == "cli" and (obstacle := self._cli_obstacle(command)):
+                return obstacle
+        return ""
+
+    def _cli_obstacle(self, command: Command) -> str:
+        if any(word.unknown for word in command.words):
+            return "only the shell knows some of its values"
+        flags, excepted = (
+            (word.partition("=")[0] for word in command.args),
+            self.operation.configured("exceptFlags"),
+        )
+        return next(
+            (f"the server's tool has nothing like {flag}" for flag in flags if matches_any(excepted, flag)),
+            "",
+        )
+
     def _recipe_offers(self, rung: Json) -> list[Offer]:
         if self.operation.verb != "update" or not self.operation.id or len(self.operations) > 1:
             raise Skip("the download, edit and upload recipe is for updating one object")
+        if obstacle := self._needs_shell():
+            raise Skip(f"can't do the job: {obstacle}")
         how = (
             f"1. Download {self._object()} to {self._working_copy()}, and keep a copy. "
             "2. Edit that file with this tool. 3. Upload that file through the API."

@@ -72,7 +72,8 @@ class Offer:
 class Decision:
     __slots__ = (
         "action", "advice", "as_advice", "classes", "message", "notice", "options",
-        "paths", "program", "reason", "repeat", "route", "settled", "subject", "targets", "tool", "trace", "would",
+        "paths", "program", "reason", "repeat", "route", "settled", "subject",
+        "targets", "tool", "trace", "would",
     )  # fmt: skip
 
     def __init__(self, classes: list[str], reason: str = "") -> None:

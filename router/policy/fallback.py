@@ -37,7 +37,10 @@ _NEEDS = {
 
 
 def retry_message(tool: str, reason: str) -> str:
-    return f"tool-router: {tool} works, but rejected this call ({reason}). Fix the arguments and try it once more."
+    return (
+        f"tool-router: {tool} works, but rejected this call ({reason}). "
+        f"Fix the arguments and try it once more."
+    )
 
 
 def next_way(
@@ -82,7 +85,10 @@ def _last_resort(record: Json, facts: Facts) -> str:
     request = f" {ask['how']}" if ask and ask["how"] else " what to do"
     if ask and ask["tool"] and (standing := facts.roster.standing(ask["tool"])).state == HEALTHY:
         return f"No other way is left. Use {standing.name} to ask the user{request}."
-    return f"No other way is left, and nobody can be asked now: stop and report. In the report, ask the user{request}."
+    return (
+        f"No other way is left, and nobody can be asked now: stop and report. "
+        f"In the report, ask the user{request}."
+    )
 
 
 def _report(record: Json) -> str:

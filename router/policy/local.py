@@ -69,6 +69,8 @@ class LocalJob(Job):
             return self.shell_values(shell_command(self.call, self.config))
         work = self.work
         values: Json = {"path": work.paths[0]}
+        if any(work.paths[0] in other.paths for other in self.analysis.local[1:]):
+            return values  # the first of several changes to a file would pass for all of them
         if offer.task != "edit-file":
             values["instruction"] = "Write the file with this content"
             if work.content is not None:

@@ -71,9 +71,10 @@ def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
     )
 
     def is_safe(value: object) -> bool:
-        return not isinstance(value, str) or not (
-            is_secret or len(value) > _MAX_VALUE or may_hold_credential(value)
-        )
+        if not isinstance(value, str):
+            return True
+        theirs = value.removeprefix(job.change_folder())
+        return not (is_secret or len(theirs) > _MAX_VALUE or may_hold_credential(theirs))
 
     if "input" in values:
         return values["input"] if all(map(is_safe, values["input"].values())) else {}, []

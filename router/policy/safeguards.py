@@ -48,7 +48,10 @@ def _check_mcp_tool(offer: Offer, job: Job) -> None:
         raise Skip(
             "it would add a prompt: this call is pre-approved, and no allow rule covers the tool",
             f"{remedy}, or {_opt_out('addedPrompts')}",
-            f"tool-router is not steering to {offer.tool}, since that would add a prompt. To enable it, {remedy}.",
+            (
+                f"tool-router is not steering to {offer.tool}, "
+                f"since that would add a prompt. To enable it, {remedy}."
+            ),
         )
 
 

@@ -22,7 +22,7 @@ def is_isolated():
 
 
 def isolate():
-    """Move this process, and all that it starts, to a network with only loopback. Call it before any thread."""
+    """Give this process and its children a network with only loopback. Call it before any thread."""
     libc, user, group = ctypes.CDLL(None), os.geteuid(), os.getegid()
     if is_isolated() or not hasattr(libc, "unshare"):
         return

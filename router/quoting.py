@@ -45,4 +45,7 @@ def quoting_advice(command: str, output: str, world: World) -> str:
     writer = next((standing.name for standing in writers if standing.state == HEALTHY), "")
     if not writer or not add_bounded(world.session["advised"], TEMP_SCRIPT, MAX_ENTRIES):
         return ""
-    return f"tool-router: this inline code failed on its quoting. {TEMP_SCRIPT_STEPS} {writer} can create the file."
+    return (
+        f"tool-router: this inline code failed on its quoting. "
+        f"{TEMP_SCRIPT_STEPS} {writer} can create the file."
+    )

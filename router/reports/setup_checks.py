@@ -1,4 +1,4 @@
-"""Check an install from end to end. An error means that routing doesn't work; a warning, that it could do better."""
+"""Check an install from end to end. An error means that routing doesn't work; a warning doesn't."""
 
 from __future__ import annotations
 

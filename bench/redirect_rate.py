@@ -1,0 +1,56 @@
+"""How many commands would be redirected, with no server and with every catalogued one healthy.
+
+Usage: python -m bench.redirect_rate FILE.jsonl [--show]
+"""
+
+import argparse
+import os
+import re
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from bench.speed import load_commands
+from router.classify.call import ToolCall
+from router.config.layers import read_layers
+from router.dry_run import DryWorld
+from router.host.payload import Session
+from router.pipeline import judge
+from router.policy.decision import REDIRECT
+from router.state.folders import Folders
+from tests.support.sandbox import Sandbox
+
+ALL = ["morph", "desktop-commander", "n8n", "elevenlabs", "github", "scrapling"]
+# The commands don't say where they ran. The first folder below a home that one names stands for its project.
+PROJECT = re.compile(r"/(?:Users|home)/\w+/[\w.-]+")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--show", action="store_true", help="print each command that is redirected")
+    options = parser.parse_args()
+    commands, config = load_commands(options.file), read_layers([])
+    with tempfile.TemporaryDirectory() as root:
+        os.environ.update(Sandbox(root).env)
+        for healthy in ([], ALL):
+            named: Counter[str] = Counter()
+            for command in commands:
+                project = found[0] if (found := PROJECT.search(command)) else "/home/user/project"
+                world = DryWorld(config, Session({}, project), Folders(project), time.time(), healthy)
+                decision = judge(ToolCall("Bash", {"command": command}), world)
+                if decision.action == REDIRECT:
+                    named[decision.tool] += 1
+                    if options.show:
+                        print(decision.tool, repr(command))
+            print(
+                f"{len(healthy)} servers: {named.total()} of {len(commands)} "
+                f"({named.total() / len(commands):.1%})"
+            )
+            for tool, count in named.most_common():
+                print(f"{count:7}  {tool}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+import json
+
+from tests.support.agent import MORPH, SED, delta_record
+
+
+def uses(box, *commands):
+    blocks = [
+        {"type": "tool_use", "id": "x", "name": "Bash", "input": {"command": command}} for command in commands
+    ]
+    return json.dumps({"type": "assistant", "cwd": str(box.project), "message": {"content": blocks}})
+
+
+def test_calls_are_counted_and_judged_by_the_tool_list_of_their_time(box, cli):
+    lines = [
+        uses(box, "ls", SED),
+        "{broken",
+        "",
+        "[1]",
+        json.dumps(delta_record([MORPH])),
+        uses(box, SED, SED, "echo \ud83d"),
+    ]
+    report = cli("replay-transcripts", box.write("a.jsonl", "\n".join(lines)), "--json").json()
+    assert (report["calls"], report["redirects"], report["brokenLines"], report["faults"]) == (5, 3, 2, 0)
+    assert report["classes"] == {"local-modify": 3, "none": 2}
+    assert [(rule["to"], rule["count"], rule["examples"]) for rule in report["rules"]] == [
+        (MORPH, 2, [SED]),
+        ("Edit", 1, [SED]),
+    ]
+    assert not (box.root / "state").exists()
+
+
+def test_healthy_and_config(box, cli):
+    path = box.write("old/a.jsonl", uses(box, SED))
+    assert cli("replay-transcripts", "old", "--healthy", "morph", "--json").json()["rules"][0]["to"] == MORPH
+    for mode, redirects in (("off", 0), ("shadow", 1)):
+        config = box.write("try.json", {"mode": mode})
+        assert cli("replay-transcripts", path, "--config", config, "--json").json()["redirects"] == redirects
+
+
+def test_examples_hold_no_credentials_and_no_escapes(box, cli):
+    path = box.write("a.jsonl", uses(box, "echo TOKEN=PRIVATE > a.txt", "echo '\x1b[31m[bold]' > b.txt"))
+    out = cli("replay-transcripts", path).out
+    assert "PRIVATE" not in out and "\x1b" not in out and "\\x1b[31m[bold]" in out
