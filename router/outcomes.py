@@ -6,7 +6,7 @@ from router.base.codec import digest
 from router.classify.call import named_path, shell_command
 from router.config.compiled import BUILT_IN_ROUTES
 from router.policy import progress
-from router.policy.decision import ABSENT, MISTAKE, REDIRECT, REFUSED
+from router.policy.decision import ABSENT, DOWNLOAD_STEP, MISTAKE, REDIRECT, REFUSED
 from router.state.memory import MAX_ENTRIES, file_target
 from router.state.store import add_bounded, put_bounded
 
@@ -55,6 +55,10 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
         _keep_copy(outcome, system, world, reply)
     followed = any(job["waiting"] and job["invited"]["rung"] == outcome.rung for job in outcome.jobs.values())
     route = next((job["route"] for job in outcome.jobs.values()), outcome.route)
+    for target, job in outcome.jobs.items():
+        # Whatever id the agent gave, it has tried to read: asking again could go on for ever.
+        if (job["invited"]["step"], job["invited"]["rung"]) == (DOWNLOAD_STEP, outcome.rung):
+            add_bounded(world.session["read"], target, MAX_ENTRIES)
     if failure:
         reply.context.append(_after_failure(outcome, failure, world))
     else:

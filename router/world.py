@@ -5,6 +5,7 @@ from __future__ import annotations
 from router.base import system
 from router.config.compiled import MODES
 from router.state.memory import agent_memory, file_name, session_memory
+from router.state.store import put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from router.state.store import Store
 
 _MAX_READ = 1 << 20
+_MAX_PATHS = 256
 
 
 class World:
@@ -40,6 +42,7 @@ class World:
         self._settings: Permissions | None = None
         self._servers: list[Server] | None = None
         self._programs: dict[str, bool] = {}
+        self._real_paths: dict[str, str] = {}
 
     def log(self, event: str, **fields: object) -> None:
         caller = self.caller
@@ -207,7 +210,9 @@ class World:
         return None if data is None else data.decode(errors="replace")
 
     def real_path(self, path: str) -> str:
-        return system.real_path(path)
+        if path not in self._real_paths:
+            put_bounded(self._real_paths, path, system.real_path(path), _MAX_PATHS)
+        return self._real_paths[path]
 
     def copies_folder(self) -> str:
         from router.cloud.copies import copies_folder

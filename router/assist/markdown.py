@@ -65,16 +65,25 @@ def _inline(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        if len(value) > 1 and all(
-            isinstance(item, dict) and item and item.keys() == value[0].keys() for item in value
-        ):
-            keys = list(value[0])
-            return (
-                f"{'/'.join(keys)}["
-                + "; ".join(", ".join(_inline(item[key]) for key in keys) for item in value)
-                + "]"
-            )
-        return "[" + ", ".join(map(_inline, value)) + "]"
+        return _inline_rows(value) or "[" + ", ".join(_runs(list(map(_inline, value)))) + "]"
     if isinstance(value, str) and value and value == value.strip() and not _AMBIGUOUS.intersection(value):
         return value
     return encode(value, for_people=True)
+
+
+def _inline_rows(rows: list[Any]) -> str:
+    """Like objects with their keys said once, as in `name/size[a, 1; b, 2]`; empty for any other list."""
+    if len(rows) < 2 or not all(isinstance(row, dict) for row in rows):
+        return ""
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    if 2 * sum(map(len, rows)) <= len(keys) * len(rows):
+        return ""
+    lines = (", ".join(_inline(row[key]) if key in row else "-" for key in keys) for row in rows)
+    return f"{'/'.join(keys)}[{'; '.join(lines)}]"
+
+
+def _runs(items: list[str]) -> list[str]:
+    """A long item that repeats is said once, with its count."""
+    starts = [at for at, item in enumerate(items) if not at or item != items[at - 1] or len(item) < 10]
+    counts = (end - start for start, end in zip(starts, [*starts[1:], len(items)], strict=False))
+    return [items[at] + f" (x{count})" * (count > 1) for at, count in zip(starts, counts, strict=False)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+_WILDCARDS = frozenset("*?[")
+
 
 def absolute(path: str, cwd: str) -> str:
     """Resolve `path` against `cwd`, folding `.` and `..` without following links."""
@@ -54,8 +56,11 @@ def matches_glob(pattern: str, path: str, root: str) -> bool:
     folders, and a match on a folder covers what it holds.
     """
     pattern = pattern.rstrip("/") or "/"
-    pattern = absolute(pattern, root) if "/" in pattern else f"/**/{pattern}"
     names = path.split("/")
+    if "/" not in pattern:
+        is_hopeless = (core := pattern.strip("*")) not in path and _WILDCARDS.isdisjoint(core)
+        return not is_hopeless and any(_matches_name(pattern, name) for name in names if name)
+    pattern = absolute(pattern, root)
     reached = {0}
     for wanted in pattern.rstrip("/").split("/"):
         if wanted == "**":

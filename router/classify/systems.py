@@ -47,6 +47,11 @@ class Operation:
         return f"{self.system['name']}:{self.noun}:{self.id or self.verb}"
 
     @property
+    def shown_id(self) -> str:
+        """Empty when the classifier hid the id because it looks like a credential."""
+        return "" if self.id == "REDACTED" else self.id
+
+    @property
     def file_name(self) -> str:
         """For a saved copy. The id comes from the agent, so it must not steer the path."""
         name = f"{self.system['name']}-{self.noun}-{self.id}"

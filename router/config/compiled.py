@@ -47,11 +47,12 @@ def plain_server_name(server: str) -> str:
 class Config:
     """A section of `data` may be marshalled bytes, which are unpacked when a hook first needs them."""
 
-    __slots__ = ("_servers", "data")
+    __slots__ = ("_names", "_servers", "data")
 
     def __init__(self, data: Json) -> None:
         self.data = data
         self._servers: dict[str, str] = {}
+        self._names: dict[str, str] = {}
 
     def __getitem__(self, key: str) -> Any:
         section = self.data[key]
@@ -74,8 +75,10 @@ class Config:
 
     def canonical(self, name: str) -> str:
         """The catalogue's name for a tool, however a session spells it."""
-        server, tool = split_tool(name)
-        return f"mcp__{self.server_key(server)}__{tool}" if server else name
+        if name not in self._names:
+            server, tool = split_tool(name)
+            self._names[name] = f"mcp__{self.server_key(server)}__{tool}" if server else name
+        return self._names[name]
 
     def tool(self, name: str) -> Json:
         """The catalogue's entry, or a cautious one for a tool that it doesn't know."""

@@ -1,4 +1,4 @@
-"""SessionStart, which also follows a resume or a compaction: brief the agent."""
+"""SessionStart, which also follows a resume or a compaction: forget old sessions, and brief the agent."""
 
 from __future__ import annotations
 
@@ -12,5 +12,6 @@ if TYPE_CHECKING:
 
 
 def handle(payload: Json, world: World, reply: Reply) -> None:
+    world.store.prune_sessions()
     if world.config["briefing"]["enabled"]:
         reply.context.append(briefing(world))

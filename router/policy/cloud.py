@@ -172,7 +172,8 @@ class CloudJob(Job):
         )
 
     def _object(self) -> str:
-        return f"{self.operation.noun.replace('-', ' ')} {self.operation.id}".strip() or "the object"
+        noun = self.operation.noun.replace("-", " ") or "object"
+        return f"{noun} {self.operation.shown_id}" if self.operation.shown_id else f"the {noun}"
 
     def _working_copy(self) -> str:
         return f"{self.facts.copies_folder()}/{self.operation.file_name}.json"
@@ -182,7 +183,7 @@ class CloudJob(Job):
             return {"path": self._working_copy()}
         if offer.acts_as == "shell":
             return self.shell_values("")
-        stored = self.operation.stored
+        stored = self.operation.shown_id and self.operation.stored
         return {"input": {stored["idArgument"]: self.operation.id}} if stored and not offer.advice else {}
 
     def manual_steps(self) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from router.base.codec import encode
 from router.base.credentials import may_hold_credential
-from router.base.paths import basename, matches_glob
+from router.base.paths import basename
+from router.policy.safeguards import is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,10 +66,7 @@ def _other_files(offer: Offer, job: Job) -> str:
 def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
     """The suggested input, and the names of the arguments that the agent must add to it."""
     values = job.values(offer)
-    secret_files = job.config["safeguards"]["secretFiles"]
-    is_secret = any(
-        matches_glob(pattern, f"/{basename(path)}", "/") for path in job.paths for pattern in secret_files
-    )
+    is_secret = any(is_secret_file(path, job) for path in job.paths)
 
     def is_safe(value: object) -> bool:
         if not isinstance(value, str):

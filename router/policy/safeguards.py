@@ -69,21 +69,29 @@ def _check_files(offer: Offer, job: Job) -> None:
     paths = job.paths + _paths_in_open_set(job)
     if outside := _outside(job, paths):
         raise Skip(f"safeguard: {outside} is outside the project")
-    safeguards, project = job.config["safeguards"], job.facts.place.project
-    sends_content = job.config.server_key(split_tool(offer.tool)[0]) in safeguards["offMachineServers"]
-    roots = (project, job.facts.real_path(project))
+    remote_servers = job.config["safeguards"]["offMachineServers"]
+    sends_content = job.config.server_key(split_tool(offer.tool)[0]) in remote_servers
     for path in {*paths, *map(job.facts.real_path, paths)}:
-        # Lower case, because a file system may ignore case. Only the part below the project counts.
-        below = next((path[len(root) :] for root in roots if is_inside(path, root)), path).lower()
-        if folder := next((name for name in below.split("/") if name in _PROTECTED), ""):
+        if folder := next((name for name in _below_project(path, job).split("/") if name in _PROTECTED), ""):
             raise Skip(f"safeguard: the host protects {folder}")
-        if sends_content and any(
-            matches_glob(pattern.lower(), below, "/") for pattern in safeguards["secretFiles"]
-        ):
+        if sends_content and is_secret_file(path, job):
             raise Skip(
                 f"safeguard: {basename(path)} may hold secrets, and this tool sends content off the machine",
                 'change "safeguards.secretFiles" in your user config',
             )
+
+
+def is_secret_file(path: str, job: Job) -> bool:
+    below = _below_project(path, job)
+    return any(
+        matches_glob(pattern.lower(), below, "/") for pattern in job.config["safeguards"]["secretFiles"]
+    )
+
+
+def _below_project(path: str, job: Job) -> str:
+    """The folders above the project say nothing of a file. Lower case, since a disk may ignore case."""
+    roots = (job.facts.place.project, job.facts.real_path(job.facts.place.project))
+    return next((path[len(root) :] for root in roots if is_inside(path, root)), path).lower()
 
 
 def _paths_in_open_set(job: Job) -> list[str]:

@@ -22,7 +22,7 @@ VERSION = 1
 _LOCK_PATIENCE = 1.2
 _MAX_BYTES = 4 << 20
 _JOURNAL_BYTES = 32 << 10
-_SESSION_FILES = 200
+MAX_SESSION_FILES = 400
 _SESSION_SECONDS = 7 * 86400
 
 
@@ -81,8 +81,15 @@ class Store:
             system.append_line(path, line)
             return
         system.replace_file(path, line)
-        if not size and "/" in name:
-            system.prune(parent(path), _SESSION_FILES, time.time() - _SESSION_SECONDS)
+        if not size and "/" in name and len(system.list_folder(parent(path))) > MAX_SESSION_FILES:
+            self.prune_sessions()
+
+    def prune_sessions(self) -> None:
+        """Down to well below the limit, so that few calls pay for it."""
+        if self.lock():
+            system.prune(
+                f"{self.folder}/sessions", MAX_SESSION_FILES * 3 // 4, time.time() - _SESSION_SECONDS
+            )
 
     def abandon(self) -> None:
         """Let go of the lock, and of changes that may be half made."""

@@ -50,6 +50,8 @@ def test_noise_goes_and_what_a_next_call_needs_stays():
         ({"dueDate": STAMP}, STAMP),
         ({"id": 12345678901234567890123}, "12345678901234567890123"),
         ({"versions": [{"versionId": "v1"}]}, "v1"),
+        ({"n": ["sticky-note"] * 3 + ["code", "code"]}, "[sticky-note (x3), code, code]"),
+        ({"n": [{"a": 1, "b": 2}, {"a": 3}]}, "a/b[1, 2; 3, -]"),
         ({"results": []}, "results: []"),
         ([{"a": "x|y"}, {"a": "one\ntwo"}], '|"x\\|y"|\n|"one\\ntwo"|'),
         ({"outputs": [[], [{"node": "B"}]]}, "[[], [{node: B}]]"),

@@ -8,7 +8,7 @@ from router.install.claude_md import END, START
     [
         "# Café\n\nNotes\n".encode(),
         b"\xef\xbb\xbf# Title\r\n\r\nNotes\r\n",
-        b"# Caf\xe9\n",
+        b"# Caf\xe9",
         "# Title\n".encode("utf-16"),
     ],
 )

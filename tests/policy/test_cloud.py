@@ -118,6 +118,14 @@ def test_the_servers_own_update_needs_a_read_first_and_creating_does_not(box):
     assert agent.use(UPDATE, {"id": "18"}).named == READ
 
 
+def test_an_id_that_looks_like_a_credential_is_not_quoted_and_is_read_only_once(box):
+    agent, object_id = Agent(box, "n8n"), "AB12cd34" * 4
+    answer = agent.bash(PUT.replace("17", object_id))
+    assert "Read the workflow first" in answer.denial and "Arguments" not in answer.denial
+    agent.use(READ, {"id": object_id})
+    assert agent.bash(PUT.replace("17", object_id)).named == UPDATE
+
+
 def saved_copy(agent, object_id, text):
     return Path(re.search(r" to (.+\.json)\.", agent.use(READ, {"id": object_id}, result=text).context)[1])
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from router.state import log
+from router.state import log, store
 from router.state.store import Store, conform
 from tests.support.agent import MORPH, SED, Agent, Answer
 
@@ -90,13 +90,23 @@ def test_conform_keeps_what_fits_and_what_it_does_not_know():
 
 def test_state_is_private_bounded_and_outside_the_project(box, monkeypatch):
     monkeypatch.setattr(log, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(store, "MAX_SESSION_FILES", 40)
     for number in range(130):
         Agent(box, session=f"s{number}").bash(SED)
-    assert len(list((box.state / "sessions").iterdir())) <= 200
+    assert len(list((box.state / "sessions").iterdir())) <= 40
     assert sum(path.stat().st_size for path in box.state.glob("log*")) < 42_000
     assert box.log("call")[-1]["session"] == "s129"
     assert {path.stat().st_mode & 0o077 for path in box.state.rglob("*")} == {0}
     assert os.listdir(box.project) == ["app.py"]
+
+
+def test_old_sessions_are_pruned_when_one_starts(box):
+    Agent(box, session="old").bash(SED)
+    old = list((box.state / "sessions").iterdir())
+    for path in old:
+        os.utime(path, (0, time.time() - 8 * 86400))
+    Agent(box).start()
+    assert old and not any(path.exists() for path in old)
 
 
 def test_a_session_id_cannot_steer_a_path(box):
