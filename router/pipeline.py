@@ -25,11 +25,10 @@ def judge(call: ToolCall, world: World) -> Decision:
     analysis, jobs = find_jobs(call, world)
     if not jobs:
         return Decision([], f"not parsed: {analysis.unparsed}" if analysis.unparsed else "")
-    if world.session["turnOff"]:
-        return Decision(analysis.classes, "the prompt turned routing off for this turn")
-
     from router.policy.decide import decide
 
+    if world.session["turnOff"]:
+        return Decision(analysis.classes, "the prompt turned routing off for this turn")
     for job in jobs:
         decision = decide(job)
         if decision.action != PASS or decision.would or decision.settled:

@@ -18,6 +18,8 @@ SHELL = "/bin/sh"
 _MAX_LINKS = 40
 _PRIVATE_FILE, _PRIVATE_FOLDER = 0o600, 0o700
 
+_alarm_action: Callable[[], None] | None = None
+
 
 def environment(name: str) -> str:
     return posix.environ.get(name.encode(), b"").decode(errors="surrogateescape")
@@ -154,30 +156,47 @@ def prune(folder: str, keep: int, older_than: float) -> None:
 
 
 def lock(path: str, patience: float) -> int:
-    """Take a lock that the kernel drops if we die. Returns what `unlock` needs."""
-    descriptor = _open_private(path, 0)
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            posix.lockf(descriptor, posix.F_TLOCK, 0)
-            return descriptor
-        except OSError as error:
-            is_held = isinstance(error, BlockingIOError | PermissionError)
-            if not is_held or time.monotonic() > deadline:
-                posix.close(descriptor)
-                raise
-            time.sleep(0.002)
+    """Take a lock that the kernel drops if we die. Returns what `unlock` needs.
+
+    It waits in the kernel's queue, since with polling some of many hooks never get their turn.
+    """
+
+    def give_up() -> None:
+        raise TimeoutError(f"{path} is still locked")
+
+    descriptor, started = _open_private(path, 0), time.monotonic()
+    earlier_seconds, earlier_action = call_after(patience, give_up)
+    try:
+        if 0 < earlier_seconds < patience:
+            call_after(earlier_seconds * 0.8, give_up)  # leave the caller time to answer
+        posix.lockf(descriptor, posix.F_LOCK, 0)
+    except OSError:
+        posix.close(descriptor)
+        raise
+    finally:
+        call_after(
+            earlier_seconds and max(earlier_seconds - (time.monotonic() - started), 0.001), earlier_action
+        )
+    return descriptor
 
 
 def unlock(descriptor: int) -> None:
     posix.close(descriptor)
 
 
-def call_after(seconds: float, action: Callable[[], None]) -> None:
-    """Interrupt whatever runs then. `signal` would import `enum`, so this uses the module below it."""
+def call_after(seconds: float, action: Callable[[], None] | None) -> tuple[float, Callable[[], None] | None]:
+    """Set the one alarm, which interrupts whatever runs then; 0 clears it. Returns the one that it replaces.
+
+    `signal` would import `enum`, so this uses the module below it.
+    """
+    global _alarm_action
     alarms = sys.modules.get("_signal") or __import__("signal")
-    alarms.signal(alarms.SIGALRM, lambda *_: action())
-    alarms.setitimer(alarms.ITIMER_REAL, seconds)
+    earlier = alarms.setitimer(alarms.ITIMER_REAL, 0)[0], _alarm_action
+    _alarm_action = action
+    if seconds and action:
+        alarms.signal(alarms.SIGALRM, lambda *_: action())
+        alarms.setitimer(alarms.ITIMER_REAL, seconds)
+    return earlier
 
 
 def exit_with(output: bytes) -> None:

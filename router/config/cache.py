@@ -29,30 +29,45 @@ def load_config(folders: Folders, store: Store) -> tuple[Config | None, str]:
 
     A broken file leaves the last good config in force. With none, there is no config and all calls pass.
     """
-    stamp = _stamp(folders)
-    cached = _read(store)
+    path = store.folder and f"{store.folder}/config.cache"
+    stamp = _stamp([folders.user_config, folders.project_config, folders.local_config])
+    cached, problem = _read(path), ""
     if cached.get("stamp") != stamp and store.lock():
-        cached = _read(store)  # another hook may have compiled it while we waited
-    problem = ""
+        cached = _read(path)  # another hook may have compiled it while we waited
     if cached.get("stamp") != stamp:
-        from router.base.errors import UserError
-        from router.config.layers import read_config
-
-        try:
-            data: Json | None = read_config(folders).packed()
-        except UserError as error:
-            problem = str(error)
-            data = cached.get("config") if cached.get("release") == __version__ else None
-        cached = {"format": _FORMAT, "release": __version__, "stamp": stamp, "config": data}
-        if not _write(store, cached):
+        default = _read(default_cache_path(folders))
+        cached, problem = (default, "") if default.get("stamp") == stamp else _compile(folders, stamp, cached)
+        if not _write(store, path, cached):
             problem = ""  # we couldn't remember having told the user, and would nag on every call
     store.commit()
     return cached["config"] and Config(cached["config"]), problem
 
 
-def _stamp(folders: Folders) -> list[object]:
-    paths = [*default_files(), folders.user_config, folders.project_config, folders.local_config]
-    found = map(system.status, paths)
+def default_cache_path(folders: Folders) -> str:
+    return folders.launcher and f"{folders.launcher}/default.cache"
+
+
+def default_cache(config: Config) -> bytes:
+    """For install-hooks to write, so that a project with no config of its own never waits for pydantic."""
+    return _serialised(_entry(_stamp(["", "", ""]), config.packed()))
+
+
+def _compile(folders: Folders, stamp: list[object], last: Json) -> tuple[Json, str]:
+    from router.base.errors import UserError
+    from router.config.layers import read_config
+
+    try:
+        return _entry(stamp, read_config(folders).packed()), ""
+    except UserError as error:
+        return _entry(stamp, last["config"] if last.get("release") == __version__ else None), str(error)
+
+
+def _entry(stamp: list[object], config: Json | None) -> Json:
+    return {"format": _FORMAT, "release": __version__, "stamp": stamp, "config": config}
+
+
+def _stamp(layers: list[str]) -> list[object]:
+    found = map(system.status, [*default_files(), *layers])
     return [__version__, *(file and (file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in found)]
 
 
@@ -61,8 +76,13 @@ def _checksum(body: bytes) -> bytes:
     return (int.from_bytes(body, "little") % 0x3FFFFFDD).to_bytes(4, "little")
 
 
-def _read(store: Store) -> Json:
-    data = (store.folder and system.read_file(f"{store.folder}/config.cache")) or b""
+def _serialised(cached: Json) -> bytes:
+    body = marshal.dumps(cached)
+    return _checksum(body) + body
+
+
+def _read(path: str) -> Json:
+    data = system.read_file(path) or b""
     try:
         cached: Json = marshal.loads(data[4:]) if data[:4] == _checksum(data[4:]) else {}
     except (EOFError, ValueError, TypeError):
@@ -70,11 +90,10 @@ def _read(store: Store) -> Json:
     return cached if cached.get("format") == _FORMAT else {}
 
 
-def _write(store: Store, cached: Json) -> bool:
-    body = marshal.dumps(cached)
+def _write(store: Store, path: str, cached: Json) -> bool:
     try:
         if store.writable:
-            system.replace_file(f"{store.folder}/config.cache", _checksum(body) + body)
+            system.replace_file(path, _serialised(cached))
     except OSError:
         return False
     return store.writable

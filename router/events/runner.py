@@ -32,7 +32,7 @@ def run(event: str) -> None:
     try:
         system.call_after(_DEADLINE_SECONDS, _give_up)
         output = respond(event, _read_input(), time.time())
-        system.call_after(0, _give_up)
+        system.call_after(0, None)
     finally:
         system.exit_with(output.encode())
 

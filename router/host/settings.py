@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base import system
 from router.base.codec import as_list, as_object, as_text, decode, read_object
+from router.state.folders import LAUNCHER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,8 +12,6 @@ if TYPE_CHECKING:
     from router.state.folders import Folders
 
 MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"]
-# In every hook entry that we install, and in no other.
-OUR_MARK = "/tool-router/env"
 
 
 def settings_path(folders: Folders, scope: str) -> str:
@@ -102,7 +101,7 @@ def hooks_in(settings: Json, event: str) -> list[tuple[str, Json]]:
 
 
 def is_ours(hook: object) -> bool:
-    return f'{OUR_MARK}";' in as_text(as_object(hook).get("command"))
+    return f'{LAUNCHER}";' in as_text(as_object(hook).get("command"))
 
 
 def plugin_parts(folder: str, key: str, default_file: str) -> list[Json]:

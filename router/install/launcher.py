@@ -13,10 +13,11 @@ from types import CodeType
 
 from router import bundle
 from router.base.errors import UserError
+from router.config.cache import default_cache, default_cache_path
+from router.config.layers import read_layers
 from router.host.payload import EVENTS
-from router.host.settings import OUR_MARK
 from router.install.files import write_atomically
-from router.state.folders import Folders, shipped
+from router.state.folders import LAUNCHER, Folders, shipped
 
 # What a hook may import. Hooks run without `site`, so they are told where each one is.
 _PACKAGES = ("router", "tree_sitter", "tree_sitter_bash", "pydantic", "pydantic_core", "typing_extensions")
@@ -28,7 +29,7 @@ def hook_command(event: str) -> str:
     """Silent when the install is missing. It sources nothing: a bad file would exit 2 and block."""
     script = f'"$d/{EVENTS[event]}.py"'
     return (
-        f'd="${{CLAUDE_CONFIG_DIR:-$HOME/.claude}}{OUR_MARK}"; '
+        f'd="${{CLAUDE_CONFIG_DIR:-$HOME/.claude}}{LAUNCHER}"; '
         f'[ -x "$d/bin/python" ] && [ -r {script} ] && exec "$d/bin/python" -I -S {script}; exit 0'
     )
 
@@ -36,7 +37,7 @@ def hook_command(event: str) -> str:
 def launcher_folder(folders: Folders) -> Path:
     if not folders.claude:
         raise UserError("HOME is not set, so there is no Claude folder", "set HOME or CLAUDE_CONFIG_DIR")
-    return Path(folders.claude + OUR_MARK)
+    return Path(folders.launcher)
 
 
 def write_launcher(folders: Folders) -> None:
@@ -49,6 +50,7 @@ def write_launcher(folders: Folders) -> None:
             folder / f"{name}.py", source.replace(_PATH_LINE, f"sys.path += {list(roots)!a}").encode()
         )
     write_atomically(folder / bundle.FILE_NAME, build_bundle(packages[0].parent))
+    write_atomically(Path(default_cache_path(folders)), default_cache(read_layers([])))
     # A link to the venv's interpreter, not to the one behind it, so that it dangles once the venv is gone.
     link, draft = folder / "bin" / "python", folder / "bin" / f"python.{os.getpid()}"
     link.parent.mkdir(exist_ok=True)

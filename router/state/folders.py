@@ -6,6 +6,9 @@ from router.base import system
 from router.base.codec import digest
 from router.base.paths import absolute, basename, parent
 
+# Below the user's Claude folder. Every hook entry of ours names it, and no other does.
+LAUNCHER = "/tool-router/env"
+
 
 class Folders:
     """A folder that can't be known, such as the home folder without HOME, is an empty string."""
@@ -25,6 +28,10 @@ class Folders:
     @property
     def temp_dirs(self) -> list[str]:
         return [self.temp, "/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"]
+
+    @property
+    def launcher(self) -> str:
+        return self.claude and self.claude + LAUNCHER
 
     @property
     def user_config(self) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from router.base.codec import Json
 
 VERSION = 1
-_LOCK_PATIENCE = 1.2
+_LOCK_PATIENCE = 1.4
 _MAX_BYTES = 4 << 20
 _JOURNAL_BYTES = 32 << 10
 MAX_SESSION_FILES = 400

@@ -23,7 +23,6 @@ CALLS = {
 def imported_by(box, name):
     agent, (event, tool, tool_input) = Agent(box, "morph", "desktop-commander", "n8n"), CALLS[name]
     box.install()
-    box.run_hook("UserPromptSubmit", agent.payload("UserPromptSubmit"))
     payload = agent.payload(event, **agent.call(tool, **tool_input), error="Exit code 2")
     command = box.hook_command(event).replace("-I -S", "-X importtime -I -S")
     lines = box.run("/bin/sh", "-c", command, stdin=json.dumps(payload).encode()).stderr.decode().splitlines()

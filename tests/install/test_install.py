@@ -178,3 +178,11 @@ def test_a_wheel_works_outside_the_checkout_survives_an_upgrade_and_goes_quietly
     assert ask("uninstalled").silent
     shutil.rmtree(folder)
     assert ask("gone").silent
+
+
+def test_an_installed_hook_compiles_a_projects_config_by_itself(box):
+    box.install()
+    box.configure(mode="advise")
+    agent = Agent(box)
+    done = box.run_hook("PreToolUse", agent.payload("PreToolUse", **agent.call("Bash", command=SED)))
+    assert "next time use Edit" in Answer(done.stdout).context

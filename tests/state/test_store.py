@@ -31,7 +31,6 @@ def run_together(box, event, payloads):
 def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
     box.install()
     agents = [Agent(box, session=f"s{number}") for number in range(32)]
-    agents[0].bash("ls")
     payloads = [
         agent.payload("PostToolUseFailure", **agent.call(MORPH), error="Connection closed")
         for agent in agents
@@ -45,14 +44,13 @@ def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
 def test_200_calls_32_at_a_time_lose_no_log_line(box):
     box.install()
     agent = Agent(box)
-    agent.prompt("Start")
     payloads = [
         agent.payload("PreToolUse", **agent.call("Bash", command=f"{SED}{n}" if n % 2 else "ls"))
         for n in range(200)
     ]
     results = run_together(box, "PreToolUse", payloads)
     assert {record["id"] for record in box.log("call")} == {payload["tool_use_id"] for payload in payloads}
-    assert sum(not Answer(result.stdout).silent for result in results) == 100
+    assert sum(bool(Answer(result.stdout).denial) for result in results) == 100
 
 
 @pytest.mark.parametrize(("name", "size"), [("health.json", 500_000), ("session.jsonl", 9000)])
