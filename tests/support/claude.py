@@ -11,8 +11,7 @@ from tests.support.scripted_api import Api, blocks
 
 MODULES = ROOT / "tests" / "e2e" / "node" / "node_modules"
 PROMPT = "Do the scripted job"
-# The transcript is flushed about 100 ms late, and no real model answers faster than that.
-_FIRST_TURN_DELAY = 0.6
+_PATIENCE = 20
 _QUIET = {
     "ANTHROPIC_API_KEY": "dummy",
     "DISABLE_AUTOUPDATER": "1",
@@ -51,20 +50,36 @@ def results_in(body):
     ]
 
 
-def _delayed(script):
+def _after_the_tool_list(script, box, pattern):
+    """The transcript is flushed about 100 ms late, and no real model answers faster than that."""
+    earlier = set(box.claude.glob(pattern))
+
     def first(body):
-        time.sleep(_FIRST_TURN_DELAY)
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            if any(
+                b'"api-request-shape"' in path.read_bytes()
+                for path in set(box.claude.glob(pattern)) - earlier
+            ):
+                break
+            time.sleep(0.05)
+        time.sleep(0.1)
         return script[0](body) if callable(script[0]) else script[0]
 
-    return [first, *script[1:]] if script else []
+    return [first, *script[1:]]
 
 
 def run_claude(box, script, *flags, prompt=PROMPT, subagents=None, **env):
     """`results` are the tool results that the model got, and `seen` is all the text of its last request."""
-    api = Api({key: _delayed(turns) for key, turns in {prompt: script, **(subagents or {})}.items()})
+    scripts = {prompt: _after_the_tool_list(script, box, "projects/*/*.jsonl")}
+    for key, turns in (subagents or {}).items():
+        scripts[key] = _after_the_tool_list(turns, box, "projects/*/*/subagents/*.jsonl")
+    api = Api(scripts)
     inherited = {name: value for name, value in box.env.items() if name != "CLAUDE_PROJECT_DIR"}
     fence = {} if network.is_isolated() else network.DEAD_PROXY
     environment = inherited | _QUIET | fence | {"ANTHROPIC_BASE_URL": api.url} | env
+    # Or a server that is slow to start on a busy machine would miss the first turn.
+    environment["CLAUDE_CODE_MCP_STARTUP_WAIT_MS"] = "60000"
     mode = [] if "--permission-mode" in flags else ["--permission-mode", "default"]
     try:
         done = box.run(
