@@ -6,14 +6,15 @@ from router.base.codec import digest
 from router.classify.call import named_path, shell_command
 from router.config.compiled import BUILT_IN_ROUTES
 from router.policy import progress
-from router.policy.decision import ABSENT, DOWNLOAD_STEP, MISTAKE, REDIRECT, REFUSED
-from router.state.memory import MAX_ENTRIES, file_target
-from router.state.store import add_bounded, put_bounded
+from router.policy.decision import ABSENT, MISTAKE, REDIRECT, REFUSED
+from router.state.memory import MAX_ENTRIES, PENDING, file_target
+from router.state.store import add_bounded, conform, put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
     from router.classify.call import ToolCall
+    from router.classify.systems import Operation
     from router.health.kinds import Failure
     from router.host.payload import Reply
     from router.world import World
@@ -22,22 +23,41 @@ if TYPE_CHECKING:
 class Outcome:
     """A call with its result, and the jobs that it was an attempt at."""
 
-    __slots__ = ("call", "failure", "jobs", "path", "route", "rung", "text")
+    __slots__ = ("call", "compound", "failure", "jobs", "operation", "path", "route", "rung", "text")
 
     def __init__(self, call: ToolCall, text: str, failure: Failure | None, world: World) -> None:
         config = world.config
+        pending = world.agent["pending"].get(call.id) or conform({}, PENDING)
         self.call = call
         self.text = text
         self.failure = failure
         self.rung = config.rung_of(call.tool)
-        pending = world.agent["pending"].get(call.id, {"route": "", "targets": []})
         self.route: str = pending["route"]
+        self.compound: bool = pending["compound"]
         self.path = named_path(call, config, world.caller.cwd)
+        self.operation: Operation | None = None
         targets = list(pending["targets"])
-        if self.path and config.tool(call.tool)["role"] == "editor" and not world.place.is_scratch(self.path):
+        if call.server and (system := config.system_of(call.server)):
+            from router.classify.systems import tool_operation
+
+            self.operation = tool_operation(call, system)
+        elif (
+            self.path and config.tool(call.tool)["role"] == "editor" and not world.place.is_scratch(self.path)
+        ):
             self.route = self.route or BUILT_IN_ROUTES["local-modify"]
             targets.append(file_target(self.path))
-        self.jobs: dict[str, Json] = progress.jobs_attempted(world.agent, self.rung, targets, self.path)
+        self.jobs: dict[str, Json] = progress.jobs_attempted(world.agent, self.rung, targets, self._may_serve)
+
+    @property
+    def is_exit_code(self) -> bool:
+        """Whether the failure is a command's own, and not its shell's."""
+        return self.rung == "Bash" and self.failure is not None and self.failure.kind == MISTAKE
+
+    def _may_serve(self, target: str, job: Json) -> bool:
+        """False when the call is plainly about another file or object than the job."""
+        if self.operation and self.operation.id:
+            return self.operation.may_be(target)
+        return not self.path or job["path"] in ("", self.path)
 
 
 def was_redirected(call: ToolCall, world: World) -> bool:
@@ -51,21 +71,16 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
         return None
     outcome = Outcome(call, text, failure, world)
     _update_health(outcome, world)
-    if call.server and (system := world.config.system_of(call.server)):
-        _keep_copy(outcome, system, world, reply)
+    if outcome.operation and outcome.operation.verb == "read" and outcome.operation.stored is not None:
+        _keep_copy(outcome, outcome.operation, world, reply)
     followed = any(job["waiting"] and job["invited"]["rung"] == outcome.rung for job in outcome.jobs.values())
     route = next((job["route"] for job in outcome.jobs.values()), outcome.route)
-    for target, job in outcome.jobs.items():
-        # Whatever id the agent gave, it has tried to read: asking again could go on for ever.
-        if (job["invited"]["step"], job["invited"]["rung"]) == (DOWNLOAD_STEP, outcome.rung):
-            add_bounded(world.session["read"], target, MAX_ENTRIES)
     if failure:
         reply.context.append(_after_failure(outcome, failure, world))
     else:
         for job in outcome.jobs.values():
-            progress.note_success(
-                job, call, outcome.rung, progress.note_attempt(world.agent, job, outcome.rung)
-            )
+            step = progress.note_attempt(world.agent, job, outcome.rung)
+            progress.note_success(job, call, outcome.rung, step)
     finished = route and not failure and all(job["done"] for job in outcome.jobs.values())
     world.log(
         "outcome",
@@ -82,13 +97,15 @@ def settle(call: ToolCall, text: str, failure: Failure | None, world: World, rep
 
 
 def _after_failure(outcome: Outcome, failure: Failure, world: World) -> str:
-    if failure.kind == MISTAKE and outcome.rung == "Bash":
+    if outcome.is_exit_code:
         from router.quoting import quoting_advice
 
         if advice := quoting_advice(shell_command(outcome.call, world.config), outcome.text, world):
             return advice
-        # An exit code says nothing against the shell, unless this was a cloud write or the last way left.
-        is_last_way = any(job["failed"] for job in outcome.jobs.values())
+        # An exit code says nothing of the job, unless that was a cloud write or this was the last way left.
+        is_last_way = not outcome.compound and any(
+            job["redirected"] and job["failed"] for job in outcome.jobs.values()
+        )
         if outcome.route != BUILT_IN_ROUTES["cloud-modify"] and not is_last_way:
             return ""
     from router.recovery import recover
@@ -127,14 +144,10 @@ def _update_breaker(server: str, failure: Failure | None, world: World) -> None:
         world.log("health", server=server, state=after, reason=failure and failure.reason)
 
 
-def _keep_copy(outcome: Outcome, system: Json, world: World, reply: Reply) -> None:
+def _keep_copy(outcome: Outcome, operation: Operation, world: World, reply: Reply) -> None:
     """Trying to read a stored definition meets the prerequisite; what comes back is saved."""
-    from router.classify.systems import tool_operation
-
-    operation = tool_operation(outcome.call, system)
-    if operation.verb != "read" or operation.stored is None:
-        return
-    add_bounded(world.session["read"], operation.target, MAX_ENTRIES)
+    for target in (operation.target, *outcome.jobs):
+        add_bounded(world.session["read"], target, MAX_ENTRIES)
     route = world.config["routes"][BUILT_IN_ROUTES["cloud-modify"]]
     if outcome.failure or not route["downloadFirst"] or world.mode(route) in ("off", "shadow"):
         return

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from router.classify.analyse import analyse_call
 from router.classify.call import shell_command
+from router.config.compiled import BUILT_IN_ROUTES, split_tool
 from router.policy.decision import PASS, REDIRECT, Decision
+from router.state.store import add_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -94,7 +96,6 @@ def record(call: ToolCall, decision: Decision, world: World) -> None:
 def _remember(call: ToolCall, decision: Decision, world: World) -> bool:
     """False when a second install has answered this very call already."""
     from router.policy.progress import note_decision
-    from router.state.store import add_bounded
 
     earlier = world.agent["pending"].get(call.id)
     if earlier and earlier["input"] == call.fingerprint():
@@ -108,22 +109,21 @@ def _remember(call: ToolCall, decision: Decision, world: World) -> bool:
         decision.notice = ""
     if decision.action == REDIRECT:
         start_trial(decision.tool, decision.targets[0], world)
-    prepare_copies(decision.message, world)
+    prepare_copies(decision.route, decision.message, world)
     return True
 
 
 def start_trial(tool: str, target: str, world: World) -> None:
     """Naming a server whose breaker is half open uses up its one trial."""
-    from router.config.compiled import split_tool
     from router.health import breaker
 
     if entry := world.health["servers"].get(split_tool(tool)[0]):
         breaker.start_trial(entry["breaker"], world.caller.id, target, world.now)
 
 
-def prepare_copies(message: str, world: World) -> None:
+def prepare_copies(route: str, message: str, world: World) -> None:
     """A folder that a message tells the agent to download into must exist, and be private."""
-    if "tool-router-copies" in message:
+    if route == BUILT_IN_ROUTES["cloud-modify"] and world.copies_folder() in message:
         from router.cloud.copies import prepare
 
         prepare(world.copies_folder())

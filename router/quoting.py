@@ -46,6 +46,6 @@ def quoting_advice(command: str, output: str, world: World) -> str:
     if not writer or not add_bounded(world.session["advised"], TEMP_SCRIPT, MAX_ENTRIES):
         return ""
     return (
-        f"tool-router: this inline code failed on its quoting. "
+        "tool-router: this inline code failed on its quoting. "
         f"{TEMP_SCRIPT_STEPS} {writer} can create the file."
     )

@@ -54,7 +54,7 @@ def test_imports_run_downward_only():
 
 def test_the_policy_has_no_io_and_no_clock():
     names = {name for path in (ROOT / "router/policy").glob("*.py") for name in imports_of(path)}
-    assert {name.split(".")[0] for name in names} == {"__future__", "router", "typing"}
+    assert {name.split(".")[0] for name in names} == {"__future__", "collections", "router", "typing"}
     assert "router.base.system" not in names
 
 

@@ -15,12 +15,13 @@ _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
 
 
 class ToolCall:
-    __slots__ = ("id", "input", "tool")
+    __slots__ = ("command", "id", "input", "tool")
 
     def __init__(self, tool: str, tool_input: Json, call_id: str = "") -> None:
         self.tool = tool
         self.input = tool_input
         self.id = call_id
+        self.command: str | None = None  # kept by shell_command
 
     @property
     def server(self) -> str:
@@ -51,12 +52,13 @@ def read_input(call: ToolCall, config: Config) -> tuple[str, Json]:
 
 def shell_command(call: ToolCall, config: Config) -> str:
     """The bash text that a call runs; empty when it runs none."""
-    if config.tool(call.tool)["role"] != "shell":
-        return ""
-    values = read_input(call, config)[1]
-    if any(name in as_text(values.get("shell")).lower() for name in _OTHER_SHELLS):
-        return ""
-    return as_text(values.get("command") or call.input.get("command"))
+    if call.command is None:
+        call.command = ""
+        if config.tool(call.tool)["role"] == "shell":
+            values = read_input(call, config)[1]
+            if not any(name in as_text(values.get("shell")).lower() for name in _OTHER_SHELLS):
+                call.command = as_text(values.get("command") or call.input.get("command"))
+    return call.command
 
 
 def named_path(call: ToolCall, config: Config, cwd: str) -> str:

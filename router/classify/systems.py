@@ -26,6 +26,7 @@ WRITE_VERBS = (
     *("create", "add", "update", "edit", "patch", "modify", "delete", "remove", "write"),
     *("merge", "push", "deploy", "manage", "autofix", "cancel", "upload"),
 )
+_HIDDEN_ID = "REDACTED"
 _FILLER = ("by", "id", "a", "an", "to", "api", "v1", "v2", "one")
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 
@@ -49,7 +50,7 @@ class Operation:
     @property
     def shown_id(self) -> str:
         """Empty when the classifier hid the id because it looks like a credential."""
-        return "" if self.id == "REDACTED" else self.id
+        return "" if self.id == _HIDDEN_ID else self.id
 
     @property
     def file_name(self) -> str:
@@ -70,6 +71,9 @@ class Operation:
     def configured(self, key: str) -> list[str]:
         values: list[str] = self.system["operations"].get(f"{self.verb}-{self.noun}", {}).get(key, [])
         return values
+
+    def may_be(self, target: str) -> bool:
+        return target in (self.target, f"{self.system['name']}:{self.noun}:{_HIDDEN_ID}")
 
     def reading(self) -> Operation:
         return Operation(self.system, f"read-{self.noun}", self.id, self.context)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import os
 import sys
@@ -49,9 +50,12 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_options)
     for name in (*COMMANDS, *_ALIASES):
-        function = _ALIASES.get(name, name).replace("-", "_")
-        summary = f"The same as {_ALIASES[name]}." if name in _ALIASES else None
-        app.command(name, short_help=summary)(getattr(import_module(f"router.cli.{function}"), function))
+        module = _ALIASES.get(name, name).replace("-", "_")
+        function = getattr(import_module(f"router.cli.{module}"), module)
+        text = inspect.cleandoc(function.__doc__)
+        summary = f"The same as {_ALIASES[name]}." if name in _ALIASES else text.partition("\n")[0]
+        # \b keeps the example on one line, ready to copy.
+        app.command(name, help=text.replace("Example:", "\b\nExample:"), short_help=summary)(function)
     return app
 
 

@@ -16,7 +16,7 @@ from router.world import World
 def classify_commands(
     file: Annotated[Path | None, typer.Argument(help="JSON Lines; the default is standard input.")] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Accepted for symmetry: the output is always JSON Lines.")
+        bool, typer.Option("--json", help="Changes nothing: the output is always JSON Lines.")
     ] = False,
 ) -> None:
     """Add `classes` to each row of JSON Lines that has a `command`.

@@ -105,7 +105,7 @@ def server_names(healthy: str | None, config: Config) -> list[str] | None:
     for name in names:
         if name not in config["tools"] and not catalogued_tools(name, config):
             problem = (
-                f"the catalogue has no tools for "
+                "the catalogue has no tools for "
                 f'"{name}"{did_you_mean(name, set(config["aliases"].values()) - {name})}'
             )
             complain(problem, "`tool-router check-health` learns a configured server's tools", "warning")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 from router.base.words import did_you_mean
@@ -49,7 +49,7 @@ def lint_config(config: Config, probed: dict[str, list[str]]) -> list[Finding]:
             for check in checks
             for f in check
         ]
-    return [*findings, *_cycles(config), *_unknown_tasks(config)]
+    return [*findings, *_cycles(config), *_diverted_prerequisites(config), *_unknown_tasks(config)]
 
 
 def _unknown_tools(route: Json, config: Config, probed: dict[str, list[str]]) -> Iterator[Finding]:
@@ -192,6 +192,24 @@ def _blocked_prerequisites(route: Json, config: Config) -> Iterator[Finding]:
                     f"it redirects {prerequisite}, the prerequisite of its own target {rung['tool']}",
                     f"rank {prerequisite} first, or take it out of the match",
                 )
+
+
+def _diverted_prerequisites(config: Config) -> Iterator[Finding]:
+    """One route that takes away what another's target needs first."""
+    for route, other in permutations(config["routes"].values(), 2):
+        if route["match"] and not route["match"]["paths"] and _is_active(route, config):
+            for rung in other["preferences"]:
+                for needed in config.tool(rung["tool"])["preconditions"]:
+                    if config.covers(route["match"]["tools"], needed) and any(
+                        _targets(needed, route, config)
+                    ):
+                        problem = (
+                            f"it redirects {needed}, the prerequisite of "
+                            f"{rung['tool']} in {other['operation']}"
+                        )
+                        yield Finding(
+                            WARNING, f"routes[{route['operation']}]: {problem}", "narrow its match with paths"
+                        )
 
 
 def _unknown_tasks(config: Config) -> Iterator[Finding]:

@@ -55,5 +55,5 @@ def _advice_on_repeats(outcome: Outcome, world: World) -> str:
         return ""
     return (
         f"tool-router: this expensive {outcome.call.tool} call repeats an identical one. "
-        f"Reuse the result where you can."
+        "Reuse the result where you can."
     )

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from router.base.codec import Json
 
 _DEADLINE_SECONDS = 1.7
+# No call waits on these, so a slow machine gets the time to compile its config in them.
+_UNHURRIED = {"SessionStart": 4.0, "UserPromptSubmit": 4.0}
 _MAX_PAYLOAD = 32 << 20
 
 
@@ -30,7 +32,7 @@ def run(event: str) -> None:
     """Answer the payload on standard input, and end the process."""
     output = ""
     try:
-        system.call_after(_DEADLINE_SECONDS, _give_up)
+        system.call_after(_UNHURRIED.get(event, _DEADLINE_SECONDS), _give_up)
         output = respond(event, _read_input(), time.time())
         system.call_after(0, None)
     finally:
@@ -38,7 +40,7 @@ def run(event: str) -> None:
 
 
 def _give_up() -> None:
-    raise _Overtime(f"no answer within {_DEADLINE_SECONDS} s")
+    raise _Overtime("no answer within the deadline")
 
 
 def _read_input() -> bytes:

@@ -78,7 +78,7 @@ class CloudJob(Job):
         if "fetch-page" in self.config.tool(rung["tool"])["capabilities"]:
             how = (
                 f"{self._download_step()}It can fetch the page or object to check this change, "
-                f"but can't write."
+                "but can't write."
             )
             return [Offer(tool, how=how, advice=f"fetch:{self.operation.target}") for tool in rung["tools"]]
         return [Offer(tool, how=self._download_step().strip()) for tool in self.tools_on(rung)]
@@ -98,7 +98,7 @@ class CloudJob(Job):
             raise Skip("done: this session has tried to read it")
         how = (
             f"Read {self._object()} first: a copy is saved, "
-            f"so that a bad change can be undone. Then change it."
+            "so that a bad change can be undone. Then change it."
         )
         return self._system_offers(self.operation.reading(), how, DOWNLOAD_STEP)
 

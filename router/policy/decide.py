@@ -18,6 +18,7 @@ MAX_BLOCKED_BYTES = 8 * 1024
 def decide(job: Job) -> Decision:
     decision = Decision(job.analysis.classes)
     decision.route, decision.program, decision.subject = job.route["operation"], job.program, job.subject
+    decision.compound = job.analysis.compound
     mode = job.facts.mode(job.route)
     if mode == "off":
         decision.reason = "the mode is off"

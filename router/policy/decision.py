@@ -71,7 +71,7 @@ class Offer:
 
 class Decision:
     __slots__ = (
-        "action", "advice", "as_advice", "classes", "message", "notice", "options",
+        "action", "advice", "as_advice", "classes", "compound", "message", "notice", "options",
         "paths", "program", "reason", "repeat", "route", "settled", "subject",
         "targets", "tool", "trace", "would",
     )  # fmt: skip
@@ -88,6 +88,7 @@ class Decision:
         self.advice = ""  # the name under which this advice is given once a session
         self.would = ""  # the action that shadow mode held back
         self.notice = ""  # for the user, not the agent
+        self.compound = False
         self.repeat = False
         self.settled = False  # what has gone before lets it through, so no other route may stop it
         self.options: list[Json] = []  # the usable rungs, best first

@@ -39,7 +39,7 @@ _NEEDS = {
 def retry_message(tool: str, reason: str) -> str:
     return (
         f"tool-router: {tool} works, but rejected this call ({reason}). "
-        f"Fix the arguments and try it once more."
+        "Fix the arguments and try it once more."
     )
 
 
@@ -64,7 +64,8 @@ def next_way(
         sentences += [f"{choice} {option['tool']} for this job; it will go through.", option["how"]]
         sentences.append(loading(option["tool"], deferred))
     else:
-        sentences.append(_last_resort(record, facts))
+        opening = "Unless you can correct the call, no" if kind == MISTAKE else "No"
+        sentences.append(f"{opening} other way is left. {_last_resort(record, facts)}")
     return " ".join(filter(None, sentences)), option
 
 
@@ -84,11 +85,8 @@ def _last_resort(record: Json, facts: Facts) -> str:
     ask = next((option for option in record["options"] if option["step"] == ASK_STEP), None)
     request = f" {ask['how']}" if ask and ask["how"] else " what to do"
     if ask and ask["tool"] and (standing := facts.roster.standing(ask["tool"])).state == HEALTHY:
-        return f"No other way is left. Use {standing.name} to ask the user{request}."
-    return (
-        f"No other way is left, and nobody can be asked now: stop and report. "
-        f"In the report, ask the user{request}."
-    )
+        return f"Use {standing.name} to ask the user{request}."
+    return f"Nobody can be asked now, so stop and report. In the report, ask the user{request}."
 
 
 def _report(record: Json) -> str:

@@ -56,6 +56,8 @@ class MatchedJob(Job):
     def _offer(self, tool: str) -> Offer | None:
         entry = self.config.tool(tool)
         task = next(iter(entry["arguments"]), "")
+        if entry["sideEffects"] == "none" and (self.analysis.cloud or self.analysis.local):
+            return None
         if entry["role"] == "editor":
             proposed = read_input(self.call, self.config)[0]
             if self.analysis.local and not self.found.command and proposed not in entry["capabilities"]:

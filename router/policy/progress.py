@@ -8,6 +8,8 @@ from router.state.store import add_bounded, put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from router.base.codec import Json
     from router.classify.call import ToolCall
     from router.policy.decision import Decision
@@ -29,7 +31,12 @@ def note_decision(memory: Json, call: ToolCall, decision: Decision, now: float, 
         for record in records:
             record.update(waiting=False, passes=True, invited=dict(OPTION))
     if call.id and (decision.action != PASS or decision.repeat or (decision.targets and not is_editor)):
-        pending = {"input": call.fingerprint(), "action": decision.action, "route": decision.route}
+        pending = {
+            "input": call.fingerprint(),
+            "action": decision.action,
+            "route": decision.route,
+            "compound": decision.compound,
+        }
         put_bounded(memory["pending"], call.id, pending | {"targets": decision.targets}, MAX_ENTRIES)
 
 
@@ -41,7 +48,9 @@ def open_jobs(memory: Json, decision: Decision, now: float) -> list[Json]:
     return records
 
 
-def jobs_attempted(memory: Json, rung: str, targets: list[str], path: str) -> dict[str, Json]:
+def jobs_attempted(
+    memory: Json, rung: str, targets: list[str], may_serve: Callable[[str, Json], bool]
+) -> dict[str, Json]:
     """The jobs that a call was an attempt at: its own, or else the oldest that its tool was named for."""
     live = {target: record for target, record in memory["jobs"].items() if not record["done"]}
     own = {target: live[target] for target in targets if target in live}
@@ -50,7 +59,7 @@ def jobs_attempted(memory: Json, rung: str, targets: list[str], path: str) -> di
     named = {
         target: record
         for target, record in live.items()
-        if record["invited"]["rung"] == rung and (not path or record["path"] in ("", path))
+        if record["invited"]["rung"] == rung and may_serve(target, record)
     }
     oldest = next((record["call"] for record in named.values()), "")
     return {target: record for target, record in named.items() if record["call"] == oldest}

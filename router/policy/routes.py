@@ -25,7 +25,9 @@ def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Json], facts: F
             from router.policy.matched import MatchedJob
 
             jobs.append(MatchedJob(route, call, analysis, facts, found))
-    if classes := analysis.classes:
+    # A command may do more than a route matched. Any other call is one thing, and its own route decides it.
+    is_claimed = not analysis.commands and any(facts.mode(job.route) != "off" for job in jobs)
+    if (classes := analysis.classes) and not is_claimed:
         route = facts.config["routes"][BUILT_IN_ROUTES[classes[0]]]
         jobs.append(_job_type(classes[0])(route, call, analysis, facts))
     return jobs

@@ -38,7 +38,7 @@ JOB = {
 }
 
 # A classed call between PreToolUse and its outcome.
-PENDING = {"input": "", "action": "", "route": "", "targets": [""]}
+PENDING = {"input": "", "action": "", "route": "", "compound": False, "targets": [""]}
 
 _AGENT = {
     "batch": 0,

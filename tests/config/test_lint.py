@@ -47,6 +47,11 @@ def test_an_unseen_mcp_tool_and_misplaced_safeguards_are_warnings(box, cli):
     assert report["valid"] and [finding["level"] for finding in report["findings"]] == ["warning"] * 2
 
 
+def test_a_route_that_diverts_another_routes_prerequisite_is_a_warning(box, cli):
+    box.configure(routes=[route("a", "mcp__desktop-commander__read_file", tools=["Read"])])
+    assert "warning: routes[a]: it redirects Read, the prerequisite of Edit" in cli("validate-config").out
+
+
 def test_a_recipes_unknown_task(box, cli):
     box.configure(recipes={"mine": {"intents": ["x"], "steps": [{"parallel": [{"task": "read-files"}]}]}})
     assert 'did you mean "read-file"?' in cli("validate-config").out

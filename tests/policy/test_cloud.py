@@ -126,6 +126,18 @@ def test_an_id_that_looks_like_a_credential_is_not_quoted_and_is_read_only_once(
     assert agent.bash(PUT.replace("17", object_id)).named == UPDATE
 
 
+def test_reading_another_object_is_not_the_download(box):
+    box.configure(mode="strict")
+    agent = Agent(box, "n8n")
+    agent.bash(PUT)
+    agent.use(READ, {"id": "18"})
+    assert agent.bash(PUT).named == READ
+
+
+def test_a_longer_command_may_have_failed_elsewhere(box):
+    assert "another part of the command" in Agent(box).bash(f"{PUT} && make", error="Exit code 2").context
+
+
 def saved_copy(agent, object_id, text):
     return Path(re.search(r" to (.+\.json)\.", agent.use(READ, {"id": object_id}, result=text).context)[1])
 

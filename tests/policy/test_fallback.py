@@ -69,10 +69,18 @@ def test_when_the_shell_fails_too_the_user_is_asked(box):
     assert "Use AskUserQuestion" in agent.bash(SED, error="Exit code 4").context
 
 
+def test_failing_tests_after_an_edit_in_the_shell_are_not_a_failed_edit(box):
+    agent = Agent(box)
+    agent.bash(SED)
+    agent.edit(unrun=NO_MATCH)
+    assert agent.bash(f"{SED} && make test", error="Exit code 2").silent
+
+
 def test_an_agents_own_slip_at_edit_is_ordinary_work(box):
     agent = Agent(box)
     assert agent.edit(unrun=NO_MATCH).silent
-    assert agent.bash(SED).silent
+    assert agent.edit(unrun=NO_MATCH).silent
+    assert agent.bash(SED, error="Exit code 1").silent
     assert agent.bash("make test", error="Exit code 2").silent
 
 

@@ -79,6 +79,17 @@ def test_routes_on_hosts_and_paths(box):
     assert agent.use("Read", {"file_path": box.path("app.py")}).silent
 
 
+def test_a_tool_that_only_reads_is_not_named_for_a_write(box):
+    box.configure(routes=[route({"hosts": ["*.example.com"]}, FETCH)])
+    assert Agent(box, "scrapling").bash("curl -X DELETE https://docs.example.com/b").silent
+
+
+def test_a_route_on_an_edit_tool_overrides_the_built_in_one(box):
+    box.configure(routes=[route({"tools": ["Edit"], "paths": ["*.md"]}, "Edit")])
+    agent = Agent(box, "morph")
+    assert agent.edit(name="notes.md").silent and agent.edit().denial
+
+
 def test_routes_that_contradict_each_other_do_not_cycle(box):
     box.configure(
         mode="strict",

@@ -23,7 +23,16 @@ while True:
 """
 
 
+NO_DEADLINE = """
+import router.events.runner, router.state.store
+router.events.runner._DEADLINE_SECONDS = router.state.store._LOCK_PATIENCE = 60
+"""
+
+
 def run_together(box, event, payloads):
+    """Without the hooks' deadline, so that a busy machine can't fail the test."""
+    for script in (box.claude / "tool-router/env").glob("*.py"):
+        script.write_text(script.read_text().replace("\nrun(", f"{NO_DEADLINE}run("))
     with ThreadPoolExecutor(32) as pool:
         return list(pool.map(lambda payload: box.run_hook(event, payload), payloads))
 
