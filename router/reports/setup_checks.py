@@ -207,7 +207,9 @@ def _rungs(world: DryWorld) -> Iterator[Finding]:
                 yield Finding(OK, f"{rung}: usable")
             elif "optOut" in step or world.config.server_key(split_tool(step["tool"])[0]) in configured:
                 yield Finding(
-                    WARNING, f"{rung}: {step['reason']}", step.get("optOut", "run `tool-router check-health`")
+                    WARNING,
+                    f"{rung}: {step['reason']}",
+                    step.get("optOut", "see that the server works, then run `tool-router check-health`"),
                 )
             else:
                 yield Finding(OK, f"{rung}: not in use ({step['reason']})")

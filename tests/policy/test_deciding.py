@@ -51,6 +51,13 @@ def test_node_is_not_named_when_it_is_missing(box, monkeypatch):
     assert Agent(box, session="no servers").bash("python3 -c 'print(1)'").silent
 
 
+def test_a_home_in_the_temp_folder_is_not_scratch(box, explain, monkeypatch):
+    monkeypatch.setenv("HOME", str(box.temp / "home"))
+    assert explain("echo x >> ~/.zshrc")["classes"] == ["local-modify"]
+    monkeypatch.setenv("TMPDIR", str(box.temp / "home/tmp"))
+    assert explain("echo x > ~/tmp/note")["classes"] == []
+
+
 def test_background_commands_stay_in_their_shell(box):
     agent = Agent(box, "desktop-commander")
     assert agent.use("Monitor", {"command": "node -e 'setInterval(tick)'"}).silent
