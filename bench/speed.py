@@ -114,7 +114,7 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
     cases = [
         Case("PreToolUse, median command", 1.7, pre, bash(commands)),
         Case("PreToolUse, Edit", 1.7, pre, edit()),
-        Case("PreToolUse, Edit that is redirected", None, pre, edit(*SERVERS)),
+        Case("PreToolUse, Edit that is redirected", 1.7, pre, edit(*SERVERS)),
         Case("PreToolUse, parsed command", 2.7, pre, bash(parsed)),
         Case("PreToolUse, sed -i that is redirected", 2.7, pre, lambda n: bash([f"{SED}{n}"])(n)),
         Case(

@@ -40,7 +40,7 @@ class Place:
         self.is_system = is_system  # whether a request to a loopback or unknown host reaches a system
 
     def is_temp(self, path: str) -> bool:
-        """A project or a home that lies in the temp folder, as in some containers, is not itself temporary."""
+        """A project or a home in the temp folder, as in some containers, is not itself temporary."""
         at_home = is_inside(path, self.home)
         temps = (temp for temp in self.temp_dirs if not at_home or is_inside(temp, self.home))
         return not is_inside(path, self.project) and any(is_inside(path, temp) for temp in temps)
