@@ -19,13 +19,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from router.base.codec import Json
 from router.classify.prefilter import may_have_class
 from router.config.layers import read_layers
 from tests.support import network
 from tests.support.agent import SED, Agent
 from tests.support.sandbox import Sandbox
-
-Json = dict[str, Any]
 
 PEER = Path(__file__).parent / "node" / "node_modules" / ".bin" / "cc-safety-net"
 BASELINE = [sys.executable, "-I", "-S", "-c", "pass"]

@@ -31,8 +31,9 @@ class DryWorld(World):
             return Roster(
                 self.config, listing, "among the --healthy servers", {}, {}, self.agent, "", self.now
             )
-        if not self.remembers or is_complete(self.listing()):
-            return super().gather_roster()
+        own = self.listing()
+        if not self.remembers or is_complete(own):
+            return self.own_roster(own)
         listing = remembered_listing(self.health, self.enabled_servers(), self.now)
         return self.roster_from(listing, self.health["lastSession"]["id"], "in the last session's tool list")
 

@@ -149,7 +149,7 @@ def _keep_copy(outcome: Outcome, operation: Operation, world: World, reply: Repl
     for target in (operation.target, *outcome.jobs):
         add_bounded(world.session["read"], target, MAX_ENTRIES)
     route = world.config["routes"][BUILT_IN_ROUTES["cloud-modify"]]
-    if outcome.failure or not route["downloadFirst"] or world.mode(route) in ("off", "shadow"):
+    if outcome.failure or not route["downloadFirst"] or world.is_quiet(route):
         return
     from router.cloud.copies import save_copy
 

@@ -9,6 +9,7 @@ from router.classify.analyse import analyse_call
 from router.classify.call import shell_command
 from router.config.compiled import BUILT_IN_ROUTES, split_tool
 from router.policy.decision import PASS, REDIRECT, Decision
+from router.state.memory import MAX_ENTRIES
 from router.state.store import add_bounded
 
 TYPE_CHECKING = False
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from router.classify.work import Analysis
     from router.policy.job import Job
     from router.world import World
-
-_MAX_ONCE_ONLY = 128
 
 
 def judge(call: ToolCall, world: World) -> Decision:
@@ -95,17 +94,16 @@ def record(call: ToolCall, decision: Decision, world: World) -> None:
 
 def _remember(call: ToolCall, decision: Decision, world: World) -> bool:
     """False when a second install has answered this very call already."""
-    from router.policy.progress import note_decision
+    from router.policy.progress import earlier_action, note_decision
 
-    earlier = world.agent["pending"].get(call.id)
-    if earlier and earlier["input"] == call.fingerprint():
-        if earlier["action"] != REDIRECT:
+    if earlier := earlier_action(world.agent, call):
+        if earlier != REDIRECT:
             decision.action = PASS
         return False
     note_decision(world.agent, call, decision, world.now, world.config.tool(call.tool)["role"] == "editor")
     if decision.advice:
-        add_bounded(world.session["advised"], decision.advice, _MAX_ONCE_ONLY)
-    if decision.notice and not add_bounded(world.health["notices"], decision.notice, _MAX_ONCE_ONLY):
+        add_bounded(world.session["advised"], decision.advice, MAX_ENTRIES)
+    if decision.notice and not add_bounded(world.health["notices"], decision.notice, MAX_ENTRIES):
         decision.notice = ""
     if decision.action == REDIRECT:
         start_trial(decision.tool, decision.targets[0], world)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.paths import basename
 from router.config.compiled import BUILT_IN_ROUTES
 from router.state.memory import MAX_ENTRIES
 from router.state.store import add_bounded
@@ -33,7 +34,7 @@ _QUOTING_ERRORS = (
 def quoting_advice(command: str, output: str, world: World) -> str:
     """Text that bash can't parse has no class, so this goes by the command's words."""
     words, error = command.split()[:200], output[:2000].lower()
-    has_interpreter = any(word.rpartition("/")[2].startswith(_INTERPRETERS) for word in words)
+    has_interpreter = any(basename(word).startswith(_INTERPRETERS) for word in words)
     is_inline = has_interpreter and any(word in _INLINE_FLAGS for word in words)
     if not (is_inline and any(text in error for text in _QUOTING_ERRORS) and world.speaks(_ROUTE)):
         return ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.classify.call import ToolCall
 from router.classify.work import AdhocWork, Analysis, CloudWork, LocalWork
-from router.config.compiled import ASK, DOWNLOAD, SYSTEM_MCP
+from router.config.compiled import ASK, DOWNLOAD, SYSTEM_MCP, split_tool
 from router.policy.decision import HEALTHY, Offer, Skip
 from router.policy.job import Job
 from router.policy.ladder import Ladder
@@ -29,12 +29,8 @@ class _AnyJob(Job):
             if not tools:
                 raise Skip("no system's MCP server is known to this agent")
             return [Offer(tool) for tool in tools]
-        if rung["command"] and not self.facts.has_program(program := rung["command"].split()[0]):
-            raise Skip(f"{program} is not installed")
-        return [
-            Offer(tool, acts_as=self.role_of(rung), command=rung["command"] or "")
-            for tool in self.tools_on(rung)
-        ]
+        command = self.command_on(rung)
+        return [Offer(tool, acts_as=self.role_of(rung), command=command) for tool in self.tools_on(rung)]
 
     def is_at(self, rung: Json) -> bool:
         return False
@@ -82,11 +78,11 @@ def usable_system_prefix(system: Json, world: World) -> str:
                 check_safeguards(Offer(name), job)
             except Skip:
                 continue
-            return name.rpartition("__")[0] + "__*"
+            return f"mcp__{split_tool(name)[0]}__*"
     return ""
 
 
 def _best(analysis: Analysis, world: World) -> str:
     job = jobs_of(ToolCall("Bash", {"command": "sample"}), analysis, [], world)[0]
     best = Ladder(job).best
-    return best.tool if best and world.mode(job.route) not in ("off", "shadow") else ""
+    return best.tool if best and not world.is_quiet(job.route) else ""

@@ -50,15 +50,17 @@ class World:
             {"t": round(self.now, 3), "event": event, "session": caller.id, "agent": caller.agent, **fields}
         )
 
-    def mode(self, route: Json) -> str:
+    def mode(self, route: Json | None) -> str:
         override = system.environment("TOOL_ROUTER_MODE").strip().lower()
-        return override if override in MODES else str(route["mode"] or self.config["mode"])
+        return override if override in MODES else self.config.mode(route)
+
+    def is_quiet(self, route: Json | None) -> bool:
+        return self.mode(route) in ("off", "shadow")
 
     def speaks(self, operation: str = "") -> bool:
         """Whether we may say anything about a route; without one, whether the top-level mode lets us."""
         route = self.config["routes"].get(operation) if operation else None
-        is_quiet = self.mode(route or {"mode": None}) in ("off", "shadow")
-        return not is_quiet and not (operation and self.session["turnOff"])
+        return not self.is_quiet(route) and not (operation and self.session["turnOff"])
 
     @property
     def place(self) -> Place:
@@ -103,7 +105,10 @@ class World:
         self._roster = None
 
     def gather_roster(self) -> Roster:
-        return self.roster_from(self.listing(), self.caller.id, "in this agent's tool list")
+        return self.own_roster(self.listing())
+
+    def own_roster(self, listing: Json) -> Roster:
+        return self.roster_from(listing, self.caller.id, "in this agent's tool list")
 
     def roster_from(self, listing: Json, session: str, source: str) -> Roster:
         from router.health.cache import is_complete
@@ -134,17 +139,14 @@ class World:
 
     def listing(self) -> Json:
         """This agent's tool list. The main agent's is also kept for dry runs and the next briefing."""
+        from router.health.cache import is_known
         from router.host import transcript
 
         caller = self.caller
         cursor = self.store.document(file_name(caller.id, caller.agent, ".tools"), transcript.CURSOR)
         offset = cursor["offset"]
         listing = transcript.read_listing(transcript.transcript_of(caller.transcript, caller.agent), cursor)
-        if (
-            not caller.agent
-            and cursor["offset"] != offset
-            and (listing["hasLoaded"] or listing["hasDeferred"])
-        ):
+        if not caller.agent and cursor["offset"] != offset and is_known(listing):
             last = self.health["lastSession"]
             if (last["id"], last["listing"]) != (caller.id, listing):
                 configured = [server.key for server in self.servers]

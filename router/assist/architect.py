@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from router.assist.registry import registry
 from router.assist.selection import select_tools
+from router.base.codec import Json
 from router.base.words import words_of
 from router.config.compiled import BUILT_IN_ROUTES, split_tool
 from router.config.ranking import known_tasks
 from router.policy.decision import HEALTHY
 from router.samples import best_for_edit
 from router.world import World
-
-Json = dict[str, Any]
 
 _MAX_CLOSEST = 5
 _MAX_LEARNED_STEPS = 3

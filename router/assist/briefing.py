@@ -43,9 +43,7 @@ def _preferences(world: DryWorld) -> list[str]:
         lines.append(f"Change files: {' or '.join(editors)}.")
     if runner := samples.best_for_code(world):
         lines.append(f"Ad-hoc code: {runner}, in JavaScript where it can be.")
-    routes = [
-        route for route in world.config["routes"].values() if world.mode(route) not in ("off", "shadow")
-    ]
+    routes = [route for route in world.config["routes"].values() if not world.is_quiet(route)]
     for route in routes:
         if route["operation"] == BUILT_IN_ROUTES["cloud-modify"]:
             for system in world.config["systems"].values():

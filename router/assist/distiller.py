@@ -6,6 +6,7 @@ from router.assist.markdown import to_markdown
 from router.assist.pruning import Pruner
 from router.base.codec import as_object, decode
 from router.cloud.copies import save_copy
+from router.config.compiled import split_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def distill_result(call: ToolCall, response: object, world: World) -> object:
 def _distill_block(call: ToolCall, block: dict[str, object], world: World) -> dict[str, object] | None:
     original = block.get("text")
     folder = f"{world.copies_folder()}-distilled"  # apart, so that these never push out a saved copy
-    name = "".join(letter for letter in call.tool.rpartition("__")[2] if letter.isalnum() or letter in "-_")
+    name = "".join(letter for letter in split_tool(call.tool)[1] if letter.isalnum() or letter in "-_")
     if not isinstance(original, str) or not (text := distill(original)):
         return None
     if len(text) + len(folder) + len(name) + 40 >= len(original):

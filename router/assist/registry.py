@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base.codec import digest
 from router.classify.call import shell_command
+from router.config.compiled import split_tool
 from router.policy.decision import ABSENT, MISTAKE, REFUSED
 from router.state.store import conform, put_bounded
 
@@ -145,7 +146,7 @@ def _fields_at_fault(text: str, call: ToolCall, world: World) -> str:
     from router.assist.schema_errors import explain_schema_error
     from router.health.cache import tool_schemas
 
-    schema = tool_schemas(world.store).get(call.server, {}).get(call.tool.rpartition("__")[2], {})
+    schema = tool_schemas(world.store).get(call.server, {}).get(split_tool(call.tool)[1], {})
     return explain_schema_error(text, call, schema)
 
 

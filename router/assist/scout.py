@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
-from router.base.codec import as_object, digest
+from router.base.codec import Json, as_object, digest
 from router.base.words import words_of
 from router.config.compiled import Config
+from router.health.cache import MAX_SERVERS
 from router.health.probe import Probe
 from router.policy.decision import HEALTHY
 from router.state.store import Store, put_bounded
 
-Json = dict[str, Any]
-
-_MAX_SERVERS = 128
 _READING = {
     "get",
     "read",
@@ -75,7 +72,7 @@ def scan(probes: list[Probe], config: Config, store: Store) -> Json:
         removed = []
         if probe.state == HEALTHY:
             removed = [name for name in before or () if name not in digests]
-            put_bounded(seen, probe.key, digests, _MAX_SERVERS)
+            put_bounded(seen, probe.key, digests, MAX_SERVERS)
         change = (
             "new"
             if before is None

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from router.assist.registry import registry, success_rate
+from router.base.codec import Json
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.config.compiled import BUILT_IN_ROUTES, DOWNLOAD
@@ -12,8 +11,6 @@ from router.config.ranking import advantage, can_do, known_tasks, rank_key
 from router.policy.decision import HEALTHY
 from router.samples import survey_route
 from router.world import World
-
-Json = dict[str, Any]
 
 _MAX_PLACES = 4  # the primary, and three fallbacks before the user is asked
 

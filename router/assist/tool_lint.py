@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
-from router.base.codec import as_object, as_text, as_texts
+from router.base.codec import Json, as_object, as_text, as_texts
 from router.base.words import listed, words_of
 
-Json = dict[str, Any]
 Finding = tuple[str, str, str]  # rule, problem, fix
 
 _MAX_WORDS = 100

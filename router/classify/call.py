@@ -15,13 +15,14 @@ _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
 
 
 class ToolCall:
-    __slots__ = ("command", "id", "input", "tool")
+    __slots__ = ("_fingerprint", "command", "id", "input", "tool")
 
     def __init__(self, tool: str, tool_input: Json, call_id: str = "") -> None:
         self.tool = tool
         self.input = tool_input
         self.id = call_id
         self.command: str | None = None  # kept by shell_command
+        self._fingerprint = ""
 
     @property
     def server(self) -> str:
@@ -29,9 +30,10 @@ class ToolCall:
 
     def fingerprint(self) -> str:
         """Equal for identical calls. A description is a label that the model words anew each time."""
-        return digest(
-            self.tool + encode(sorted(item for item in self.input.items() if item[0] != "description"))
-        )
+        if not self._fingerprint:
+            items = sorted(item for item in self.input.items() if item[0] != "description")
+            self._fingerprint = digest(self.tool + encode(items))
+        return self._fingerprint
 
     def size(self) -> int:
         return sum(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.base.paths import matches
 from router.classify.remote import MUTATING, clean_path, clean_url, is_graphql_query, looks_secret
-from router.classify.work import CloudWork
+from router.classify.work import REDACTED, CloudWork
 from router.shell.options import Options
 
 TYPE_CHECKING = False
@@ -100,7 +100,7 @@ def _safe_words(words: list[str], length: int) -> list[str]:
         word = clean_url(word) if "://" in word.partition("=")[0] else word.partition("=")[0]
         word = word if "://" in word or ":" not in word.rpartition("@")[0] else word.rpartition("@")[2]
         hidden = ("://" not in word and looks_secret(word)) or len(word.split()) != 1
-        safe.append("$VALUE" if word.startswith(("$(", "`")) else "REDACTED" if hidden else word)
+        safe.append("$VALUE" if word.startswith(("$(", "`")) else REDACTED if hidden else word)
     return safe
 
 

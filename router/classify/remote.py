@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.classify.work import CloudWork
+from router.classify.work import REDACTED, CloudWork
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def clean_path(path: str, is_webhook: bool = False) -> str:
     parts = path.partition(";")[0].split("/")
     for index, part in enumerate(parts):
         if looks_secret(part) or (is_webhook and len(part) >= 20 and _has_digit(part)):
-            parts[index] = "REDACTED"
+            parts[index] = REDACTED
         is_webhook = is_webhook or part in ("webhook", "webhooks", "webhook-test", "hooks", "token", "tokens")
     return "/".join(parts)
 

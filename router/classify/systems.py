@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base.paths import matches
 from router.base.words import words_of
+from router.classify.work import REDACTED
 from router.config.compiled import split_tool
 
 TYPE_CHECKING = False
@@ -26,7 +27,6 @@ WRITE_VERBS = (
     *("create", "add", "update", "edit", "patch", "modify", "delete", "remove", "write"),
     *("merge", "push", "deploy", "manage", "autofix", "cancel", "upload"),
 )
-_HIDDEN_ID = "REDACTED"
 _FILLER = ("by", "id", "a", "an", "to", "api", "v1", "v2", "one")
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 
@@ -50,7 +50,7 @@ class Operation:
     @property
     def shown_id(self) -> str:
         """Empty when the classifier hid the id because it looks like a credential."""
-        return "" if self.id == _HIDDEN_ID else self.id
+        return "" if self.id == REDACTED else self.id
 
     @property
     def file_name(self) -> str:
@@ -73,7 +73,7 @@ class Operation:
         return values
 
     def may_be(self, target: str) -> bool:
-        return target in (self.target, f"{self.system['name']}:{self.noun}:{_HIDDEN_ID}")
+        return target in (self.target, f"{self.system['name']}:{self.noun}:{REDACTED}")
 
     def reading(self) -> Operation:
         return Operation(self.system, f"read-{self.noun}", self.id, self.context)

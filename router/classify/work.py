@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 CLOUD = "cloud-modify"
 LOCAL = "local-modify"
 ADHOC = "adhoc-exec"
+REDACTED = "REDACTED"  # stands in a CloudWork for a part that looks like a credential
 
 
 class Place:

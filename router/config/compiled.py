@@ -63,6 +63,10 @@ class Config:
     def packed(self) -> dict[str, bytes]:
         return {key: marshal.dumps(self[key]) for key in self.data}
 
+    def mode(self, route: Json | None = None) -> str:
+        """As the files have it: a route's own mode, or else the top-level one."""
+        return str((route and route["mode"]) or self["mode"])
+
     def server_key(self, server: str) -> str:
         """The catalogue's name for a server, whatever it is registered as."""
         if server not in self._servers:

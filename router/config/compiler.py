@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
+from router.base.codec import Json
 from router.config import schema
 from router.config.compiled import DOWNLOAD, Config, plain_server_name, split_tool
 from router.config.ranking import rank_key
-
-Json = dict[str, Any]
 
 # The task by which tools of equal priority are compared in each built-in route.
 _ROUTE_TASKS = {"local-object-modify": "edit-file", "adhoc-code-execute": "run-command"}

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from router.base.codec import Json
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.config import schema
@@ -17,8 +18,6 @@ from router.config.compiled import BUILT_IN_ROUTES, Config
 from router.config.compiler import compile_config
 from router.config.textfile import parse_object, read_text
 from router.state.folders import Folders
-
-Json = dict[str, Any]
 
 _SWITCHED = ("briefing", "promptRouting", "registry", "distill")
 _HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, permutations
-from typing import Any
 
+from router.base.codec import Json
 from router.base.words import did_you_mean
 from router.config.compiled import ASK, BUILT_IN_ROUTES, DOWNLOAD, SYSTEM_MCP, Config, split_tool
 from router.config.ranking import known_tasks
-
-Json = dict[str, Any]
 
 ERROR, WARNING = "error", "warning"
 _OTHER_BUILT_INS = (
@@ -157,7 +155,7 @@ def _targets(source: str, route: Json, config: Config) -> Iterator[str]:
 
 
 def _is_active(route: Json, config: Config) -> bool:
-    return bool((route["mode"] or config["mode"]) != "off")
+    return config.mode(route) != "off"
 
 
 def _cycles(config: Config) -> Iterator[Finding]:

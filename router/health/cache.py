@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 PROBE_SECONDS = 3600
 MAX_PROBED_TOOLS = 500
-_MAX_SERVERS = 128
+MAX_SERVERS = 128
 
 # One agent's tool list. `loaded` and `deferred` count only when `hasLoaded` and `hasDeferred` are set.
 LISTING = {
@@ -42,7 +42,7 @@ def health_cache(store: Store) -> Json:
 def server_entry(health: Json, server: str) -> Json:
     """The entry to change, made if there is none."""
     if server not in health["servers"]:
-        put_bounded(health["servers"], server, conform({}, _SERVER), _MAX_SERVERS)
+        put_bounded(health["servers"], server, conform({}, _SERVER), MAX_SERVERS)
     entry: Json = health["servers"][server]
     return entry
 
@@ -53,6 +53,10 @@ def is_fresh(probe: Json, now: float) -> bool:
 
 def empty_listing() -> Json:
     return dict(conform({}, LISTING))
+
+
+def is_known(listing: Json) -> bool:
+    return bool(listing["hasLoaded"] or listing["hasDeferred"])
 
 
 def is_complete(listing: Json) -> bool:

@@ -16,13 +16,11 @@ from typing import Any
 import anyio
 
 from router.base import system
-from router.base.codec import as_list, as_object, as_text, as_texts
+from router.base.codec import Json, as_list, as_object, as_text, as_texts
 from router.config.compiled import as_in_tool_names
 from router.health.cache import MAX_PROBED_TOOLS, health_cache, server_entry, tool_schemas
 from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN
 from router.state.store import Store
-
-Json = dict[str, Any]
 
 _MAX_DESCRIPTION = 300
 _MAX_INPUTS = 40

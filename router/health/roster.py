@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.config.compiled import as_in_tool_names, split_tool
 from router.health import breaker
-from router.health.cache import is_complete
+from router.health.cache import is_complete, is_known
 from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN, Standing
 
 TYPE_CHECKING = False
@@ -43,7 +43,7 @@ class Roster:
 
     @property
     def has_listing(self) -> bool:
-        return bool(self._listing["hasLoaded"] or self._listing["hasDeferred"])
+        return is_known(self._listing)
 
     def tools_of(self, server: str) -> list[str]:
         """This agent's names for the tools of a server, however it is registered."""

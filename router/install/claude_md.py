@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
+from router.base.codec import Json
 from router.base.errors import UserError
 from router.base.words import listed
 from router.config.compiled import ASK, BUILT_IN_ROUTES, DOWNLOAD, SYSTEM_MCP, Config, split_tool
@@ -12,8 +12,6 @@ from router.config.textfile import read_text
 from router.install.files import Change
 from router.policy.messages import DOCS_SECTION
 from router.state.folders import Folders
-
-Json = dict[str, Any]
 
 START, END = "<!-- tool-router:start -->", "<!-- tool-router:end -->"
 _TITLES = {
@@ -64,7 +62,7 @@ def render_section(config: Config) -> str:
         blocks.append(f"### {_TITLES.get(operation) or _cell(operation)}")
         if route["match"]:
             blocks.append(_cell(f"For {_describe_match(route['match'])}. {route['message']}"))
-        if (mode := route["mode"] or config["mode"]) != "enforce":
+        if (mode := config.mode(route)) != "enforce":
             blocks.append(f"Mode: {mode}.")
         blocks.append(
             _table(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from router.base.codec import as_list, as_object
+from router.base.codec import Json, as_list, as_object
 from router.base.errors import UserError
 from router.config.compiled import Config
 from router.config.textfile import parse_object, read_text
@@ -16,8 +16,6 @@ from router.install.json_edit import rewrite
 from router.install.launcher import hook_command
 from router.install.matchers import pre_tool_matcher, routed_tools
 from router.state.folders import Folders
-
-Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 5
 

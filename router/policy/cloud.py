@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.paths import matches_any
+from router.base.paths import basename, matches_any
 from router.classify.call import shell_command
 from router.classify.systems import operation_of, same_host, split_url, system_reached
 from router.config.compiled import DOWNLOAD, SYSTEM_MCP
@@ -51,7 +51,7 @@ class CloudJob(Job):
     def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
         if not self.targets:
             return "no configured system covers this call", None
-        if self.facts.copies_folder().rpartition("/")[2] in shell_command(self.call, self.config):
+        if basename(self.facts.copies_folder()) in shell_command(self.call, self.config):
             return "it uploads a saved copy, which is a step of a recipe", None
         return None
 
@@ -141,14 +141,10 @@ class CloudJob(Job):
     def _cli_obstacle(self, command: Command) -> str:
         if any(word.unknown for word in command.words):
             return "only the shell knows some of its values"
-        flags, excepted = (
-            (word.partition("=")[0] for word in command.args),
-            self.operation.configured("exceptFlags"),
-        )
-        return next(
-            (f"the server's tool has nothing like {flag}" for flag in flags if matches_any(excepted, flag)),
-            "",
-        )
+        for flag in (word.partition("=")[0] for word in command.args):
+            if matches_any(self.operation.configured("exceptFlags"), flag):
+                return f"the server's tool has nothing like {flag}"
+        return ""
 
     def _recipe_offers(self, rung: Json) -> list[Offer]:
         if self.operation.verb != "update" or not self.operation.id or len(self.operations) > 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.policy.decision import ADVISE, PASS, REDIRECT, Decision
 from router.policy.ladder import Ladder
+from router.policy.progress import earlier_action
 from router.state.memory import was_evicted
 
 TYPE_CHECKING = False
@@ -131,7 +132,7 @@ def _is_repeat(job: Job) -> bool:
     records = [memory["jobs"].get(target) for target in job.targets]
     if not all(record and record["waiting"] for record in records):
         return False
-    if job.call.id and memory["pending"].get(job.call.id, {}).get("input") == job.call.fingerprint():
+    if earlier_action(memory, job.call):
         return False  # a second install is asking about the very call that we redirected
     return all(
         record["batch"] != memory["batch"] or job.call.fingerprint() in record["inputs"] for record in records

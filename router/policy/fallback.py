@@ -70,7 +70,7 @@ def next_way(
 
 
 def _first_usable(target: str, record: Json, facts: Facts) -> Json | None:
-    route = facts.config["routes"].get(record["route"], {"mode": None})
+    route = facts.config["routes"].get(record["route"])
     paths = [record["path"]] if record["path"] else []
     for option in record["options"]:
         tool = option["tool"]

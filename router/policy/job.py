@@ -74,6 +74,13 @@ class Job:
     def role_of(self, rung: Json) -> str:
         return str(self.config.tool(rung["tool"])["role"])
 
+    def command_on(self, rung: Json) -> str:
+        """The words that this rung runs in place of the matched ones, if any. Raises Skip."""
+        command: str = rung["command"] or ""
+        if command and not self.facts.has_program(program := command.split()[0]):
+            raise Skip(f"{program} is not installed")
+        return command
+
     def shell_offer(self, rung: Json, how: str = "", command: str = "") -> list[Offer]:
         """Offer another shell for the proposed command, unless the command must stay where it is."""
         if not self.is_at(rung):

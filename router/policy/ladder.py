@@ -104,7 +104,7 @@ class Ladder:
         self.trace.append(step | {key: value for key, value in extras.items() if value})
 
 
-def why_not_again(tool: str, targets: list[str], paths: list[str], route: Json, facts: Facts) -> str:
+def why_not_again(tool: str, targets: list[str], paths: list[str], route: Json | None, facts: Facts) -> str:
     """What this agent has been through that rules a tool out for a job."""
     memory, rung, server = facts.agent, facts.config.rung_of(tool), split_tool(tool)[0]
     for target in targets:

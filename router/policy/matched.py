@@ -34,15 +34,13 @@ class MatchedJob(Job):
 
     def offers(self, rung: Json) -> list[Offer]:
         if self.role_of(rung) == "shell":
-            command = rung["command"] or ""
-            if command and not self.facts.has_program(program := command.split()[0]):
-                raise Skip(f"{program} is not installed")
+            command = self.command_on(rung)
             how = f"Run `{command}` in place of `{self.program}`." if command else ""
             if self.config.rung_of(rung["tool"]) == self.config.rung_of(self.call.tool):
                 return [Offer(self.call.tool, "run-command", "shell", how, command)]
             return self.shell_offer(rung, how, command)
-        command = self.found.command
-        if command and (self.analysis.compound or not command.plain):
+        matched = self.found.command
+        if matched and (self.analysis.compound or not matched.plain):
             raise Skip("can't do the job: the command is part of a longer one, or needs the shell")
         offers = [offer for tool in self._closest_first(self.tools_on(rung)) if (offer := self._offer(tool))]
         if not offers:

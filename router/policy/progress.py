@@ -18,6 +18,12 @@ MAX_FAILED_RUNGS = 3
 _MAX_INPUTS = 32
 
 
+def earlier_action(memory: Json, call: ToolCall) -> str:
+    """What a second install has answered this very call already; empty when none has."""
+    pending = memory["pending"].get(call.id)
+    return str(pending["action"]) if pending and pending["input"] == call.fingerprint() else ""
+
+
 def note_decision(memory: Json, call: ToolCall, decision: Decision, now: float, is_editor: bool) -> None:
     """An editor's outcome names its file, so its ordinary passes need no record, and cost no write."""
     if decision.action == REDIRECT:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import orjson
 
 from router.base import system
+from router.base.codec import Json
 from router.state import log
 from router.state.store import conform
-
-Json = dict[str, Any]
 
 _TEXTS = (
     "event",

@@ -9,11 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import orjson
 
-from router.base.codec import as_text, read_object
+from router.base.codec import Json, as_text, read_object
 from router.base.credentials import may_hold_credential
 from router.classify.call import ToolCall, shell_command
 from router.classify.systems import tool_operation
@@ -27,8 +27,6 @@ from router.pipeline import judge
 from router.policy.decision import ADVISE, REDIRECT, Decision
 from router.state.folders import Folders
 from router.state.store import Store, add_bounded
-
-Json = dict[str, Any]
 
 _MAX_LINE = 32 << 20
 _MAX_RULES, _SHOWN_RULES = 1000, 10
@@ -49,7 +47,7 @@ class _PastWorld(DryWorld):
     def listing(self) -> Json:
         return self._listing
 
-    def mode(self, route: Json) -> str:
+    def mode(self, route: Json | None) -> str:
         mode = super().mode(route)
         return "enforce" if mode == "shadow" else mode
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any
 
-Json = dict[str, Any]
+from router.base.codec import Json
 
 _RECENT = 20
 

@@ -2,14 +2,13 @@
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
 from tests.support.agent import MORPH, START_PROCESS
 from tests.support.claude import real_server, results_in, run_claude
+from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import COMMAND, stand_in
 from tests.support.scripted_api import call
 from tests.support.turns import allow, bash, named_in, obey
@@ -23,7 +22,7 @@ KEY = "dummy-n8n-key"
 def n8n(box):
     """A self-hosted n8n's API."""
 
-    class Api(BaseHTTPRequestHandler):
+    class Api(QuietHandler):
         def do_GET(self):
             self.send_response(server.status)
             self.end_headers()
@@ -33,16 +32,11 @@ def n8n(box):
             server.writes.append(self.rfile.read(int(self.headers["content-length"])).decode())
             self.do_GET()
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Api) as server:
-        server.url, server.writes, server.status = f"http://127.0.0.1:{server.server_port}", [], 200
+    with serving(Api) as server:
+        server.writes, server.status = [], 200
         server.workflow = f"{server.url}/api/v1/workflows/17"
         server.put = f"curl -fsS -X PUT -H 'X-N8N-API-KEY: {KEY}' {server.workflow} -d '{{}}'"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
     assert KEY not in box.stored_text()
 
 

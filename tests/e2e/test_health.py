@@ -1,13 +1,12 @@
 """No stranded agent, in the real Claude Code."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from tests.support.agent import EDIT_BLOCK, MORPH
 from tests.support.claude import real_server, run_claude
+from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import stand_in
 from tests.support.scripted_api import call
 from tests.support.turns import allow, bash, edit, morph_edit, named_in, obey
@@ -15,7 +14,7 @@ from tests.support.turns import allow, bash, edit, morph_edit, named_in, obey
 
 @pytest.fixture
 def refusing_api():
-    class Refuse(BaseHTTPRequestHandler):
+    class Refuse(QuietHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
             body = b'{"error": {"message": "mock refusal"}}'
@@ -25,13 +24,8 @@ def refusing_api():
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving(Refuse) as server:
+        yield server.url
 
 
 def test_a_server_that_dies_mid_session_is_left_for_the_next_rung(box):

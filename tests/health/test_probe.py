@@ -1,18 +1,17 @@
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from tests.support.agent import MORPH, SED, Agent, delta_record
+from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import stand_in
 
 
 @pytest.fixture
 def http_server():
-    class Mcp(BaseHTTPRequestHandler):
+    class Mcp(QuietHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
             results = {
@@ -48,13 +47,8 @@ def http_server():
             self.end_headers()
             self.wfile.write(body.encode())
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mcp) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving(Mcp) as server:
+        yield server.url
 
 
 def probed(cli, *flags):

@@ -8,7 +8,9 @@ import json
 import threading
 import time
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
+
+from tests.support.loopback import QuietHandler
 
 
 def call(tool, /, **tool_input):
@@ -55,14 +57,10 @@ def sse(model, content):
     return "".join(f"event: {k}\ndata: {json.dumps({'type': k, **v})}\n\n" for k, v in events)
 
 
-class Handler(BaseHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
+class Handler(QuietHandler):
     def do_POST(self):
         arrived = time.perf_counter()
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.paths.append(f"{self.command} {self.path}")
         kind, text = "application/json", '{"input_tokens": 1}'
         if self.path.split("?")[0] == "/v1/messages":
             body = json.loads(raw)
@@ -83,7 +81,7 @@ class Api(ThreadingHTTPServer):
     def __init__(self, scripts):
         super().__init__(("127.0.0.1", 0), Handler)
         self.scripts = {key: iter(turns) for key, turns in scripts.items()}
-        self.requests, self.paths = [], []
+        self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
