@@ -110,6 +110,7 @@ def test_an_edit_takes_effect_on_the_next_call(box):
         assert bool(agent.bash(SED).denial) == is_redirected
 
 
+@pytest.mark.faults
 def test_a_broken_file_leaves_the_last_good_config_and_the_user_is_told_once(box):
     agent = Agent(box)
     box.configure(mode="strict")
@@ -121,6 +122,7 @@ def test_a_broken_file_leaves_the_last_good_config_and_the_user_is_told_once(box
     assert path in box.log("error")[0]["reason"]
 
 
+@pytest.mark.faults
 def test_a_broken_file_with_no_good_one_before_lets_calls_through(box):
     box.write(PATH, "{")
     answer = Agent(box).bash(SED)

@@ -19,4 +19,4 @@ def box(tmp_path):
     box.write("app.py", "retries = 3\n")
     box.install()
     yield box
-    assert not (box.root / "state").exists() or box.log("error") == []
+    assert box.faults() == []

@@ -41,6 +41,7 @@ BAD_PAYLOADS = {
 
 
 @pytest.mark.parametrize("name", BAD_PAYLOADS)
+@pytest.mark.faults
 def test_a_bad_payload_is_logged(agent, name):
     for event in EVENTS:
         answer = answer_to(agent, BAD_PAYLOADS[name], event)
@@ -50,6 +51,7 @@ def test_a_bad_payload_is_logged(agent, name):
 
 @pytest.mark.parametrize("megabytes", [20, 50])
 @pytest.mark.parametrize("tool", ["Bash", "Write"])
+@pytest.mark.faults
 def test_a_huge_payload_under_a_memory_cap(agent, megabytes, tool):
     text = "echo x > f; " * (megabytes * 90_000)
     payload = agent.payload(
@@ -151,6 +153,7 @@ def test_input_that_never_ends_is_given_up(agent):
         assert (hook.wait(30), hook.stdout.read()) == (0, b"")
 
 
+@pytest.mark.faults
 def test_a_named_pipe_in_place_of_a_file(agent):
     for name in ("tool-router/tool-router.json", ".claude/settings.local.json"):
         agent.box.write(name, "")
@@ -159,6 +162,7 @@ def test_a_named_pipe_in_place_of_a_file(agent):
     assert "not a regular file" in answer_to(agent).notice
 
 
+@pytest.mark.faults
 def test_an_exception_is_logged_without_its_text(agent, monkeypatch):
     def explode(job):
         raise RuntimeError("PRIVATE")

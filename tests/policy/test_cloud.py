@@ -159,6 +159,7 @@ def test_old_copies_are_pruned(box):
     assert saved_copy(agent, "2", "new").exists() and not old.exists()
 
 
+@pytest.mark.faults
 def test_nothing_is_saved_into_a_folder_that_someone_else_prepared(box):
     (box.temp / f"tool-router-copies-{os.getuid()}").symlink_to(box.project)
     assert "no copy of workflow 17 could be saved" in Agent(box, "n8n").use(READ, {"id": "17"}).context

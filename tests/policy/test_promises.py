@@ -1,6 +1,7 @@
 """Promises 1 and 2 under random configs, tool lists, failures, clocks and agents."""
 
 import itertools
+from collections import Counter
 
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
@@ -46,7 +47,7 @@ def server_of(tool):
     return tool.split("__")[1] if "__" in tool else None
 
 
-def machine_in(box):
+def machine_in(box, named):
     class Session(RuleBasedStateMachine):
         @initialize(
             rungs=st.none() | RUNGS,
@@ -101,6 +102,7 @@ def machine_in(box):
                     assert tool == own, "the named tool was redirected in turn"
                     self.check_named(agent, answer.named, job)
                     redirects += 1
+                    named[answer.named] += 1
                     tool = answer.named if next(moves) == "named" or self.mode == "strict" else own
                     continue
                 self.note_fate(agent, tool, fate)
@@ -160,4 +162,6 @@ def test_the_promises_hold(box):
         database=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(1)(machine_in(box)), settings=quick)
+    named = Counter()
+    run_state_machine_as_test(seed(1)(machine_in(box, named)), settings=quick)
+    assert set(named) >= {*MCP_TOOLS, "Edit", "Write"} and named.total() > 100, named

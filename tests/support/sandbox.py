@@ -96,6 +96,16 @@ class Sandbox:
         ]
         return [record for record in map(json.loads, lines) if event in (None, record["event"])]
 
+    def faults(self):
+        """What hooks have logged as an error, or the classifier as its own failure, in any project."""
+        lines = [
+            line
+            for path in self.root.rglob("log*.jsonl")
+            if path.is_file()
+            for line in path.read_bytes().splitlines()
+        ]
+        return [line for line in lines if b'"event":"error"' in line or b"the classifier failed" in line]
+
     def stored_text(self):
         """All that we have stored, but for the compiled config."""
         return "".join(path.read_text() for path in self.state.rglob("*.json*"))
