@@ -34,6 +34,7 @@ class World:
         self.store = store
         self.now = now
         self.in_plan_mode = caller.permission_mode == "plan"
+        self.sees_files = True
         self._place: Place | None = None
         self.records: list[Json] = []  # for the log
         self._agent: Json | None = None
@@ -193,6 +194,9 @@ class World:
         from router.classify.systems import system_reached
 
         return system_reached(work, self.config, self.server_urls) is not None
+
+    def environment(self, name: str) -> str:
+        return system.environment(name)
 
     def has_program(self, name: str) -> bool:
         if name not in self._programs:

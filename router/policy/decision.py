@@ -47,7 +47,7 @@ class Skip(Exception):
 class Offer:
     """One way to do a job."""
 
-    __slots__ = ("acts_as", "advice", "command", "deferred", "how", "step", "task", "tool")
+    __slots__ = ("acts_as", "advice", "arguments", "command", "deferred", "how", "step", "task", "tool")
 
     def __init__(
         self,
@@ -67,6 +67,7 @@ class Offer:
         self.step = step
         self.advice = advice  # set when this rung only ever advises, once a session under this name
         self.deferred = False
+        self.arguments: Json | None = None  # a complete input that is known to do the job; never stored
 
 
 class Decision:

@@ -65,6 +65,8 @@ def _other_files(offer: Offer, job: Job) -> str:
 
 def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
     """The suggested input, and the names of the arguments that the agent must add to it."""
+    if offer.arguments is not None:
+        return offer.arguments, []
     values = job.values(offer)
     is_secret = any(is_secret_file(path, job) for path in job.paths)
 

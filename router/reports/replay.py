@@ -41,7 +41,7 @@ class _PastWorld(DryWorld):
     def __init__(self, config: Config, cwd: str, listing: Json, healthy: list[str] | None) -> None:
         super().__init__(config, Session({"cwd": cwd}, cwd), Folders(cwd), time.time(), healthy)
         self.store = Store("", dry=True)
-        self.remembers = False
+        self.remembers = self.sees_files = False
         self._listing = listing
 
     def listing(self) -> Json:

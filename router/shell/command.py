@@ -72,10 +72,13 @@ class Command:
     """One simple command."""
 
     __slots__ = (
+        "assigned",
+        "conditions",
         "delegates",
         "files",
         "folder",
         "name",
+        "odd_streams",
         "plain",
         "program",
         "stdin",
@@ -92,7 +95,11 @@ class Command:
         self.program = self.name.rpartition("/")[2]  # empty for bare assignments and redirects
         self.words = argv[1:]
         self.folder = folder
-        self.within = within  # its wrappers, and any of: loop, function, pipeline, substitution
+        # Its wrappers, and any of: loop, function, pipeline, substitution, branch, background, negation.
+        self.within = within
+        self.conditions: tuple[Command, ...] = ()  # the commands before its `&&`, which must succeed
+        self.assigned: list[str] = []  # the variables that it sets, for itself or, when bare, for the shell
+        self.odd_streams = False  # a redirect of it is to an unknown file, or moves or closes a descriptor
         self.stdin: Stream | None = None
         self.stdout: Stream | None = None
         self.files: list[str] = []  # its redirects' targets and sources, absolute

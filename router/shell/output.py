@@ -54,7 +54,7 @@ def _echo(words: list[Word]) -> Word | None:
         flags += word
     text = joined(words, " ")
     if flags.rfind("e") > flags.rfind("E"):
-        if "\\c" in text or not _is_text(text):
+        if "\\c" in text or not is_text(text):
             return None
         text = text.like(unescape(text, octal_lead="0"))
     return text if "n" in flags else text.like(text + "\n")
@@ -62,7 +62,7 @@ def _echo(words: list[Word]) -> Word | None:
 
 def _printf(words: list[Word]) -> Word | None:
     """Only `%s` and `%%` are understood."""
-    if not words or words[0].startswith("-") or not _is_text(words[0]):
+    if not words or words[0].startswith("-") or not is_text(words[0]):
         return None
     pieces = words[0].replace("%%", "\\045").split("%s")
     if "%" in "".join(pieces) or "\\%" in words[0] or len(words[0]) * len(words) > _LONGEST_OUTPUT:
@@ -76,10 +76,11 @@ def _printf(words: list[Word]) -> Word | None:
     return joined(words).like("".join(parts))
 
 
-def _is_text(source: str) -> bool:
-    """Escapes for NUL and for single bytes past ASCII make binary data, which no edit tool writes."""
-    decoded = unescape(source)
-    return "\0" not in decoded and not any("\udc80" <= char <= "\udcff" for char in decoded)
+def is_text(source: str) -> bool:
+    """Escapes for NUL and for single bytes past ASCII make binary data, and `\\u` depends on the locale."""
+    decoded = unescape(source) + unescape(source, octal_lead="0")
+    is_binary = "\0" in decoded or any("\udc80" <= char <= "\udcff" for char in decoded)
+    return not is_binary and not any(mark in source for mark in ("\\u", "\\U", "\\x{"))
 
 
 def unescape(text: str, quotes: bool = False, octal_lead: str = "") -> str:

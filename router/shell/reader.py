@@ -27,6 +27,12 @@ _BLOCKS = (
     *("program", "compound_statement", "do_group", "negated_command", "if_statement", "elif_clause"),
     *("else_clause", "case_statement", "case_item", "subshell", "function_definition", *_LOOPS),
 )
+_SETTINGS = {
+    **dict.fromkeys(_LOOPS, "loop"),
+    **dict.fromkeys(("if_statement", "case_statement"), "branch"),
+    "function_definition": "function",
+}
+_USUAL_REDIRECTS = ("<", "0<", "<<<", ">", ">>", ">|", "1>", "1>>", "2>", "2>>", "&>", "&>>")
 _SEPARATORS = bytes(byte if chr(byte) not in ";&|()<>" else ord("|") for byte in range(256))
 
 
@@ -81,7 +87,7 @@ class Reader:
         elif kind in ("list", "pipeline", "redirected_statement"):
             self._chain(node, mask, scope, redirects)
         elif kind == "negated_command":
-            self._node(node.named_children[0], mask, scope, redirects)
+            self._node(node.named_children[0], mask, scope.inner("negation"), redirects)
         elif kind in _BLOCKS:
             self._block(node, mask, scope, redirects)
         elif node.is_named:
@@ -91,6 +97,7 @@ class Reader:
     def _chain(self, node: Node, mask: Mask, scope: Scope, redirects: list[Node]) -> None:
         """Lists and pipelines, flattened: the tree nests them by position, not as bash groups them."""
         pipelines: list[list[tuple[Node | None, list[Node]]]] = [[]]
+        operators, first, outer = [""], len(self.commands), scope
         stack = [(node, redirects)]
         while stack:
             node, redirects = stack.pop()
@@ -105,9 +112,12 @@ class Reader:
                     stack.append((body, node.children[1:] + redirects))
             elif node.type in ("&&", "||"):
                 pipelines.append([])
+                operators.append(node.type)
             elif node.is_named:
                 pipelines[-1].append((node, redirects))
-        for stages in pipelines:
+        for operator, stages in zip(operators, pipelines, strict=True):
+            scope = outer.inner("branch") if operator == "||" else outer.inner()
+            scope.conditions += tuple(self.commands[first:])
             pipe = scope.stdin
             for index, (stage, redirects) in enumerate(stages, 1):
                 inner = scope
@@ -122,7 +132,7 @@ class Reader:
 
     def _block(self, node: Node, mask: Mask, scope: Scope, redirects: list[Node]) -> None:
         kind = node.type
-        within = ("loop",) if kind in _LOOPS else ("function",) if kind == "function_definition" else ()
+        within = (_SETTINGS[kind],) if kind in _SETTINGS else ()
         scope = scope.inner(*within, subshell=kind in ("subshell", "function_definition"))
         values = node.children_by_field_name("value") if kind == "for_statement" else []
         children = (
@@ -138,7 +148,9 @@ class Reader:
         for index, child in enumerate(children):
             if child.is_named and child.type != "file_redirect":
                 in_background = index + 1 < len(children) and children[index + 1].type == "&"
-                self._node(child, mask, scope.inner(subshell=True) if in_background else scope, [])
+                self._node(
+                    child, mask, scope.inner("background", subshell=True) if in_background else scope, []
+                )
 
     def _expander(self, mask: Mask, scope: Scope) -> Expander:
         def substitute(text: str) -> Word | None:
@@ -156,15 +168,26 @@ class Reader:
         at = number.end_byte if number else node.start_byte
         target = node.child_by_field_name("destination")
         if target is None:
+            scope.odd_streams = True
             return descriptor == "2"
         operator = mask.text[at : target.start_byte].strip()
         if operator == "<" and mask.text.startswith("<<", at):
             body, expands = mask.heredocs.get(at, ("", False))
             text = self._expander(Mask(body), scope).interpolate(0, len(body)) if expands else Word(body)
+            # Bash joins continued lines before it strips their tabs or looks for the delimiter.
+            if expands and (body.endswith("\\\n") or (mask.text[at + 2] == "-" and "\\\n" in body)):
+                text = unknown_word(text)
             if descriptor in ("", "0"):
                 scope.stdin = Stream(text=text)
+            else:
+                scope.odd_streams = True
             return False
         word = self._expander(mask, scope).word(target.start_byte, target.end_byte)
+        form = descriptor + operator
+        if word.unknown or word.glob or not (form in _USUAL_REDIRECTS or form + word in ("2>&1", ">&2")):
+            # A name from mktemp is unknown too, but its folder is plain to see.
+            is_temp_name = word.startswith("/") and "XXX" in word and form in _USUAL_REDIRECTS
+            scope.odd_streams = scope.odd_streams or not is_temp_name
         if operator == "<<<":
             stream = Stream(text=joined([word, Word("\n")]))
         elif operator.endswith("&") and (word.isdigit() or word == "-"):
@@ -213,6 +236,9 @@ class Reader:
         inner, folder, wrappers = unwrap(argv, scope.folder)
         command = Command(text, inner, folder, scope.within + wrappers)
         command.stdin, command.stdout, command.files = scope.stdin, scope.stdout, list(scope.files)
+        command.conditions, command.odd_streams = scope.conditions, scope.odd_streams
+        settings = assignments + argv[: len(argv) - len(inner)] if wrappers else assignments
+        command.assigned = [name for word in settings if (name := assigned_name(word))]
         command.varies = any(word.varies for word in argv + assignments)
         is_alone = not (command.within or scope.stdin or scope.stdout)
         command.plain = is_alone and not command.varies and not any(word.glob for word in argv)

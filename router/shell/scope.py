@@ -16,7 +16,7 @@ _MOST_VARIABLES = 200  # every subshell copies them
 
 
 class Scope:
-    __slots__ = ("files", "stdin", "stdout", "variables", "within")
+    __slots__ = ("conditions", "files", "odd_streams", "stdin", "stdout", "variables", "within")
 
     def __init__(self, variables: dict[str, Word]) -> None:
         self.variables = variables
@@ -24,6 +24,8 @@ class Scope:
         self.stdout: Stream | None = None
         self.files: list[str] = []
         self.within: tuple[str, ...] = ()
+        self.conditions: tuple[Command, ...] = ()
+        self.odd_streams = False
 
     @property
     def folder(self) -> Word:
@@ -33,6 +35,7 @@ class Scope:
         scope = Scope(dict(self.variables) if subshell else self.variables)
         scope.stdin, scope.stdout, scope.files = self.stdin, self.stdout, self.files
         scope.within = self.within + within
+        scope.conditions, scope.odd_streams = self.conditions, self.odd_streams
         return scope
 
     def forget(self, name: str) -> None:

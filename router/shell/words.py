@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _NAME = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _ACTIVE = frozenset("\\$`'\"*?[{<>(")
+_LONGEST_PATTERN = 1000  # a longer word counts as one without a look
 
 
 def assigned_name(source: str) -> str:
@@ -51,14 +52,17 @@ class Expander:
     def word(self, at: int, end: int) -> Word:
         text = self.mask.text
         parts: list[Word] = []
+        source = text[at:end]
+        if ("=~" in source or ":~" in source) and assigned_name(source):
+            parts.append(unknown_word(""))  # bash expands a tilde in what looks like an assignment
         if text.startswith("~", at, end):
             if at + 1 == end or text[at + 1] == "/":
                 parts.append(Word(self.variables["HOME"]))
             else:
                 parts.append(unknown_word("~"))
             at += 1
-        elif _ACTIVE.isdisjoint(text[at:end]):
-            return Word(text[at:end])
+        elif not parts and _ACTIVE.isdisjoint(source):
+            return Word(source)
         glob = False
         plain = at
         while at < end:
@@ -66,7 +70,7 @@ class Expander:
             if char not in _ACTIVE:
                 at += 1
             elif char in "*?[{":
-                glob = glob or _is_pattern(text[at : min(end, at + 200)])
+                glob = glob or end - at > _LONGEST_PATTERN or _is_pattern(text[at:end])
                 at += 1
             elif char in "<>(" and at not in self.mask.ends:
                 at += 1  # an operator inside `[[ ]]`
@@ -94,9 +98,11 @@ class Expander:
         if char == '"':
             return self.interpolate(at + 1, end - 1, '$`\\"\n'), end
         if char == "$":
-            from router.shell.output import unescape
+            from router.shell.output import is_text, unescape
 
-            return Word(unescape(text[at + 2 : end - 1], quotes=True)), end
+            inside = text[at + 2 : end - 1]
+            kind = Word if is_text(inside) and "\\c" not in inside else unknown_word
+            return kind(unescape(inside, quotes=True)), end
         if char == "(":
             self.interpolate(at, end)
         else:
@@ -168,6 +174,6 @@ class Expander:
 def _is_pattern(text: str) -> bool:
     """Whether text that starts with one of `*?[{` is a glob or a brace expansion."""
     if text[0] == "{":
-        inside, closed, _ = text.partition("}")
+        inside, closed, _ = text.rpartition("}")
         return bool(closed) and ("," in inside or ".." in inside)
     return text[0] != "[" or "]" in text
