@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from router.base import system
 from router.config.compiled import MODES
 from router.state.memory import agent_memory, file_name, session_memory
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from router.host.permissions import Permissions
     from router.host.servers import Server
     from router.host.settings import SettingsFiles
+    from router.host.shell import ShellSetup
+    from router.policy.decision import FileView
     from router.state.folders import Folders
     from router.state.store import Store
 
@@ -77,6 +81,10 @@ class World:
                 here.temp_dirs,
                 programs,
                 self._is_system,
+                "zsh"
+                if "zsh" in (self.environment("CLAUDE_CODE_SHELL") or self.environment("SHELL"))
+                else "bash",
+                sys.platform == "linux",
             )
         return self._place
 
@@ -210,6 +218,19 @@ class World:
 
     def exists(self, path: str) -> bool:
         return system.status(path) is not None
+
+    def is_folder(self, path: str) -> bool:
+        return system.is_folder(path)
+
+    def view_file(self, path: str) -> FileView:
+        from router.disk import view_file
+
+        return view_file(path)
+
+    def shell_setup(self) -> ShellSetup:
+        from router.host.shell import ShellSetup
+
+        return ShellSetup(self.folders, self.caller.id)
 
     def read_text(self, path: str) -> str | None:
         data = system.read_file(path, _MAX_READ)

@@ -18,7 +18,7 @@ from tests.support.sandbox import HERE, ROOT
 LAYERS = [
     {"cli", "events"},
     {"install", "reports", "assist"},
-    {"pipeline", "outcomes", "recovery", "quoting", "world", "dry_run", "samples"},
+    {"pipeline", "outcomes", "recovery", "quoting", "world", "dry_run", "samples", "disk"},
     {"host"},
     {"health", "cloud"},
     {"policy"},

@@ -68,7 +68,7 @@ def test_t2_shell_fallback_order(box):
 def test_t3_execute_ad_hoc_javascript(box):
     answer = Agent(box, "desktop-commander").bash("node -e 'console.log([3, 1].sort())'")
     assert answer.named == START_PROCESS
-    assert answer.arguments["command"] == f"cd '{box.project}' && node -e 'console.log([3, 1].sort())'"
+    assert "( node -e 'console.log([3, 1].sort())' )" in answer.arguments["command"]
 
 
 def test_t3_default_to_javascript_over_python(box):

@@ -46,6 +46,22 @@ def is_file(path: str) -> bool:
     return found is not None and found.st_mode & _KIND == _FILE
 
 
+def is_folder(path: str) -> bool:
+    found = status(path)
+    return found is not None and found.st_mode & _KIND == _FOLDER
+
+
+def is_link(path: str) -> bool:
+    try:
+        return bool(posix.readlink(path))
+    except (OSError, ValueError):
+        return False
+
+
+def is_writable(path: str) -> bool:
+    return posix.access(path, posix.W_OK)
+
+
 def list_folder(path: str) -> list[str]:
     try:
         return sorted(posix.listdir(path))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from router.classify.call import named_path, read_input, shell_command
-from router.classify.work import Analysis, CloudWork, LocalWork
+from router.classify.work import Analysis, Change, CloudWork, LocalWork, Unsure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
     from router.classify.call import ToolCall
     from router.classify.work import Place
     from router.config.compiled import Config
@@ -28,7 +27,7 @@ def analyse_call(call: ToolCall, config: Config, place: Place, always_parse: boo
     if config.tool(call.tool)["role"] == "editor":
         path = named_path(call, config, place.cwd)
         if path and not place.is_scratch(path):
-            analysis.local.append(_edit(call, path, *read_input(call, config)))
+            analysis.local.append(_edit(call, path, config))
     elif call.server and (system := config.system_of(call.server)):
         from router.classify.systems import is_mutating_tool
 
@@ -37,13 +36,33 @@ def analyse_call(call: ToolCall, config: Config, place: Place, always_parse: boo
     return analysis
 
 
-def _edit(call: ToolCall, path: str, task: str, values: Json) -> LocalWork:
+class ToolSwap(Change):
+    """An edit tool's own swap. `expected` is how many matches it insists on; 0 takes all that there are."""
+
+    __slots__ = ("expected",)
+
+    def __init__(self, old: str, new: str, expected: object) -> None:
+        super().__init__([new], (old, new))
+        self.expected = expected
+
+    def apply(self, text: str) -> str:
+        old, new = self.swap or ("", "")
+        if "\r\n" in text:  # edit tools take the file's line ends for those that they are given
+            old, new = (part.replace("\n", "\r\n") for part in (old, new))
+        if self.expected and text.count(old) not in (0, self.expected):
+            raise Unsure("its text is not in the file as often as it expects")
+        return text.replace(old, new)
+
+
+def _edit(call: ToolCall, path: str, config: Config) -> LocalWork:
+    task, values = read_input(call, config)
     old, new, content = values.get("old"), values.get("new"), values.get("content")
-    everywhere = values.get("all") is True or values.get("count", 1) != 1
-    return LocalWork(
-        call.tool,
-        [path],
-        _ACTIONS.get(task, "change"),
-        content if isinstance(content, str) else None,
-        (old, new, everywhere) if old and isinstance(old, str) and isinstance(new, str) else None,
+    work = LocalWork(
+        call.tool, [path], _ACTIONS.get(task, "change"), content if isinstance(content, str) else None
     )
+    if old and isinstance(old, str) and isinstance(new, str):
+        work.change = ToolSwap(old, new, 0 if values.get("all") is True else values.get("count", 1))
+    template = config.tool(call.tool)["arguments"].get(task, {})
+    if any(value is True and key not in template for key, value in call.input.items()):
+        work.needs_shell = "it has an option that no other tool is known to match"
+    return work

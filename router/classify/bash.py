@@ -39,6 +39,10 @@ def analyse_or_raise(text: str, place: Place) -> Analysis:
         known = len(reader.commands)
         _inspect(pending.pop(), survey)
         pending += reversed(reader.commands[known:])  # those of a script that it wrote and then ran
+    if analysis.local and not any(work.needs_shell for work in analysis.local):
+        from router.classify.certainty import check_certainty
+
+        check_certainty(survey)
     return analysis
 
 

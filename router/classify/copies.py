@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.base.paths import basename, is_inside
+from router.classify.survey import UNKNOWN_FLAG
 from router.shell.command import Word, joined
 from router.shell.options import Options
 
@@ -29,30 +30,37 @@ def _from_stdin(command: Command, survey: Survey) -> None:
 
     options = Options(command.words)
     targets, append = options.operands, options.has("-a", "--append")
+    is_known = options.has_only("-a --append" if command.program == "tee" else "")
     if command.program == "dd":
+        is_known = is_known and len(targets) == 1
         if any(not word.startswith(("of=", "status=")) for word in targets):
             return
         targets = [word.like(word[3:]) for word in targets if word.startswith("of=")]
-    pour(command.stdin, command, targets, append, survey)
+    pour(command.stdin, command, targets, append, survey, "" if is_known else UNKNOWN_FLAG)
 
 
 def _copy(command: Command, survey: Survey) -> None:
     options = Options(command.words, "-t --target-directory -m --mode -o --owner -g --group -S --suffix")
     folder = options.last("-t", "--target-directory")
     sources = options.operands if folder else options.operands[:-1]
+    is_plain = command.program in ("cp", "mv") and options.has_only("-f") and len(sources) == 1
+    doubt = "" if is_plain else UNKNOWN_FLAG
     for source in sources:
         origin, target = command.locate(source), folder or options.operands[-1]
         if folder or len(sources) > 1 or _is_folder(target, source):
+            doubt = doubt or ("" if target.endswith(("/", ".")) else "it may copy into a folder")
             target = joined([target, Word(basename(source))], "/")
         draft = survey.drafts.get(origin)
         if command.program == "ln" or (command.program == "rsync" and ":" in target):
             continue
         if draft:
-            survey.write(command, [target], "write", draft.content, needs_shell=draft.needs_shell)
+            survey.write(command, [target], "write", draft.content, needs_shell=draft.needs_shell or doubt)
+            if command.program == "mv":
+                draft.needs_shell = "its temp file has been moved away"
         elif source == "/dev/stdin" and command.stdin:
             from router.classify.redirects import pour
 
-            pour(command.stdin, command, [target], False, survey)
+            pour(command.stdin, command, [target], False, survey, "it copies a stream")
         elif len(survey.drafts) < 100 and any(is_inside(path, origin) for path in survey.drafts):
             survey.write(command, [target], "write", needs_shell="it copies a whole folder")
         survey.made.add(command.locate(target))

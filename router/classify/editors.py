@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from router.classify.survey import FILTERED, SHELL_VALUES
+from router.classify.survey import FILTERED
+from router.classify.work import Change
 from router.shell.command import Word, joined, locate, unknown_word
 from router.shell.options import Options
 
@@ -23,9 +24,10 @@ def inspect(command: Command, survey: Survey) -> None:
 
 def _sed(command: Command, survey: Survey) -> None:
     words = list(command.words)
+    bsd_suffix = None
     for index, word in enumerate(words[:-1]):
         if _is_bsd_suffix(word, words[index + 1]):
-            del words[index + 1]
+            bsd_suffix = words.pop(index + 1)
             break
     options = Options(words, "-e --expression -f --file -l --line-length", "-i -I")
     if not options.has("-i", "-I", "--in-place"):
@@ -36,12 +38,21 @@ def _sed(command: Command, survey: Survey) -> None:
         return
     if not scripts:
         scripts, files = files[:1], files[1:]
-    from router.classify.substitution import literal_swap, sed_reason
-
     script = joined(scripts, "\n")
+    if bsd_suffix or any(options.values("-i", "-I", "--in-place")):
+        survey.write(command, files, "change", needs_shell="it also writes a backup")
+        return
+    from router.classify.edit_scripts import read_sed
+
     dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
-    swap = None if script.unknown or options.has("-n", "--quiet") else literal_swap(script, dialect)
-    survey.write(command, files, "change", None, swap, SHELL_VALUES if script.varies else sed_reason(script))
+    is_known = options.has_only("-i --in-place -E -r --regexp-extended -n --quiet", "-e --expression")
+    # Each sed misreads the other's -i, and BSD's escapes vary by version.
+    is_gnu = survey.place.has_gnu_sed or command.program == "gsed"
+    is_at_home = (
+        bsd_suffix is None if is_gnu else bsd_suffix == "" and "\\t" not in script and "\\n" not in script
+    )
+    is_exact = is_at_home and not options.has("-n", "--quiet")
+    survey.run_script(command, files, script, is_known, lambda: read_sed(script, dialect, is_exact))
 
 
 def _is_bsd_suffix(flag: str, word: str) -> bool:
@@ -73,8 +84,9 @@ def _sort(command: Command, survey: Survey) -> None:
 def _sd(command: Command, survey: Survey) -> None:
     options = Options(command.words, "-f --flags -n --max-replacements")
     if not options.has("-p", "--preview"):
-        reason = SHELL_VALUES if joined(options.operands[:2]).varies else ""
-        survey.write(command, options.operands[2:], "change", needs_shell=reason)
+        swap, is_known = options.operands[:2], options.has_only("-F --fixed-strings -s --string-mode")
+        is_known = is_known and not any("\\r" in word or "\\x" in word for word in swap)
+        survey.run_script(command, options.operands[2:], joined(swap), is_known, lambda: Change(swap[1:]))
 
 
 def _ed(command: Command, survey: Survey) -> None:
@@ -93,7 +105,10 @@ def _ed(command: Command, survey: Survey) -> None:
     script = joined(scripts, "\n")
     orders = [order.strip("+:! \t") for order in script.replace("|", "\n").split("\n")]
     if any(order in ("w", "wq", "x", "wqa", "xa", "write", "update") for order in orders):
-        survey.write(command, files, "change", needs_shell=SHELL_VALUES if script.varies else "")
+        from router.classify.edit_scripts import read_ed
+
+        is_known = len(files) == 1 and options.has_only("-s -e -E", "-c")
+        survey.run_script(command, files, script, is_known, lambda: read_ed(script))
 
 
 def _patch(command: Command, survey: Survey) -> None:

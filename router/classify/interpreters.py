@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.classify.names import LANGUAGES, SCRIPT_SUFFIXES, unversioned
-from router.classify.survey import COMPUTED, MOST_FILES, SHELL_VALUES
+from router.classify.survey import COMPUTED, MOST_FILES, SHELL_VALUES, UNKNOWN_FLAG
 from router.classify.work import AdhocWork
 from router.shell.command import Word, joined, unknown_word
 from router.shell.options import Options
@@ -47,12 +47,16 @@ def inspect(command: Command, survey: Survey) -> None:
         options = Options(options.operands[1:], "--config -c --ext --cwd", stop_after="")
     elif options.has(*idle.split()):
         return
+    # Other flags may load code, change the encoding or the folder, or drop assertions.
+    is_usual = options.has_only("-u -B", inline) and not command.program.startswith(("python2", "ipython"))
     codes, operands = options.values(*inline.split()), options.values("-f") + options.operands
     if not codes and (verb == "eval" or (prints and not verb)):
         codes, operands = operands[:1], operands[1:]
+    earlier_edits = len(survey.analysis.local)
     if language in ("perl", "ruby") and options.has("-i"):
         _edit_in_place(command, language, options, survey)
-    elif codes:
+        return
+    if codes:
         _run_inline(command, language, joined(codes, "\n"), operands, _input_reason(command), survey)
     elif operands and operands[0] not in _STDIN:
         _run_script(command, operands[0], language, survey)
@@ -62,17 +66,24 @@ def inspect(command: Command, survey: Survey) -> None:
         from router.shell.output import text_of
 
         _run_inline(command, language, text_of(command.stdin), operands[1:], "", survey)
+    for work in () if is_usual else survey.analysis.local[earlier_edits:]:
+        work.needs_shell = work.needs_shell or UNKNOWN_FLAG
 
 
 def _edit_in_place(command: Command, language: str, options: Options, survey: Survey) -> None:
-    from router.classify.substitution import literal_swap, perl_reason
+    from router.classify.edit_scripts import read_perl
 
     scripts = options.values("-e", "-E")
-    script = joined(scripts, "\n")
-    is_perl_filter = language == "perl" and options.has("-p") and not script.unknown
-    swap = literal_swap(script, "perl") if is_perl_filter else None
-    reason = SHELL_VALUES if script.varies else perl_reason(script) if scripts else COMPUTED
-    survey.write(command, options.operands[0 if scripts else 1 :], "change", None, swap, reason)
+    script, files = joined(scripts, "\n"), options.operands[0 if scripts else 1 :]
+    if language != "perl" or not scripts:
+        survey.write(command, files, "change", needs_shell=COMPUTED)
+        return
+    # -0 and -0777 read the file whole.
+    digits = "".join(name[1:] for name, _ in options.given if name[1:].isdigit())
+    is_known = (
+        options.has("-p") and options.has_only("-p -i -w -0 -7", "-e -E") and digits in ("", "0", "0777")
+    )
+    survey.run_script(command, files, script, is_known, lambda: read_perl(script, is_exact=not digits))
 
 
 def _input_reason(command: Command) -> str:
@@ -141,15 +152,16 @@ def _read_code(command: Command, work: AdhocWork, code: Word, arguments: list[Wo
     survey.reader.spend(3 * len(code) // 2)
     findings = _findings(work.language, code, arguments)
     work.imports, work.foreign_imports = findings.imports, findings.foreign_imports
-    is_literal = findings.is_literal and not work.script and len(findings.writes) <= 2 * MOST_FILES
+    is_literal = findings.change is not None and not work.script and len(findings.writes) <= 2 * MOST_FILES
     for path, action, content in findings.writes[:_MOST_EFFECTS]:
         reason = SHELL_VALUES if code.varies else "" if is_literal and not path.varies else COMPUTED
         start, slash, rest = path.partition("/")
         if start in ("~", "$HOME", "$TMPDIR"):
+            reason = reason or COMPUTED
             path = path.like(survey.reader.variables["TMPDIR" if "TMP" in start else "HOME"] + slash + rest)
         if code.unknown and "$" in path:
             path = unknown_word(path)
-        survey.write(command, [path], action, content, needs_shell=reason)
+        survey.write(command, [path], action, content, findings.change, reason)
     if findings.requests:
         from router.classify.remote import request
 

@@ -17,11 +17,18 @@ _SILENT = ("cd", "read", "[", "[[", "test", "true", ":", "set", "export", "local
 
 def inspect(command: Command, survey: Survey) -> None:
     output = command.stdout
-    if output and output.path:
-        pour(output, command, [output.path], output.append, survey)
+    if output and output.given:
+        pour(output, command, [output.given], output.append, survey)
 
 
-def pour(source: Stream | None, command: Command, targets: list[Word], append: bool, survey: Survey) -> None:
+def pour(
+    source: Stream | None,
+    command: Command,
+    targets: list[Word],
+    append: bool,
+    survey: Survey,
+    doubt: str = "",
+) -> None:
     """Record that all of `source` goes into `targets`."""
     if source is None or not _is_text(source):
         for target in targets:
@@ -30,7 +37,7 @@ def pour(source: Stream | None, command: Command, targets: list[Word], append: b
                 survey.drafts.pop(command.locate(target), None)
         return
     content, reason = _content(source, survey)
-    survey.write(command, targets, "append" if append else "write", content, needs_shell=reason)
+    survey.write(command, targets, "append" if append else "write", content, needs_shell=reason or doubt)
 
 
 def _is_text(source: Stream) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from router.base.paths import is_inside, parent
-from router.classify.work import Analysis, LocalWork
+from router.classify.work import Analysis, LocalWork, Unsure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.classify.work import Place
+    from collections.abc import Callable
+
+    from router.classify.work import Change, Place
     from router.shell.command import Command, Word
     from router.shell.reader import Reader
 
@@ -19,11 +21,12 @@ SHELL_VALUES = "it uses values that only the shell knows"
 FILTERED = "its content is a text filter's output"
 PIPED = "its content comes from a pipeline"
 MADE_FIRST = "the same command creates, copies or fetches the file first"
+UNKNOWN_FLAG = "it has a flag that no edit tool is known to match"
 COMPUTED = "its code computes what it writes"
 
 
 class Survey:
-    __slots__ = ("analysis", "drafts", "made", "place", "reader", "written")
+    __slots__ = ("analysis", "drafts", "made", "place", "reader", "writers", "written")
 
     def __init__(self, place: Place, reader: Reader) -> None:
         self.place = place
@@ -31,6 +34,7 @@ class Survey:
         self.analysis = Analysis()
         self.drafts: dict[str, LocalWork] = {}  # the scratch files authored so far, by path
         self.made: set[str] = set()  # the files and folders that earlier commands copied or fetched
+        self.writers: dict[Command, list[Word]] = {}  # the commands that write, with their files as given
         self.written: set[str] = set()  # the files that earlier commands authored
 
     def write(
@@ -39,11 +43,12 @@ class Survey:
         targets: list[Word],
         action: str,
         content: str | None = None,
-        replacement: tuple[str, str, bool] | None = None,
+        change: Change | None = None,
         needs_shell: str = "",
     ) -> None:
         """Record that `command` authors or edits `targets`. Scratch files become drafts, not work."""
         paths = []
+        self.writers.setdefault(command, []).extend(targets)
         for path in (command.locate(target) for target in targets if target):
             if self.is_scratch(path):
                 self._draft(LocalWork(command.program, [path], action, content, None, needs_shell))
@@ -53,10 +58,30 @@ class Survey:
             return
         known = list(dict.fromkeys(str(path) for path in paths if not path.unknown and not path.glob))
         reason = _setting_reason(command, paths) or needs_shell or self._path_reason(paths, action)
+        if len(known) < len([target for target in targets if target != "/dev/null"]):
+            reason = reason or "it names a file twice, or a scratch file too"
         if action == "write":
             self.written.update(known)
         text = None if content is None or needs_shell == SHELL_VALUES else str(content)
-        self.analysis.local.append(LocalWork(command.program, known, action, text, replacement, reason))
+        self.analysis.local.append(LocalWork(command.program, known, action, text, change, reason))
+
+    def run_script(
+        self,
+        command: Command,
+        files: list[Word],
+        script: Word,
+        has_known_flags: bool,
+        read: Callable[[], Change],
+    ) -> None:
+        """Record that an editor runs `script`, which `read` makes sense of, on `files`."""
+        change, reason = None, SHELL_VALUES if script.varies else "" if has_known_flags else UNKNOWN_FLAG
+        try:
+            change = None if reason else read()
+        except Unsure as doubt:
+            reason = str(doubt)
+        if script.glob:
+            reason = reason or "the shell may expand its script"
+        self.write(command, files, "change", None, change, reason)
 
     def _path_reason(self, paths: list[Word], action: str) -> str:
         if any(path.varies for path in paths):

@@ -20,7 +20,17 @@ REDACTED = "REDACTED"  # stands in a CloudWork for a part that looks like a cred
 class Place:
     """Where a call runs, and what the user's config adds to the classifier. All paths are absolute."""
 
-    __slots__ = ("claude_dir", "cwd", "home", "is_system", "programs", "project", "temp_dirs")
+    __slots__ = (
+        "claude_dir",
+        "cwd",
+        "has_gnu_sed",
+        "home",
+        "is_system",
+        "programs",
+        "project",
+        "shell",
+        "temp_dirs",
+    )
 
     def __init__(
         self,
@@ -31,7 +41,11 @@ class Place:
         temp_dirs: Sequence[str],
         programs: Mapping[str, Any],
         is_system: Callable[[CloudWork], bool],
+        shell: str = "bash",
+        has_gnu_sed: bool = True,
     ) -> None:
+        self.shell = shell  # the one behind the host's shell tool: bash or zsh
+        self.has_gnu_sed = has_gnu_sed
         self.cwd = cwd
         self.project = project
         self.home = home
@@ -55,10 +69,28 @@ class Place:
         return self.is_temp(path)
 
 
+class Unsure(Exception):
+    """No edit tool is known to leave the file as the call would. The text says why, as a clause."""
+
+
+class Change:
+    """How a call changes a file's text. This base knows only what the call spells out."""
+
+    __slots__ = ("inserts", "swap")
+
+    def __init__(self, inserts: Sequence[str] = (), swap: tuple[str, str] | None = None) -> None:
+        self.inserts = inserts  # the pieces of text that it may put in
+        self.swap = swap  # (old, new), when it is one swap of literal text
+
+    def apply(self, text: str) -> str | None:
+        """The file's text afterwards; None when we don't work it out. Raises Unsure."""
+        return None
+
+
 class LocalWork:
     """Authoring or editing the content of files."""
 
-    __slots__ = ("action", "content", "needs_shell", "paths", "program", "replacement")
+    __slots__ = ("action", "change", "content", "needs_shell", "paths", "program")
 
     def __init__(
         self,
@@ -66,15 +98,27 @@ class LocalWork:
         paths: Sequence[str],
         action: str,
         content: str | None = None,
-        replacement: tuple[str, str, bool] | None = None,
+        change: Change | None = None,
         needs_shell: str = "",
     ) -> None:
         self.program = program
         self.paths = paths  # those that are known, absolute
         self.action = action  # "write" (the whole file), "append" or "change"
         self.content = content  # the exact text written or appended, when known
-        self.replacement = replacement  # (old, new, everywhere), when the change is one literal swap
+        self.change = change  # what is known otherwise
         self.needs_shell = needs_shell  # why no edit tool can do this, as a clause; empty when one can
+
+
+class Premises:
+    """What must be true on disk for a command's edits to happen as its text reads."""
+
+    __slots__ = ("detours", "does_more", "entered", "made")
+
+    def __init__(self) -> None:
+        self.entered: list[str] = []  # folders that must be there
+        self.made: list[str] = []  # folders that it makes first
+        self.detours: list[str] = []  # paths as written, whose `..` may come after a link
+        self.does_more = False  # a later part copies, moves or removes files
 
 
 class AdhocWork:
@@ -126,7 +170,7 @@ class CloudWork:
 class Analysis:
     """Everything that one call visibly does."""
 
-    __slots__ = ("adhoc", "cloud", "commands", "compound", "local", "unparsed")
+    __slots__ = ("adhoc", "cloud", "commands", "compound", "local", "premises", "unparsed")
 
     def __init__(self) -> None:
         self.cloud: list[CloudWork] = []
@@ -134,6 +178,7 @@ class Analysis:
         self.adhoc: list[AdhocWork] = []
         self.commands: list[Command] = []  # every simple command, when the text was parsed
         self.compound = False  # more than one simple command, a leading `cd` aside
+        self.premises: Premises | None = None  # for a command whose edits an edit tool could make
         self.unparsed = ""  # why the text was not parsed, when it is past a limit or not valid bash
 
     @property

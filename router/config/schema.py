@@ -10,6 +10,17 @@ from router.config.fields import AnyCase, FailureKind, Keyword, Language, Mode, 
 from router.config.programs import Program
 from router.config.systems import System
 
+Trait = Literal[
+    "trailing-space",
+    "empty-replacement",
+    "crlf",
+    "any-line-ends",
+    "bom",
+    "control-characters",
+    "overwrite",
+    "new-folder",
+]
+
 
 class Conditions(Model):
     mcp_healthy: list[Name] = Field(default=[], description="At least one of these servers must be healthy.")
@@ -91,6 +102,19 @@ class Tool(Model):
     )
     arguments: dict[Keyword, dict[str, Any]] = Field(
         default={}, description="Task -> its input, with $path, $old, $new, $content, $command and the like."
+    )
+    handles: dict[Trait, bool | list[Name]] = Field(
+        default={},
+        description="For an editor: what it writes faithfully beyond plain text, or in which files.",
+    )
+    except_files: list[Keyword] = Field(
+        default=[], description="For an editor: names that it takes for no text."
+    )
+    max_bytes: int | None = Field(
+        default=None, ge=1, description="For an editor: the largest file to give it."
+    )
+    replaced_programs: list[Name] = Field(
+        default=[], description="For a shell: programs that it replaces with its own, which act differently."
     )
     specificity: int = Field(default=3, ge=1, le=5, description="1 does anything; 5 does one thing.")
     cost: int | None = Field(default=None, ge=1, le=4, description="1 is free and instant; 4 is expensive.")

@@ -91,7 +91,8 @@ class AdhocJob(Job):
         if not runtime or self.is_written_for(runtime):
             return self.shell_offer(rung)
         form = _INLINE_FORMS[runtime]
-        how = f"Write it in {_title(RUNTIME_LANGUAGES[runtime])}, as `{self.change_folder()}{form} '...'`."
+        command = self.for_shell(rung["tool"], f"{form} '...'")
+        how = f"Write it in {_title(RUNTIME_LANGUAGES[runtime])}, as `{command}`."
         return self.shell_offer(rung, how, form)
 
     def _obstacle(self, runtime: str) -> str:

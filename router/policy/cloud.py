@@ -71,10 +71,8 @@ class CloudJob(Job):
         if role == "editor":
             return self._recipe_offers(rung)
         if role == "shell":
-            what = "Make the API call with it" if self.work.via == "mcp" else "Give it the same command"
-            return self.shell_offer(
-                rung, f"{self._download_step()}{what}, after `{self.change_folder().strip()}`."
-            )
+            what = "the API call" if self.work.via == "mcp" else "the same command"
+            return self.shell_offer(rung, self._download_step() + self.shell_form(rung["tool"], what))
         if "fetch-page" in self.config.tool(rung["tool"])["capabilities"]:
             how = (
                 f"{self._download_step()}It can fetch the page or object to check this change, "

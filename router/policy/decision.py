@@ -35,6 +35,20 @@ class Standing:
         self.deferred = deferred
 
 
+class FileView:
+    """A file as it is now. With no text and no obstacle, it isn't there."""
+
+    __slots__ = ("has_folder", "is_raw", "obstacle", "text")
+
+    def __init__(
+        self, text: str | None = None, obstacle: str = "", has_folder: bool = True, is_raw: bool = False
+    ) -> None:
+        self.text = text
+        self.obstacle = obstacle  # why no edit tool is named for it
+        self.has_folder = has_folder
+        self.is_raw = is_raw  # its bytes are not UTF-8
+
+
 class Skip(Exception):
     """Why a rung is passed over, how to opt out of that, and what the user is told once."""
 
@@ -47,7 +61,18 @@ class Skip(Exception):
 class Offer:
     """One way to do a job."""
 
-    __slots__ = ("acts_as", "advice", "arguments", "command", "deferred", "how", "step", "task", "tool")
+    __slots__ = (
+        "acts_as",
+        "advice",
+        "arguments",
+        "command",
+        "deferred",
+        "how",
+        "step",
+        "task",
+        "tool",
+        "values",
+    )
 
     def __init__(
         self,
@@ -68,6 +93,7 @@ class Offer:
         self.advice = advice  # set when this rung only ever advises, once a session under this name
         self.deferred = False
         self.arguments: Json | None = None  # a complete input that is known to do the job; never stored
+        self.values: Json = {}  # or what is known of it, by the names in the catalogue's template
 
 
 class Decision:

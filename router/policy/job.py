@@ -44,6 +44,18 @@ class Job:
         """The tools of this rung that could do the job, best first. Raises Skip when none could."""
         raise NotImplementedError
 
+    def prepare(self, offer: Offer) -> None:
+        """Check what is dear to find out, now that the offer's tool is known to be usable. Raises Skip."""
+        if offer.acts_as != "shell" or not self.analysis.commands or not split_tool(offer.tool)[0]:
+            return
+        setup = self.facts.shell_setup()
+        if setup.is_scripted:
+            raise Skip("can't do the job: a script sets up Bash's environment, which this shell would lack")
+        replaced = self.config.tool(self.call.tool)["replacedPrograms"]
+        for name in {command.name for command in self.analysis.commands}:
+            if name in replaced or setup.redefines(name):
+                raise Skip(f"can't do the job: in Bash, {name} is not the program that this shell would find")
+
     def values(self, offer: Offer) -> Json:
         """What is known of the offered tool's arguments."""
         return {}
@@ -91,17 +103,25 @@ class Job:
         return [Offer(rung["tools"][0], "run-command", "shell", how, command)]
 
     def shell_values(self, command: str) -> Json:
-        """An MCP shell starts in the project and with sh, so it needs telling where and how."""
         timeout = self.call.input.get("timeout") or self.call.input.get("timeout_ms")
-        values: Json = {"timeout": timeout if isinstance(timeout, int) else _BASH_TIMEOUT_MS, "shell": "bash"}
-        if command:
-            # Without the braces, a lone & would send the cd to the background too.
-            has_background = "&" in command.replace("&&", "").replace(">&", "").replace("&>", "")
-            values["command"] = self.change_folder() + (f"{{ {command}\n}}" if has_background else command)
-        return values
+        values: Json = {
+            "timeout": timeout if isinstance(timeout, int) else _BASH_TIMEOUT_MS,
+            "shell": self.facts.place.shell,
+        }
+        return values | ({"command": command} if command else {})
 
-    def change_folder(self) -> str:
-        return f"cd {shell_quoted(self.facts.place.cwd)} && "
+    def shell_form(self, tool: str, what: str) -> str:
+        """For a command that a message may not repeat."""
+        return f"Run `{self.for_shell(tool, 'COMMAND')}`, with {what} for COMMAND."
+
+    def for_shell(self, tool: str, command: str) -> str:
+        """An MCP shell starts elsewhere, may reset PATH, keeps its input open, and shows no exit status."""
+        enter, path = f"cd {shell_quoted(self.facts.place.cwd)}", self.facts.environment("PATH")
+        if not split_tool(tool)[0]:
+            return f"{enter} && {command}"
+        setup = f"{enter} && export PATH={shell_quoted(path)}" if path else enter
+        end = "\n" if any(mark in command for mark in "\n#") else " "
+        return f'{setup} && ( {command}{end}) </dev/null; echo "exit status $?"'
 
 
 def shell_quoted(text: str) -> str:

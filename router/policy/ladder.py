@@ -91,6 +91,7 @@ class Ladder:
         if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts):
             raise Skip(reason)
         _check_conditions(rung["conditions"], job)
+        job.prepare(offer)
 
         from router.policy.safeguards import check_safeguards
 

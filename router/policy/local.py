@@ -1,8 +1,10 @@
-"""Changing files (T2)."""
+"""Changing files."""
 
 from __future__ import annotations
 
-from router.classify.call import shell_command
+from router.base.paths import absolute, is_inside, parent
+from router.classify.call import read_input, shell_command
+from router.classify.work import Unsure
 from router.policy.decision import Offer, Skip
 from router.policy.job import MAX_TARGETS, Job
 from router.state.memory import file_target
@@ -11,10 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
     from router.classify.call import ToolCall
-    from router.classify.work import Analysis, LocalWork
+    from router.classify.work import Analysis, Premises
+    from router.policy.edits import FileEdit
     from router.policy.facts import Facts
 
-_UNCHANGED = "// ... existing code ..."
+_TASKS = ("append-file", "edit-file", "create-file", "edit-notebook", "create-notebook")
 
 
 class LocalJob(Job):
@@ -22,14 +25,14 @@ class LocalJob(Job):
 
     def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
         super().__init__(route, call, analysis, facts)
-        self.work = analysis.local[0]
-        self.program = self.work.program
+        self.program = analysis.local[0].program
         self.paths = list(dict.fromkeys(path for work in analysis.local for path in work.paths))
         self.subject = self.paths[0] if self.paths else ""
         self.files = self.paths[:MAX_TARGETS]
         self.targets = [file_target(path) for path in self.files] or [
             f"files:{self.program}:{facts.place.cwd}"
         ]
+        self._edits: list[FileEdit] = []
 
     def manual_steps(self) -> str:
         return f"to make the change to {self.subject or 'the files'} by hand, and show them the change"
@@ -40,61 +43,130 @@ class LocalJob(Job):
             if runtime and not self.is_written_for(runtime):
                 raise Skip(f"the call would have to be rewritten for {runtime}")
             return self.shell_offer(rung)
-        if reason := next((work.needs_shell for work in self.analysis.local if work.needs_shell), ""):
-            raise Skip(f"can't do the job: {reason}")
-        offers = self._editors(rung, self.work)
-        if not all(self._editors(rung, work) for work in self.analysis.local[1:]) or not offers:
+        self.check_editable()
+        is_notebook = self.subject.endswith(".ipynb")
+        action = self.analysis.local[0].action
+        tasks = _TASKS[3:] if is_notebook else _TASKS[:3]
+        first = {"write": "create", "change": "edit"}.get(action, action)
+        offers = [
+            Offer(tool, task, "editor")
+            for task in sorted(tasks, key=lambda task: not task.startswith(first))
+            for tool in self.tools_on(rung)
+            if self._can(tool, task)
+        ]
+        if not offers:
             raise Skip("can't do the job: it has no tool for this kind of file or change")
         return offers
 
-    def _editors(self, rung: Json, work: LocalWork) -> list[Offer]:
-        # The user put an uncatalogued tool on this route, so it is taken to edit files.
-        return [
-            Offer(tool, task, "editor")
-            for task in self._tasks(work)
-            for tool in self.tools_on(rung)
-            if task in self.config.tool(tool)["capabilities"] or not self.config.is_catalogued(tool)
-        ]
+    def check_editable(self) -> None:
+        if reason := next((work.needs_shell for work in self.analysis.local if work.needs_shell), ""):
+            raise Skip(f"can't do the job: {reason}")
 
-    def _tasks(self, work: LocalWork) -> list[str]:
-        path = work.paths[0]
-        if path.endswith(".ipynb"):
-            return ["create-notebook" if work.action == "write" else "edit-notebook"]
-        if work.action == "append":
-            return ["append-file", "edit-file"] if self.facts.exists(path) else ["create-file"]
-        return ["create-file" if work.action == "write" else "edit-file"]
+    def _can(self, tool: str, task: str) -> bool:
+        # The user put an uncatalogued tool on this route, so it is taken to edit files.
+        return task in self.config.tool(tool)["capabilities"] or not self.config.is_catalogued(tool)
+
+    def prepare(self, offer: Offer) -> None:
+        if offer.acts_as == "shell":
+            super().prepare(offer)
+            if offer.tool != "Bash" and any(self.facts.view_file(path).is_raw for path in self.files):
+                raise Skip("can't do the job: the file is not UTF-8, and this shell's locale may differ")
+            return
+        try:
+            offer.values = self._values(offer)
+        except Unsure as doubt:
+            raise Skip(f"can't do the job: {doubt}") from None
 
     def values(self, offer: Offer) -> Json:
         if offer.acts_as == "shell":
             return self.shell_values(shell_command(self.call, self.config))
-        work = self.work
-        values: Json = {"path": work.paths[0]}
-        if any(work.paths[0] in other.paths for other in self.analysis.local[1:]):
-            return values  # the first of several changes to a file would pass for all of them
-        if offer.task != "edit-file":
-            values["instruction"] = "Write the file with this content"
-            if work.content is not None:
-                values["content"] = work.content
-        elif work.replacement:
-            values |= self._replacement(work.paths[0], *work.replacement)
-        return values
+        return offer.values
 
-    def _replacement(self, path: str, old: str, new: str, everywhere: bool) -> Json:
-        from_editor = not self.analysis.commands
-        count = 1
-        if everywhere or not from_editor:
-            text = self.facts.read_text(path) or ""
-            count = text.count(old)
-            # sed without g changes the first on every line, which is all of them unless a line has two.
-            if not everywhere and any(line.count(old) > 1 for line in text.split("\n")):
-                return {}
-        values: Json = {"old": old, "new": new}
-        if everywhere or count > 1:
-            values["all"] = True
-        if count > 1:
-            values["count"] = count
-        if len(old) + len(new) <= 120 and "\n" not in old + new:
-            values["instruction"] = f"Replace {'every ' if 'all' in values else ''}`{old}` with `{new}`"
-        if from_editor and new and "all" not in values:
-            values["sketch"] = f"{_UNCHANGED}\n{new}\n{_UNCHANGED}"
-        return values
+    def _values(self, offer: Offer) -> Json:
+        """Every value when this one call does it all; otherwise the agent writes the calls itself."""
+        from router.policy.messages import can_show
+
+        first, *others = self._file_edits()
+        tool = self.config.tool(offer.tool)
+        if offer.task not in first.tasks():
+            raise Unsure("it has no tool for this kind of file or change")
+        values = first.values(tool, offer.task)
+        is_source_shell = bool(self.analysis.commands)
+        if is_source_shell and first.action != "change" and not self._has_folder(first):
+            offer.how = "The file's folder is not there, so check the path first."
+            first.check_unaided(tool)
+            return {}
+        if (
+            values
+            and not others
+            and self._is_whole(first)
+            and all(can_show(v, self) for v in values.values())
+        ):
+            return {"path": first.path, **values}
+        first.check_unaided(tool)
+        for edit in others:
+            self._check_other(edit, offer.tool)
+        return {"path": first.path}
+
+    def _check_other(self, edit: FileEdit, named: str) -> None:
+        """The named tool, or another on its rung, must do for each further file."""
+        rung = self.config.rung_of(named)
+        tools = [name for name in self.config["tools"] if self.config.rung_of(name) == rung] or [named]
+        task, name = next(((t, name) for t in edit.tasks() for name in tools if self._can(name, t)), ("", ""))
+        if not task or (edit.action != "change" and not self._has_folder(edit)):
+            raise Unsure("it has no tool for one of the other files")
+        edit.values(self.config.tool(name), task)
+        edit.check_unaided(self.config.tool(name))
+
+    def _file_edits(self) -> list[FileEdit]:
+        if not self._edits:
+            from router.policy.edits import FileEdit
+
+            facts, works = self.facts, self.analysis.local
+            if facts.sees_files and self.analysis.premises:
+                self._check_premises(self.analysis.premises)
+            views = {path: facts.view_file(path) if facts.sees_files else None for path in self.paths}
+            edits = [
+                FileEdit(path, [work for work in works if path in work.paths], view)
+                for path, view in views.items()
+            ]
+            if self.config.tool(self.call.tool)["role"] == "editor":
+                self._check_source(edits[0])
+            self._edits = edits
+        return self._edits
+
+    def _check_source(self, edit: FileEdit) -> None:
+        tool, task = self.config.tool(self.call.tool), read_input(self.call, self.config)[0]
+        fixed = [
+            key for key, slot in tool["arguments"].get(task, {}).items() if not str(slot).startswith("$")
+        ]
+        if edit.before is not None and not all(key in self.call.input for key in fixed):
+            raise Unsure("the call doesn't say how to treat the file that is there")
+        try:
+            edit.check_source(tool, task)
+        except Unsure as doubt:
+            raise Unsure(f"what {self.call.tool} itself would write is not certain ({doubt})") from None
+
+    def _check_premises(self, premises: Premises) -> None:
+        facts = self.facts
+        for folder in [*premises.entered, *map(parent, premises.detours)]:
+            if not facts.is_folder(folder) and not any(is_inside(made, folder) for made in premises.made):
+                raise Unsure("a folder that it goes through is not there")
+        if any(
+            facts.view_file(f"{folder}/.").obstacle for folder in premises.made if not facts.is_folder(folder)
+        ):
+            raise Unsure("a folder that it makes can't be made")
+        if any(facts.real_path(path) != facts.real_path(absolute(path, "/")) for path in premises.detours):
+            raise Unsure("its path goes up from a linked folder")
+
+    def _has_folder(self, edit: FileEdit) -> bool:
+        made = self.analysis.premises.made if self.analysis.premises else []
+        return not edit.view or edit.view.has_folder or any(is_inside(f, parent(edit.path)) for f in made)
+
+    def _is_whole(self, edit: FileEdit) -> bool:
+        """Whether the edit is all that the command visibly does to files."""
+        premises = self.analysis.premises
+        return premises is None or (
+            not premises.does_more
+            and all(is_inside(edit.path, folder) or self.facts.is_folder(folder) for folder in premises.made)
+        )

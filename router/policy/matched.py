@@ -60,7 +60,9 @@ class MatchedJob(Job):
             proposed = read_input(self.call, self.config)[0]
             if self.analysis.local and not self.found.command and proposed not in entry["capabilities"]:
                 return None
-            task = proposed if proposed in entry["arguments"] else task
+            if self.analysis.local and self.found.command:
+                proposed = "create-file" if self.analysis.local[0].action == "write" else "edit-file"
+            task = proposed if proposed in entry["arguments"] or self.analysis.local else task
         slots = list(entry["arguments"].get(task, {}).values())
         if self.found.command and "$path" in slots:
             most = 2 if "$pattern" in slots else 1
@@ -68,8 +70,19 @@ class MatchedJob(Job):
                 return None
         return Offer(tool, task, entry["role"])
 
+    def prepare(self, offer: Offer) -> None:
+        super().prepare(offer)
+        if offer.acts_as == "editor" and self.analysis.local:
+            from router.policy.local import LocalJob
+
+            edit = LocalJob(self.route, self.call, self.analysis, self.facts)
+            edit.check_editable()
+            edit.prepare(offer)
+
     def values(self, offer: Offer) -> Json:
         found, command = self.found, self.found.command
+        if offer.acts_as == "editor" and self.analysis.local:
+            return offer.values
         if offer.acts_as == "shell":
             return self._shell_values(offer)
         if command is None:

@@ -35,7 +35,7 @@ def redirect(offer: Offer, job: Job, mode: str) -> str:
         f"Add {', '.join(missing)} to the arguments below."
         if missing and arguments and not offer.how
         else "",
-        "None of this command ran." if job.analysis.compound else "",
+        _other_parts(offer, job),
         way_out,
         f'See "{DOCS_SECTION}" in CLAUDE.md.' if job.facts.has_docs() else "",
     ]
@@ -57,10 +57,26 @@ def loading(tool: str, deferred: bool) -> str:
     return f"Load it with ToolSearch select:{tool} first." if deferred else ""
 
 
+def _other_parts(offer: Offer, job: Job) -> str:
+    if not job.analysis.compound:
+        return ""
+    return "None of this command ran" + (
+        "." if offer.acts_as == "shell" else ": run any other parts too, in order."
+    )
+
+
 def _other_files(offer: Offer, job: Job) -> str:
     others = [basename(path) for path in job.paths[1:]] if offer.acts_as == "editor" else []
     more = " and the rest" if len(others) > _MAX_OTHER_FILES else ""
     return f"Likewise for {', '.join(others[:_MAX_OTHER_FILES])}{more}." if others else ""
+
+
+def can_show(value: object, job: Job) -> bool:
+    """Whether a message may repeat a value of the call, or text of its file."""
+    if not isinstance(value, str):
+        return True
+    is_secret = any(is_secret_file(path, job) for path in job.paths)
+    return not (is_secret or len(value) > _MAX_VALUE or may_hold_credential(value))
 
 
 def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
@@ -68,22 +84,19 @@ def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
     if offer.arguments is not None:
         return offer.arguments, []
     values = job.values(offer)
-    is_secret = any(is_secret_file(path, job) for path in job.paths)
-
-    def is_safe(value: object) -> bool:
-        if not isinstance(value, str):
-            return True
-        theirs = value.removeprefix(job.change_folder())
-        return not (is_secret or len(theirs) > _MAX_VALUE or may_hold_credential(theirs))
-
     if "input" in values:
-        return values["input"] if all(map(is_safe, values["input"].values())) else {}, []
+        return values["input"] if all(can_show(value, job) for value in values["input"].values()) else {}, []
+    values = {name: value for name, value in values.items() if name in _OUR_OWN or can_show(value, job)}
+    if offer.acts_as == "shell" and "command" in values:
+        values["command"] = job.for_shell(offer.tool, values["command"])
+    elif offer.acts_as == "shell" and not offer.how:
+        offer.how = job.shell_form(offer.tool, "the same command")
     arguments, missing = {}, []
     for key, slot in job.config.tool(offer.tool)["arguments"].get(offer.task, {}).items():
         if not isinstance(slot, str) or not slot.startswith("$"):
             arguments[key] = slot
-        elif (name := slot[1:]) in values and (name in _OUR_OWN or is_safe(values[name])):
-            arguments[key] = values[name]
+        elif slot[1:] in values:
+            arguments[key] = values[slot[1:]]
         elif slot not in _OPTIONAL:
             missing.append(key)
-    return arguments, missing
+    return arguments if values else {}, missing

@@ -54,10 +54,11 @@ def locate(path: Word, folder: Word) -> Word:
 class Stream:
     """A pipe, a redirected file, or the text of a heredoc."""
 
-    __slots__ = ("append", "path", "printed", "text", "writers")
+    __slots__ = ("append", "given", "path", "printed", "text", "writers")
 
     def __init__(self, path: Word | None = None, append: bool = False, text: Word | None = None) -> None:
         self.path = path
+        self.given = path  # as the command spells it
         self.append = append
         self.text = text
         self.printed: dict[int, Word | None] = {}  # what so many writers print, once worked out

@@ -50,12 +50,19 @@ class Options:
                 self.given.append((name, rest.pop() if follows else word.like(word[index + 1 :])))
                 return
             self.given.append((name, Word()))
+        if len(word) > 32:
+            self.given.append((str(word), Word()))
 
     def values(self, *names: str) -> list[Word]:
         return [value for name, value in self.given if name in names]
 
     def has(self, *names: str) -> bool:
         return bool(self.values(*names))
+
+    def has_only(self, switches: str, valued: str = "") -> bool:
+        """Whether every option is among these, spelled in full, with no value on a switch."""
+        bare, others = switches.split(), valued.split()
+        return all(name in others or (name in bare and not value) for name, value in self.given)
 
     def last(self, *names: str) -> Word | None:
         values = self.values(*names)

@@ -21,13 +21,13 @@ def text_of(stream: Stream | None, depth: int = 0) -> Word | None:
         return stream.text
     count = len(stream.writers)
     if count not in stream.printed:
-        parts = [part for writer in stream.writers if (part := _printed(writer, depth)) is not None]
+        parts = [part for writer in stream.writers if (part := printed_by(writer, depth)) is not None]
         is_known = len(parts) == count and sum(map(len, parts)) <= _LONGEST_OUTPUT
         stream.printed[count] = joined(parts) if is_known else None
     return stream.printed[count]
 
 
-def _printed(command: Command, depth: int) -> Word | None:
+def printed_by(command: Command, depth: int = 0) -> Word | None:
     words = command.words
     if any(word.glob for word in words) or "xargs" in command.within:
         return None

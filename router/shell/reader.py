@@ -197,6 +197,7 @@ class Reader:
         else:
             path = locate(word, scope.folder)
             stream = Stream(path, append=operator.endswith(">>"))
+            stream.given = word if word.startswith("/") else joined([scope.folder, word], "/")
             if not path.unknown:
                 scope.files = [*scope.files[-50:], str(path)]
         if operator.startswith("<") and descriptor in ("", "0"):

@@ -11,8 +11,10 @@ ROOT = Path(__file__).parents[2]
 PROGRAMS = json.loads((ROOT / "tool-router/catalogue/programs.json").read_text())["programs"]
 
 
-def place(cwd="/repo", project="/repo", programs=PROGRAMS, is_system=lambda work: False):
-    return Place(cwd, project, "/home/me", "/home/me/.claude", ["/tmp", "/var/folders"], programs, is_system)
+def place(cwd="/repo", project="/repo", programs=PROGRAMS, is_system=lambda work: False, **more):
+    return Place(
+        cwd, project, "/home/me", "/home/me/.claude", ["/tmp", "/var/folders"], programs, is_system, **more
+    )
 
 
 def analysed(command, **settings):

@@ -5,15 +5,13 @@ from tests.classify.support import analysed, lines
 AN_EDIT_TOOL_CAN = lines(r"""
     sed -i 's/a/b/' f
     sed -i '' -e 's/a/b/' -e 2d f
-    sed -i .bak s/a/b/ f
-    sed -Ei.orig 's/a+/b/' f
+    sed -Ei 's/a+/b/' f
     sed 's/a/b/' f -i
-    gsed --in-place=.bak --expression=1d f
+    gsed --in-place --expression=1d f
     /usr/bin/sed -ne '1p' -i f
     cd . && timeout 5 sed -i 1d ./f && make
     perl -pi -e 's/a/b/' f
-    perl -0777 -i.bak -pe 's/a\nb/c/s' f
-    ruby -pi -e 'sub(/a/, "b")' f
+    perl -0777 -i -pe 's/a\nb/c/s' f
     sd old new f
     printf '%s\n' 1d w | ed -s f
     vim -es -c '%s/a/b/' -c wq f
@@ -23,7 +21,6 @@ AN_EDIT_TOOL_CAN = lines(r"""
     echo x &> f
     >f echo x
     true && echo x >> f
-    grep -q x f || echo x >> f
     { echo a; echo b; } > f
     echo x | tee f > /dev/null
     echo x | cat > f
@@ -31,9 +28,9 @@ AN_EDIT_TOOL_CAN = lines(r"""
     cat <<< x > f
     bash -c 'echo x > f'
     bash -c 'echo x' > f
-    cp f f.bak && sed -i 1d f
     mkdir -p d && echo x > f
-    git checkout -b topic && sed -i 1d f
+    grep -n a f; git status; sed -n 1,5p f; sed -i 1d f || echo failed
+    set -euo pipefail; LC_ALL=C sed -i 1d f
     echo x > /tmp/t && cp /tmp/t f
     echo x > /tmp/t && cat /tmp/t >> f
     t=$(mktemp); echo x > "$t"; mv "$t" f
@@ -167,6 +164,35 @@ def test_not_local(command):
         ("ruby -e 'File.write \"f\", 1'", "computes"),
         ('perl -e \'open my $h, ">>", "f" or die\'', "computes"),
         ("php -r 'file_put_contents(\"f\", 1);'", "computes"),
+        ("sed -i .bak s/a/b/ f", "backup"),
+        ("sed -i --posix s/a/b/ f", "flag"),
+        ("sed -i 's/a/b/w log' f", "its script does"),
+        ("sed -i '1e date' f", "its script does"),
+        ("sed -i s/a/aa/ f ./f", "twice"),
+        ("perl -pi -e 's/a/@{[ `date` ]}/' f", "computes"),
+        ("perl -pi -e 's/a/b/ if $. == 3' f", "its script does"),
+        ("printf '%s\\n' 1d 'w g' w | ed -s f", "its script does"),
+        ("grep -q x f || echo x >> f", "may not run"),
+        ("grep -q x f && echo x >> f", "may not run"),
+        ("! true && echo x > f", "may not run"),
+        ("set -e; test -f g; echo x > f", "may not run"),
+        ("case $1 in a) echo x > f;; esac", "may not run"),
+        ("echo x > f &", "may not run"),
+        ("cp f f.bak && sed -i 1d f", "earlier part"),
+        ("make; sed -i 1d f", "earlier part"),
+        ("exit; echo x > f", "earlier part"),
+        ("POSIXLY_CORRECT=1 sed -i 1d f", "way that it is run"),
+        ("./sed -i 1d f", "way that it is run"),
+        ("echo x > g > f", "another redirect"),
+        ("echo x > f 2> $LOG", "another redirect"),
+        ("echo x > f < missing", "another redirect"),
+        ("python -O -c \"open('f', 'w').write('x')\"", "flag"),
+        ("python -c \"open('~/f', 'w').write('x')\"", "computes"),
+        ("python -c \"open('f', 'x').write('x')\"", "computes"),
+        ("python -c \"0 and open('f', 'w').write('x')\"", "computes"),
+        ("node -e \"if (0) fs.writeFileSync('f', 'x')\"", "computes"),
+        ("node -e \"fs.writeFileSync('f', 'eA==', 'base64')\"", "computes"),
+        ("node -e \"fs.writeFileSync('f', 'x', {flag: 'a'})\"", "computes"),
         ("echo 'sed -i 1d f' > /tmp/s.sh; sh /tmp/s.sh", "script"),
     ],
 )
@@ -194,24 +220,32 @@ def test_content(command, action, content):
 
 
 @pytest.mark.parametrize(
-    ("script", "replacement"),
+    ("script", "after"),
     [
-        ("sed -i 's/old/new/'", ("old", "new", False)),
-        ("sed -i 's|a/b|c\\&d|g'", ("a/b", "c&d", True)),
-        ("sed -i 's/f(a\\.b)//'", ("f(a.b)", "", False)),
-        ("perl -pi -e 's/f\\(a\\)/g/g'", ("f(a)", "g", True)),
+        ("sed -i 's/a/x/'", "x.b a/b\nf(x)\n"),
+        ("sed -i 's|a/b|c\\&d|g'", "a.b c&d\nf(a)\n"),
+        ("sed -i 's/a.b/x/g'", "x x\nf(a)\n"),
+        ("sed -i 's/f(a)$//; 1d'", "\n"),
+        ("sed -i '/^f/s/a/x/'", "a.b a/b\nf(x)\n"),
+        ("perl -pi -e 's/f\\(a\\)/g/g'", "a.b a/b\ng\n"),
         ("sed -Ei 's/f(a)/g/'", None),
-        ("sed -i 's/a.b/c/'", None),
-        ("sed -i 's/\\(a\\)/b/'", None),
         ("sed -i 's/a/&&/'", None),
-        ("sed -i '3s/a/b/'", None),
         ("sed -i 's/a/b/I'", None),
-        ("sed -i 's/a/b/; s/c/d/'", None),
-        ("perl -pi -e 's/a/$b/'", None),
+        ("sed -i '' 's/a/b/'", None),
+        ("perl -0pi -e 's/a/b/'", None),
     ],
 )
-def test_replacement(script, replacement):
-    assert analysed(f"{script} f").local[0].replacement == replacement
+def test_what_a_script_leaves(script, after):
+    assert analysed(f"{script} f").local[0].change.apply("a.b a/b\nf(a)\n") == after
+
+
+def test_bsd_sed_and_zsh_are_read_as_they_act():
+    def edit(command):
+        return analysed(command, shell="zsh", has_gnu_sed=False).local[0]
+
+    assert edit("sed -i '' s/a/b/ f").change.apply("a") == "b"
+    assert edit("sed -i s/a/b/ f").change.apply("a") is None
+    assert "zsh" in edit("echo 'a\\nb' > f").needs_shell
 
 
 def test_copy_into_a_folder_keeps_the_name():

@@ -1,4 +1,4 @@
-"""Seeded properties. Only the last two run anything: harmless commands of their own, in a scratch folder."""
+"""Seeded properties. Only the last runs anything: harmless commands of its own, in a scratch folder."""
 
 import shlex
 import shutil
@@ -139,19 +139,3 @@ def test_writes_what_bash_writes(writer, setting):
         for name in (path.removeprefix("/repo/") for path in work.paths):
             expected[name] = (expected.get(name, "") if work.action == "append" else "") + work.content
     assert after == expected
-
-
-@needs_bash
-@settings(seeded, max_examples=100)
-@given(
-    st.sampled_from(["sed -i.bak", "sed -E -i.bak"]),
-    st.lists(st.sampled_from(["a", "b", ".", "\\.", "\\/", "+", "(a)", "\\*"]), min_size=1, max_size=2),
-    st.lists(st.sampled_from(["x", "&", "\\&", "\\/", "\\\\", "$"]), max_size=2),
-    st.sampled_from(["", "g"]),
-)
-def test_replaces_what_sed_replaces(sed, old, new, flag):
-    before = "ab a.b a/b a+b (a)b a*b ab a.b\n"
-    (work,), after = run_in_scratch(f"{sed} 's/{''.join(old)}/{''.join(new)}/{flag}' f", {"f": before})
-    if work.replacement:
-        old_text, new_text, everywhere = work.replacement
-        assert after["f"] == before.replace(old_text, new_text, -1 if everywhere else 1)

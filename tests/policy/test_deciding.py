@@ -35,9 +35,7 @@ def test_the_tool_that_is_named(explain, command, healthy, action, tool):
 
 def test_node_does_not_stand_in_for_python_with_other_imports(box):
     answer = Agent(box, "desktop-commander").bash("python3 -c 'import pandas'")
-    assert (
-        answer.arguments["command"].endswith("python3 -c 'import pandas'") and "node -e" not in answer.denial
-    )
+    assert "( python3 -c 'import pandas' )" in answer.arguments["command"] and "node -e" not in answer.denial
 
 
 @pytest.mark.parametrize("code", ["import sqlite3", "import sys; print(sys.version)"])
@@ -82,25 +80,6 @@ def test_servers_are_known_under_their_real_names(box, server):
 
 def test_another_servers_tool_of_the_same_name_is_not_morph(box):
     assert Agent(box, extra=["mcp__filesystem__edit_file"]).edit().silent
-
-
-@pytest.mark.parametrize(
-    ("text", "command", "expected"),
-    [
-        ("a\nb\n", "sed -i s/a/x/ f", {"old_string": "a", "new_string": "x"}),
-        ("a\na\n", "sed -i s/a/x/ f", {"old_string": "a", "new_string": "x", "replace_all": True}),
-        ("a a\n", "sed -i s/a/x/g f", {"old_string": "a", "new_string": "x", "replace_all": True}),
-        ("a a\n", "sed -i s/a/x/ f", {}),
-        ("a b\n", "sed -i s/a/x/ f && sed -i s/b/y/ f", {}),
-        ("ab\n", "sed -i 's/a.*/x/' f", {}),
-        ("key\n", "sed -i 's/key/API_KEY=hunter2/' f", {"old_string": "key"}),
-    ],
-)
-def test_suggested_arguments_do_what_the_command_would(box, text, command, expected):
-    assert Agent(box).bash(command, result=box.write("f", text)).arguments == {
-        "file_path": box.path("f"),
-        **expected,
-    }
 
 
 def test_a_redirect_is_short_and_complete(box, cli):

@@ -53,7 +53,9 @@ def machine_in(box, named):
             rungs=st.none() | RUNGS,
             mode=st.sampled_from(["enforce", "enforce", "strict"]),
             lacking=st.lists(
-                st.sets(st.sampled_from([*MCP_TOOLS, "Edit", "Write"]), max_size=5), min_size=2, max_size=2
+                st.sets(st.sampled_from([*MCP_TOOLS, "Edit", "Write"]), max_size=5) | st.just(set(MCP_TOOLS)),
+                min_size=2,
+                max_size=2,
             ),
         )
         def start(self, rungs, mode, lacking):
@@ -84,7 +86,7 @@ def machine_in(box, named):
 
         @rule(
             who=st.integers(0, 1),
-            job=st.sampled_from(sorted(JOBS)),
+            job=st.sampled_from(list(JOBS)),
             manner=st.sampled_from(sorted(MOVES)),
             fates=FATES,
             by_edit=st.booleans(),
@@ -156,7 +158,7 @@ def machine_in(box, named):
 
 def test_the_promises_hold(box):
     quick = settings(
-        max_examples=120,
+        max_examples=160,
         stateful_step_count=12,
         deadline=None,
         database=None,

@@ -155,13 +155,13 @@ def test_only_the_user_can_opt_out_and_is_shown_how(box, cli, explain, settings,
         (".env", EDIT_BLOCK),
         ("config/.env.production", EDIT_BLOCK),
         ("certs/Server.PEM", EDIT_BLOCK),
-        ("harmless", EDIT_BLOCK),
+        ("harmless/app.py", EDIT_BLOCK),
         (".github/ci.yml", MORPH),
     ],
 )
 def test_protected_and_secret_files(box, agent, path, named):
     (box.project / "outside").symlink_to("/srv")
-    (box.project / "harmless").symlink_to(".env")
+    (box.project / "harmless").symlink_to(box.write("secrets/app.py", "a\n").removesuffix("/app.py"))
     assert agent.bash(f"sed -i s/a/b/ {path}").named == named
 
 

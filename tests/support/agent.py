@@ -62,6 +62,11 @@ class Answer:
     def arguments(self):
         return json.loads(self.denial.partition("\nArguments: ")[2])
 
+    @property
+    def is_ready(self):
+        """Whether it gives arguments, and leaves none to the agent."""
+        return "\nArguments: " in self.denial and "to the arguments below" not in self.denial
+
     def __repr__(self):
         return f"Answer({self.replies})"
 

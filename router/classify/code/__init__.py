@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from router.shell.command import Word, joined, unknown_word
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.work import Change
+
 UNKNOWN = unknown_word("$VALUE")
 TEMP = unknown_word("$TMPDIR")
 HTTP_VERBS = ("post", "put", "patch", "delete")
 
 
 class Findings:
-    __slots__ = ("foreign_imports", "imports", "is_literal", "requests", "writes")
+    __slots__ = ("change", "foreign_imports", "imports", "requests", "writes")
 
     def __init__(self) -> None:
         self.imports: list[str] = []
         self.foreign_imports: list[str] = []
         self.writes: list[tuple[Word, str, str | None]] = []  # path, action, content
         self.requests: list[tuple[str, Word]] = []  # method, URL
-        self.is_literal = False  # it only writes or swaps text that it spells out
+        self.change: Change | None = None  # set when it only writes or swaps text that it spells out
 
     def add_import(self, name: str, is_standard: bool) -> None:
         if name and name not in self.imports and len(self.imports) < 200:
@@ -28,7 +32,6 @@ class Findings:
     def add_open(self, path: Word, mode: str) -> None:
         """A file opened with a mode as C's fopen takes it."""
         if mode and not mode.strip("rwaxbt+") and mode.strip("rbt"):
-            self.is_literal = self.is_literal and "b" not in mode
             self.writes.append(
                 (path, "append" if "a" in mode else "change" if "r" in mode else "write", None)
             )
@@ -41,7 +44,7 @@ class Findings:
             elif action == "write" and path in reads:
                 self.writes[index] = (path, "change", None)
         if self.foreign_imports or not reads <= {path for path, _, _ in self.writes}:
-            self.is_literal = False
+            self.change = None
 
 
 def join_path(parts: list[Word]) -> Word:

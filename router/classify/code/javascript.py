@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.classify.code import HTTP_VERBS, TEMP, UNKNOWN, Findings
 from router.classify.code.tokens import Text, Tokens
+from router.classify.work import Change
 from router.shell.command import Word, joined
 
 _BUILT_IN = frozenset(
@@ -30,26 +31,25 @@ _WRITERS = {
 }
 _READERS = ("readFile", "readFileSync", "readTextFile", "readTextFileSync")
 _CLIENTS = ("axios", "got", "ky", "superagent")
-# Code that calls nothing else only moves text that it spells out.
+# Code that calls nothing else and has no other signs runs straight through, moving text that it spells out.
 _LITERAL_CALLS = frozenset(
-    (*_WRITERS, *_READERS, "require", "replace", "replaceAll", "log", "includes", "if")
+    "writeFileSync writeTextFileSync appendFileSync readFileSync readTextFileSync".split()
+    + "require replace replaceAll log".split()
 )
+_LITERAL_SIGNS = frozenset('"().,;=+{}\n')
+_OTHER_WORDS = frozenset("regex process function class try throw return do new delete".split())
 
 
 def read_javascript(code: str) -> Findings:
     findings, tokens = Findings(), Tokens(code, ("//", "/*"))
-    findings.is_literal = True
     reads: set[str] = set()
     for index in range(len(tokens.items)):
         name, is_call = tokens.at(index), tokens.at(index + 1) == "("
         tokens.follow_assignment(index)
         if name in ("require", "import", "from"):
             _import(tokens, index, findings)
-        if name in ("regex", "process", "*") or (name == '"' and "${" in tokens.items[index]):
-            findings.is_literal = False
         if not is_call or not name.isidentifier():
             continue
-        findings.is_literal = findings.is_literal and name in _LITERAL_CALLS
         owner = tokens.at(index - 2) if tokens.at(index - 1) == "." else ""
         if name in _WRITERS or (name, owner) == ("write", "Bun"):
             path = tokens.arguments(index)[0]
@@ -61,8 +61,23 @@ def read_javascript(code: str) -> Findings:
             findings.requests.append((name, tokens.text(tokens.arguments(index)[0])))
         elif name in ("fetch", "request", *_CLIENTS):
             _request(tokens, tokens.arguments(index), findings)
+    raw_escapes = ("\\x", "\\u", "\\0", "\\r", "\r", "${")
+    if all(_is_literal(tokens, index) for index in range(len(tokens.items))) and not any(
+        mark in code for mark in raw_escapes
+    ):
+        findings.change = Change([item for item in tokens.items if isinstance(item, Text)])
     findings.settle(reads, TEMP in tokens.values.values())
     return findings
+
+
+def _is_literal(tokens: Tokens, index: int) -> bool:
+    name = tokens.at(index)
+    if not name.isidentifier():
+        return name in _LITERAL_SIGNS
+    if tokens.at(index + 1) != "(":
+        return name not in _OTHER_WORDS
+    options = tokens.arguments(index)[2 if name in _WRITERS else 1 :] if "File" in name else []
+    return name in _LITERAL_CALLS and options in ([], [["utf8"]], [["utf-8"]])
 
 
 def _import(tokens: Tokens, index: int, findings: Findings) -> None:

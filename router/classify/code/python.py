@@ -19,17 +19,12 @@ _HTTP_MODULES = ("requests", "httpx", "aiohttp", "urllib3")
 _SESSIONS = ("Session", "session", "Client", "PoolManager")
 _OPENERS = ("io", "codecs", "builtins", "gzip", "bz2", "lzma")
 _SAVERS = ("save", "savefig", "to_csv", "to_json", "to_excel", "to_parquet", "savetxt", "imwrite")
-# Code that calls nothing else, and has none of these nodes, only moves text that it spells out.
-_LITERAL_CALLS = frozenset(
-    {"open", "Path", "read", "read_text", "write", "write_text", "close", "replace", "print", "count", "len"}
-    | {"exit", "SystemExit", "index", "find", "rindex", "rfind", "strip", "rstrip", "lstrip", "mkdir"}
-)
-_COMPUTING = (_ast.For, _ast.While, _ast.comprehension, _ast.Lambda, _ast.Mult, _ast.Mod, _ast.Pow)
 
 
 def read_python(code: str, arguments: list[Word]) -> Findings:
     reader = _Reader(arguments)
-    stack = (_parse(code) or _import_lines(code))[::-1]
+    statements = _parse(code)
+    stack = (statements or _import_lines(code))[::-1]
     for _ in range(_MOST_NODES):
         if not stack:
             break
@@ -39,9 +34,16 @@ def read_python(code: str, arguments: list[Word]) -> Findings:
             value = getattr(node, field, None)
             children = reversed(value) if isinstance(value, list) else (value,)
             stack += [child for child in children if isinstance(child, _ast.AST)]
-    reader.findings.is_literal = reader.findings.is_literal and not stack
-    reader.findings.settle(reader.reads, reader.values.uses_temp)
-    return reader.findings
+    findings = reader.findings
+    findings.settle(reader.reads, reader.values.uses_temp)
+    paths = {path for path, _, _ in findings.writes}
+    if len(paths) == 1 and reader.reads <= paths and not stack:
+        from router.classify.code.python_edit import read_edit
+
+        path = paths.pop()
+        if edit := read_edit(statements, path):
+            findings.change, findings.writes = edit, [(path, edit.action, edit.content)]
+    return findings
 
 
 def _parse(code: str) -> list[_ast.AST]:
@@ -74,7 +76,6 @@ class _Reader:
 
     def __init__(self, arguments: list[Word]) -> None:
         self.findings = Findings()
-        self.findings.is_literal = True
         self.values = Values(arguments)
         self.imported: set[str] = set()
         self.clients: set[str] = set()  # names of HTTP modules, sessions and imported functions
@@ -98,9 +99,6 @@ class _Reader:
                 self._import(alias.name, [alias.asname or alias.name])
         elif isinstance(node, _ast.ImportFrom) and not node.level:
             self._import(node.module or "", [alias.asname or alias.name for alias in node.names])
-        is_binary = isinstance(node, _ast.Constant) and isinstance(node.value, bytes)
-        if is_binary or isinstance(node, _COMPUTING) or last_name(node) in ("environ", "stdin", "argv"):
-            self.findings.is_literal = False
 
     def _import(self, module: str, names: list[str]) -> None:
         top = module.partition(".")[0]
@@ -124,17 +122,12 @@ class _Reader:
     def _call(self, call: _ast.Call) -> None:
         name = last_name(call.func)
         owner = call.func.value if isinstance(call.func, _ast.Attribute) else None
-        if name not in _LITERAL_CALLS:
-            self.findings.is_literal = False
         if name == "open":
             self._open(call, owner)
         elif name in ("read_text", "read_bytes"):
             self.reads.add(self.values.text(owner))
         elif name in ("write_text", "write_bytes") and owner:
-            content = self.values.text(_argument(call, 0, "data"))
-            self.findings.writes.append(
-                (self.values.text(owner), "write", None if content.unknown else content)
-            )
+            self.findings.writes.append((self.values.text(owner), "write", None))
         elif name in _SAVERS and owner and call.args and "." in self.values.text(call.args[0]):
             self.findings.writes.append((self.values.text(call.args[0]), "write", None))
         elif name in ("input", "FileInput") and getattr(_argument(call, 1, "inplace"), "value", False):
