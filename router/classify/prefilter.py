@@ -191,13 +191,13 @@ def _has_option(words: list[str], letters: str, long_options: tuple[str, ...]) -
 
 
 def _has_verb(table: Mapping[str, Any], words: list[str]) -> bool:
-    """Whether every word of some mutating entry is there, in any order."""
+    """Whether every word of some mutating entry is there, in any order. Conditions count as met."""
     for key, effect in (*(table.get("commands") or {}).items(), *(table.get("verbs") or {}).items()):
-        if effect and all(_has_word(pattern, words) for pattern in key.split()):
-            long_options = ("--method", "--field", "--raw-field", "--input", "--body")
+        if effect is not False and all(_has_word(pattern, words) for pattern in key.split()):
+            long_options = ("--method", "--field", "--raw-field", "--form", "--input", "--body")
             if effect != "api" or _has_option(words, "XfFmb", long_options):
                 return True
-    return False
+    return table.get("otherwise", False) is not False
 
 
 def _has_word(pattern: str, words: list[str]) -> bool:
