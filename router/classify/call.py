@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from router.config.compiled import Config
 
 _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
+# Their description is a label that the model words anew each time. For other tools it is content.
+_LABELLED = ("Bash", "Monitor", "PowerShell", "Agent", "Task")
 
 
 class ToolCall:
@@ -29,9 +31,10 @@ class ToolCall:
         return split_tool(self.tool)[0]
 
     def fingerprint(self) -> str:
-        """Equal for identical calls. A description is a label that the model words anew each time."""
+        """Equal for identical calls."""
         if not self._fingerprint:
-            items = sorted(item for item in self.input.items() if item[0] != "description")
+            label = "description" if self.tool in _LABELLED else None
+            items = sorted(item for item in self.input.items() if item[0] != label)
             self._fingerprint = digest(self.tool + encode(items))
         return self._fingerprint
 
