@@ -145,23 +145,18 @@ def _update_breaker(server: str, failure: Failure | None, world: World) -> None:
 
 
 def _keep_copy(outcome: Outcome, operation: Operation, world: World, reply: Reply) -> None:
-    """Trying to read a stored definition meets the prerequisite; what comes back is saved."""
-    for target in (operation.target, *outcome.jobs):
-        add_bounded(world.session["read"], target, MAX_ENTRIES)
+    """Trying to read a stored definition whole meets the prerequisite; what comes back is saved."""
+    from router.cloud.reads import keep_reply
+    from router.policy.downloads import note_read
+
+    note_read(world.session, outcome.call, operation, outcome.jobs)
     route = world.config["routes"][BUILT_IN_ROUTES["cloud-modify"]]
     if outcome.failure or not route["downloadFirst"] or world.is_quiet(route):
         return
-    from router.cloud.copies import save_copy
-
-    what = f"{operation.noun} {operation.id}"
     try:
-        path = save_copy(world.copies_folder(), operation.file_name, outcome.text, world.now)
+        message = keep_reply(outcome.call, operation, outcome.text, world.copies_folder(), world.now)
     except OSError as error:
         world.log("error", reason=f"could not save a copy: {type(error).__name__}")
-        reply.context.append(
-            f"tool-router: no copy of {what} could be saved; keep one yourself before changing it."
-        )
-    else:
-        reply.context.append(
-            f"tool-router: saved this reply for {what} to {path}. Use it to undo a bad change."
-        )
+        what = f"{operation.noun} {operation.id}"
+        message = f"no copy of {what} could be saved; keep one yourself before changing it."
+    reply.context.append(f"tool-router: {message}")

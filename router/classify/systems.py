@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.paths import matches
+from router.base.paths import matches, matches_any
 from router.base.words import words_of
 from router.classify.work import REDACTED
 from router.config.compiled import split_tool
@@ -68,9 +68,30 @@ class Operation:
     def overwrites(self) -> bool:
         return self.stored is not None and self.verb in ("update", "delete")
 
+    @property
+    def entry(self) -> Json:
+        """The config's entry; empty for an operation that was read from conventions."""
+        entry: Json = self.system["operations"].get(f"{self.verb}-{self.noun}", {})
+        return entry
+
     def configured(self, key: str) -> list[str]:
-        values: list[str] = self.system["operations"].get(f"{self.verb}-{self.noun}", {}).get(key, [])
+        values: list[str] = self.entry.get(key, [])
         return values
+
+    def input_of(self, tool: str, names: Iterable[str]) -> Json:
+        """A tool's input template, if it is known for the server that lists these names."""
+        name = split_tool(tool)[1]
+        sibling = self.entry.get("beside", {}).get(name)
+        if sibling and all(split_tool(other)[1] != sibling for other in names):
+            return {}
+        template: Json = self.entry.get("inputs", {}).get(name, {})
+        return template
+
+    def id_arguments(self, tool: str) -> list[str]:
+        """The arguments of a tool that may hold the object's id."""
+        template = self.entry.get("inputs", {}).get(split_tool(tool)[1], {})
+        usual = self.system["stored"].get(self.noun, {}).get("idArgument", "id")
+        return [*(key for key, slot in template.items() if slot == "$id"), usual]
 
     def may_be(self, target: str) -> bool:
         return target in (self.target, f"{self.system['name']}:{self.noun}:{REDACTED}")
@@ -156,8 +177,8 @@ def tool_operation(call: ToolCall, system: Json) -> Operation:
     for name in (*stored, *system["operations"]):
         operation = Operation(system, name)
         if operation.tools_among([call.tool]):
-            object_id = call.input.get(system["stored"].get(operation.noun, {}).get("idArgument", "id"))
-            operation.id = str(object_id) if isinstance(object_id, str | int) else ""
+            ids = (call.input.get(key) for key in operation.id_arguments(call.tool))
+            operation.id = next((str(value) for value in ids if isinstance(value, str | int)), "")
             return operation
     return Operation(system, "")
 
@@ -172,6 +193,8 @@ def is_mutating_tool(name: str, system: Json) -> bool:
 
 
 def _request_operation(method: str, segments: list[str], system: Json) -> Operation:
+    if any(matches_any(system["triggers"], segment) for segment in segments):
+        return Operation(system, "")  # the rest of such a path is the user's own, whatever it looks like
     for name, operation in system["operations"].items():
         for request in operation["http"]:
             verb, pattern = request.split(" /")

@@ -7,6 +7,7 @@ from router.classify.call import shell_command
 from router.classify.systems import operation_of, same_host, split_url, system_reached
 from router.config.compiled import DOWNLOAD, SYSTEM_MCP
 from router.policy.decision import DOWNLOAD_STEP, RECIPE_STEP, Offer, Skip
+from router.policy.downloads import has_tried_whole, is_tool_spent, left_out_by
 from router.policy.job import MAX_TARGETS, Job
 
 TYPE_CHECKING = False
@@ -30,6 +31,7 @@ class CloudJob(Job):
         super().__init__(route, call, analysis, facts)
         self.work = analysis.cloud[0]
         self.program = self.work.program
+        self._known_inputs: dict[str, Json] = {}  # by tool, where the agent must add to them
         self.origin = split_url(self.work.url)[0]
         # An unknown system's path may itself be a secret, as a webhook's is.
         self.subject = split_url(self.work.url)[1]
@@ -64,7 +66,8 @@ class CloudJob(Job):
         if rung["tool"] == DOWNLOAD:
             return self._download_offers()
         if rung["tool"] == SYSTEM_MCP:
-            return self._system_offers(self.operation, self._download_step())
+            is_read = is_tool_spent(self.facts.session, self.operation.target)
+            return self._system_offers(self.operation, "" if is_read else self._download_step())
         if self.work.via == "cli":
             raise Skip(f"{self.program} goes only to its own system's MCP tool")
         role = self.role_of(rung)
@@ -86,19 +89,24 @@ class CloudJob(Job):
         return (
             self.route["downloadFirst"]
             and operation.overwrites
-            and operation.target not in self.facts.session["read"]
+            and not has_tried_whole(self.facts.session, operation.target)
         )
 
     def _download_offers(self) -> list[Offer]:
         if not self.operation.overwrites:
             raise Skip("not needed: this changes no stored definition")
-        if not self._needs_download():
+        if not self._needs_download() or is_tool_spent(self.facts.session, self.operation.target):
             raise Skip("done: this session has tried to read it")
-        how = (
-            f"Read {self._object()} first: a copy is saved, "
-            "so that a bad change can be undone. Then change it."
-        )
-        return self._system_offers(self.operation.reading(), how, DOWNLOAD_STEP)
+        offers = self._system_offers(self.operation.reading(), "", DOWNLOAD_STEP)
+        for offer in offers:
+            left_out = left_out_by(offer.tool, self.operation)
+            gain = (
+                f"see what you will change, though the tool leaves out {left_out}"
+                if left_out
+                else "a copy is saved, so that a bad change can be undone"
+            )
+            offer.how = f"Read {self._object()} first: {gain}. Then change it. {offer.how}".strip()
+        return offers
 
     def _system_offers(self, operation: Operation, how: str, step: str = "") -> list[Offer]:
         title = self.system["title"]
@@ -109,16 +117,22 @@ class CloudJob(Job):
         names = self.facts.roster.tools_of(self.system["server"])
         if not names:
             raise Skip(f"no MCP server for {title} is known to this agent")
-        urls = (
-            self.facts.server_urls(self.system) if self.work.via == "http" and "$" not in self.origin else []
-        )
+        checks_host = self.work.via == "http" and "$" not in self.origin and not operation.entry.get("forms")
+        urls = self.facts.server_urls(self.system) if checks_host else []
         if urls and not any(same_host(url, self.work.url) for url in urls):
             raise Skip(f"can't do the job: the server is set up for another {title} instance")
-        tools = operation.tools_among(names)
-        if not tools:
-            what = f"{operation.verb} {operation.noun}".strip() or "this call"
-            raise Skip(f"can't do the job: the {title} server lists no tool for {what}")
-        return [Offer(tool, how=how.strip(), step=step) for tool in tools]
+
+        from router.policy.system_tools import calls_for
+
+        offers = []
+        for tool, (arguments, missing) in calls_for(operation, names, self.work, self).items():
+            gap = f"Add {', '.join(missing)} to its arguments." if missing else ""
+            offers.append(offer := Offer(tool, how=f"{how}{gap}".strip(), step=step))
+            if arguments and not missing and operation.entry.get("forms"):
+                offer.arguments = arguments
+            else:
+                self._known_inputs[tool] = arguments
+        return offers
 
     def _needs_shell(self) -> str:
         """Why only the command itself, in a shell, can make this change."""
@@ -177,8 +191,7 @@ class CloudJob(Job):
             return {"path": self._working_copy()}
         if offer.acts_as == "shell":
             return self.shell_values("")
-        stored = self.operation.shown_id and self.operation.stored
-        return {"input": {stored["idArgument"]: self.operation.id}} if stored and not offer.advice else {}
+        return {"input": self._known_inputs.get(offer.tool, {})}
 
     def manual_steps(self) -> str:
         if self.work.via == "cli":

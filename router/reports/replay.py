@@ -25,6 +25,7 @@ from router.host import transcript
 from router.host.payload import Session
 from router.pipeline import judge
 from router.policy.decision import ADVISE, REDIRECT, Decision
+from router.policy.downloads import note_read
 from router.state.folders import Folders
 from router.state.store import Store, add_bounded
 
@@ -96,8 +97,8 @@ class Replay:
             add_bounded(world.session["advised"], decision.advice, _MAX_REMEMBERED)
         if call.server and (system := self._config.system_of(call.server)):
             operation = tool_operation(call, system)
-            if operation.verb == "read":
-                add_bounded(world.session["read"], operation.target, _MAX_REMEMBERED)
+            if operation.verb == "read" and operation.stored is not None:
+                note_read(world.session, call, operation)
         self._totals["advised"] += decision.action == ADVISE
         if decision.action == REDIRECT:
             self._add_redirect(call, decision)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import MORPH, START_PROCESS
+from tests.support.checkout import make_checkout
 from tests.support.claude import real_server, results_in, run_claude
 from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import COMMAND, stand_in
@@ -48,6 +49,27 @@ def test_an_update_is_sent_to_read_first_and_then_to_the_servers_tool(box, n8n):
     (copy,) = re.findall(r"saved this reply for workflow 17 to (\S+\.json)", run.seen)
     assert Path(copy).read_text() == WORKFLOW
     assert n8n.writes == [] and KEY not in run.seen
+
+
+def test_a_pull_request_goes_to_githubs_tool_ready_to_send(box):
+    box.servers({"github": stand_in("github", "needs", "base")})
+    allow(box, "github")
+    make_checkout(box)
+    box.program("gh", 'echo gh got "$@"')
+    create = "gh pr create -dt Fix --body \"$(cat <<'EOF'\n## Why\nIt `broke`.\nEOF\n)\""
+    run = run_claude(box, [bash(create), obey, bash("gh pr merge 12 -sd")])
+    assert list(map(named_in, run.results)) == ["mcp__github__create_pull_request", None, None]
+    assert json.dumps("## Why\nIt `broke`.") in run.results[0]
+    assert "stand-in done" in run.results[1] and "gh got pr merge" in run.results[2]
+
+
+def test_the_hosts_notice_of_a_large_reply_is_not_saved_as_a_copy(box, n8n):
+    large = json.dumps({"id": "17", "nodes": [{"name": f"node {n}"} for n in range(4000)]})
+    box.servers({"n8n": stand_in("n8n-mcp", "ok", large) | {"env": {"N8N_API_URL": n8n.url}}})
+    allow(box, "n8n")
+    run = run_claude(box, [bash(n8n.put), obey, bash(n8n.put)], MAX_MCP_OUTPUT_TOKENS="1000")
+    assert list(map(named_in, run.results)) == [READ, None, UPDATE]
+    assert "no copy was saved" in run.seen and "Use it to undo" not in run.seen
 
 
 def test_the_real_n8n_servers_failure_shape_leads_back_to_the_api_call(box, n8n):

@@ -26,6 +26,16 @@ TITAN_TOOLS = [
         (f"curl {N8N}/workflows -d @flow.json", "n8n__n8n_create_workflow"),
         (f"curl -X DELETE {N8N}/workflows/17", "n8n__n8n_get_workflow"),
         (f"curl -X POST {N8N}/workflows/17/activate", "n8n__n8n_update_partial_workflow"),
+        (f'curl -X POST {N8N}/workflows/17/publish -d \'{{"versionId": "3"}}\'', None),
+        *(
+            (f"curl https://acme.app.n8n.cloud/{path} -d x", None)
+            for path in (
+                "webhook/workflows",
+                "webhook-test/workflows",
+                "form/a/workflows",
+                "webhook/api/v1/workflows",
+            )
+        ),
         (f"curl -X POST {N8N}/tags -d x", None),
         (f"curl -X PUT {N8N}/workflows/$ID -d x", None),
         ("curl -X PUT https://n8n.acme.example/base/api/v1/workflows/17 -d x", "n8n__n8n_get_workflow"),
