@@ -13,6 +13,7 @@ CALLS = {
     "sed": ("PreToolUse", "Bash", {"command": SED}),
     "python": ("PreToolUse", "Bash", {"command": "python3 -c 'import json'"}),
     "cloud": ("PreToolUse", "Bash", {"command": "curl -X PUT https://a.n8n.cloud/api/v1/workflows/1 -d x"}),
+    "gh": ("PreToolUse", "Bash", {"command": "gh api repos/a/b/issues -f title=x"}),
     "result": ("PostToolUse", "Bash", {"command": "ls"}),
     "mcp result": ("PostToolUse", MORPH, {"path": "app.py"}),
     "failure": ("PostToolUseFailure", "Bash", {"command": "make"}),
@@ -21,7 +22,7 @@ CALLS = {
 
 
 def imported_by(box, name):
-    agent, (event, tool, tool_input) = Agent(box, "morph", "desktop-commander", "n8n"), CALLS[name]
+    agent, (event, tool, tool_input) = Agent(box, "morph", "desktop-commander", "n8n", "github"), CALLS[name]
     box.install()
     payload = agent.payload(event, **agent.call(tool, **tool_input), error="Exit code 2")
     command = box.hook_command(event).replace("-I -S", "-X importtime -I -S")
