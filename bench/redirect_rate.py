@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bench.speed import load_commands
 from router.classify.call import ToolCall
+from router.classify.work import LOCAL
 from router.config.layers import read_layers
 from router.dry_run import DryWorld
 from router.host.payload import Session
@@ -36,10 +37,13 @@ def main() -> None:
         os.environ.update(Sandbox(root).env)
         for healthy in ([], ALL):
             named: Counter[str] = Counter()
+            edits: Counter[bool] = Counter()
             for command in commands:
                 project = found[0] if (found := PROJECT.search(command)) else "/home/user/project"
                 world = DryWorld(config, Session({}, project), Folders(project), time.time(), healthy)
+                world.sees_files = False  # as in a replay
                 decision = judge(ToolCall("Bash", {"command": command}), world)
+                edits[decision.action == REDIRECT] += LOCAL in decision.classes
                 if decision.action == REDIRECT:
                     named[decision.tool] += 1
                     if options.show:
@@ -47,6 +51,10 @@ def main() -> None:
             print(
                 f"{len(healthy)} servers: {named.total()} of {len(commands)} "
                 f"({named.total() / len(commands):.1%})"
+            )
+            share = edits[True] / max(edits.total(), 1)
+            print(
+                f"  local-modify commands: {edits[True]} of {edits.total()} ({share:.0%}; the floor is 55%)"
             )
             for tool, count in named.most_common():
                 print(f"{count:7}  {tool}")

@@ -30,6 +30,10 @@ PEER = Path(__file__).parent / "node" / "node_modules" / ".bin" / "cc-safety-net
 BASELINE = [sys.executable, "-I", "-S", "-c", "pass"]
 SERVERS = ("morph", "desktop-commander", "n8n")
 CALLS_PER_SESSION = 10
+SOURCE = (
+    "".join(f"def {'f' * (1 + n % 40)}(value):\n    return value\n\n" for n in range(100))
+    + "# Settings\nretries = 3\n"
+)
 SAMPLE_COMMANDS = [
     *("git status --short", "ls -la src", "go test ./... 2>&1 | tail -20", "grep -rn TODO src | head"),
     *("npm run build", "git log --oneline -5", "cat README.md", "gh pr view 12", "make lint"),
@@ -98,8 +102,12 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
 
     def edit(*servers: str) -> Callable[[int], Json]:
         return lambda n: event(
-            "PreToolUse", n, servers, "Edit", agent_for(n).edit_input("Edit", f"file{n}.py")
+            "PreToolUse", n, servers, "Edit", agent_for(n).edit_input("Edit", source_file(n))
         )
+
+    def source_file(n: int) -> str:
+        box.write(f"file{n}.py", SOURCE)
+        return f"file{n}.py"
 
     def post(name: str, tool: str, **fields: object) -> Callable[[int], Json]:
         return lambda n: event(name, n, SERVERS, tool, {"command": commands[n % len(commands)]}, **fields)
@@ -111,11 +119,16 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
 
     pre, after, blocks = hook("PreToolUse"), hook("PostToolUse"), [{"type": "text", "text": "output"}]
     cases = [
-        Case("PreToolUse, median command", 1.7, pre, bash(commands)),
-        Case("PreToolUse, Edit", 1.7, pre, edit()),
-        Case("PreToolUse, Edit that is redirected", 1.7, pre, edit(*SERVERS)),
-        Case("PreToolUse, parsed command", 2.7, pre, bash(parsed)),
-        Case("PreToolUse, sed -i that is redirected", 2.7, pre, lambda n: bash([f"{SED}{n}"])(n)),
+        Case("PreToolUse, median command", 1.5, pre, bash(commands)),
+        Case("PreToolUse, Edit", 2.0, pre, edit()),
+        Case("PreToolUse, Edit that is redirected", 2.0, pre, edit(*SERVERS)),
+        Case("PreToolUse, parsed command", 2.5, pre, bash(parsed)),
+        Case(
+            "PreToolUse, sed -i that is redirected",
+            2.5,
+            pre,
+            lambda n: bash([f"sed -i s/3/5/ {source_file(n)}"])(n),
+        ),
         Case(
             "PostToolUse, Bash", 1.5, after, post("PostToolUse", "Bash", tool_response={"stdout": "output"})
         ),
@@ -182,7 +195,7 @@ def main() -> None:
             )
             ratio, seconds = statistics.median(case.ratios), statistics.median(case.seconds)
             print(f"{case.name:40} {ratio:5.2f}  {case.target or '':>6} {seconds * 1000:6.1f}  {peak:7.1f}")
-        assert not box.log("error"), "a hook that faults is fast for the wrong reason"
+        assert not box.faults(), "a hook that faults is fast for the wrong reason"
     if cases[-1].name.startswith("cc-safety-net"):
         lead = statistics.median(
             theirs / ours for theirs, ours in zip(cases[-1].seconds, cases[0].seconds, strict=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from router.base.paths import matches, matches_any
 from router.classify.remote import (
     MUTATING,
-    _host,
-    _is_loopback,
     clean_path,
     clean_url,
+    host_of,
     is_graphql_query,
+    is_loopback,
     looks_secret,
 )
 from router.classify.work import REDACTED, CloudWork
@@ -97,7 +97,7 @@ def _split(
 
 def _is_harmless(kind: str | None, value: str) -> bool:
     if kind == "endpoint":
-        return "://" in value and _is_loopback(_host(clean_url(value)))
+        return "://" in value and is_loopback(host_of(clean_url(value)))
     return kind == "read" and value not in ("none", "false")
 
 

@@ -29,8 +29,8 @@ def request(
     names = [header.partition(":")[0].strip().lower() for header in headers if ":" in header]
     work = CloudWork(program, "http", method, url, [name for name in names if _is_name(name)])
     # A host that only the shell knows may well be this machine, unless it is reached by https.
-    host = _host(url)
-    is_remote = url.startswith("https:") if host.startswith("$") else not _is_loopback(host)
+    host = host_of(url)
+    is_remote = url.startswith("https:") if host.startswith("$") else not is_loopback(host)
     if is_remote or survey.place.is_system(work):
         survey.analysis.cloud.append(work)
 
@@ -120,12 +120,12 @@ def _has_port(authority: str) -> bool:
     return port.isdigit() or port.startswith("$") or port.endswith("]")
 
 
-def _host(url: str) -> str:
+def host_of(url: str) -> str:
     authority = url.split("://", 1)[-1].partition("/")[0]
     return authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0]
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     is_address = host.startswith("127.") and host.replace(".", "").isdigit()
     names = ("", "0.0.0.0", "::1", "::", "host.docker.internal")
     return is_address or host in names or f".{host}".endswith(".localhost")

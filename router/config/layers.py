@@ -126,7 +126,7 @@ def _route_problem(route: schema.Route) -> str:
 
 def _describe(error: ErrorDetails, data: Json) -> str:
     """`key.path: cause`, without the names of types that pydantic puts in the path of a union."""
-    types = {*schema.json_schema()["$defs"], "[key]"}
+    types = {*schema.json_schema()["$defs"], "[key]", "condition", "value"}
     keys = [part for part in error["loc"] if part not in types]
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
     if keys[0] == "routes" and len(keys) > 1:

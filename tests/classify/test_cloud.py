@@ -65,7 +65,7 @@ def test_mutating_request(command, method):
         ("netlify deploy", "deploy"),
         ("flyctl secrets set A=1", "secrets set A"),
         ("heroku ps:scale web=2", "ps:scale web"),
-        ("supabase db push --linked", "db push"),
+        ("supabase db push", "db push"),
         ("firebase hosting:channel:deploy x", "hosting:channel:deploy x"),
         ("stripe customers create", "customers create"),
         ("doctl compute droplet delete 1", "compute droplet delete 1"),

@@ -162,7 +162,7 @@ READS = """
     netlify api getSite
     pulumi config env remove e
     stripe invoices create_preview
-    supabase db push
+    supabase db push --local
     supabase db reset
     supabase db query --remote 'select 1'
     supabase db push --db-url postgresql://me:pw@127.0.0.1:54322/db
