@@ -64,7 +64,9 @@ def sketch(before: str, after: str) -> str:
         sides = ((head, first == 0), (foot, last == len(before)))
         if all(is_edge or (side.strip() and before.count(side) == 1) for side, is_edge in sides):
             body = after[first : last + len(after) - len(before)].removesuffix("\n")
-            return f"{UNCHANGED}\n{body}\n{UNCHANGED}" if body.strip() else ""
+            # A new blank line beside a marker would pass for spacing.
+            edges = [body.split("\n")[end] for end, side in ((0, head), (-1, foot)) if not side]
+            return f"{UNCHANGED}\n{body}\n{UNCHANGED}" if all(map(str.strip, edges)) else ""
     return ""
 
 
