@@ -14,7 +14,7 @@ _OPAQUE_LENGTH = 24
 
 def may_hold_credential(text: str) -> bool:
     """Errs towards yes: all that a wrong yes costs is a value that the agent fills in itself."""
-    text = text.lower()
+    text = text.lower().replace("tokeniz", "").replace("max_tokens", "")
     words = "".join(letter if letter in _WORD else " " for letter in text).split()
     return (
         any(mark in text for mark in _MARKS)

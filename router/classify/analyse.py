@@ -63,6 +63,6 @@ def _edit(call: ToolCall, path: str, config: Config) -> LocalWork:
     if old and isinstance(old, str) and isinstance(new, str):
         work.change = ToolSwap(old, new, 0 if values.get("all") is True else values.get("count", 1))
     template = config.tool(call.tool)["arguments"].get(task, {})
-    if any(value is True and key not in template for key, value in call.input.items()):
+    if old == "" or any(value is True and key not in template for key, value in call.input.items()):
         work.needs_shell = "it has an option that no other tool is known to match"
     return work

@@ -5,7 +5,7 @@ Everything up to its last edit must be on a list of what is known to leave those
 
 from __future__ import annotations
 
-from router.base.paths import parent
+from router.base.paths import is_inside, parent
 from router.classify.work import Premises, Unsure
 
 TYPE_CHECKING = False
@@ -54,6 +54,9 @@ def _premises(survey: Survey) -> Premises:
     paths = [path for work in survey.analysis.local for path in work.paths]
     if len(set(paths)) < len(paths) and any("pipeline" in writer.within for writer in survey.writers):
         raise Unsure("parts of a pipeline may write one file at once")
+    if any(is_inside(folder, path) for folder in premises.made for path in paths):
+        raise Unsure(_EARLIER_PART)
+    premises.has_other_parts = not all(_serves_an_edit(command, survey) for command in commands)
     premises.does_more = any(_moves_files(command, survey) for command in commands[end:])
     return premises
 
@@ -61,6 +64,12 @@ def _premises(survey: Survey) -> Premises:
 def _edits_project(command: Command, survey: Survey) -> bool:
     paths = map(command.locate, survey.writers.get(command, ()))
     return any(not survey.is_scratch(path) and not path.startswith("/dev/") for path in paths)
+
+
+def _serves_an_edit(command: Command, survey: Survey) -> bool:
+    output = command.stdout
+    feeds = output is not None and any(output in (other.stdin, other.stdout) for other in survey.writers)
+    return feeds or command in survey.writers or command.program in ("", "bash", "cd", "mktemp", "set")
 
 
 def _check_setting(command: Command, survey: Survey) -> None:
@@ -71,7 +80,14 @@ def _check_setting(command: Command, survey: Survey) -> None:
     allowed = {"substitution"} if program == "mktemp" else () if is_builtin else _WRAPPERS
     is_usual_name = command.name == program or (not is_builtin and parent(command.name) in _SYSTEM_FOLDERS)
     sets_more = program and any(name not in _LOCALE for name in command.assigned)
-    if within.difference(allowed) or not is_usual_name or sets_more or command.name.varies:
+    has_wrapper_flags = bool(within) and " -" in command.text.partition(command.name)[0]
+    if (
+        has_wrapper_flags
+        or within.difference(allowed)
+        or not is_usual_name
+        or sets_more
+        or command.name.varies
+    ):
         raise Unsure(_HOW_RUN)
     if any(word.unknown and not survey.is_scratch(word) for word in command.words):
         raise Unsure(_EARLIER_PART)

@@ -82,10 +82,16 @@ class _Script:
             raise Unsure("its code computes what it writes")
         if "\\d" in new or (self.dialect != "perl" and "\\d" in old):
             raise Unsure("it changes line endings or raw bytes")
+        if self.dialect != "perl" and "(" not in old and any(f"\\{digit}" in new for digit in _DIGITS):
+            raise Unsure(_UNKNOWN)
         flags = self.take(known_flags)
         order.old, text = read_pattern(old, self.dialect), read_replacement(new, self.dialect)
         order.new, order.everywhere = text or "", flags == "g"
-        is_literal = order.old is not None and text is not None and bool(order.old.text or not flags)
+        is_literal = (
+            order.old is not None
+            and text is not None
+            and (self.dialect != "perl" or bool(order.old.text) or not flags)
+        )
         self.is_exact = self.is_exact and is_literal and flags in ("", "g")
         self.inserts.append(_spelled(new))
 
@@ -127,7 +133,7 @@ def _runs_code(old: str, new: str) -> bool:
     return False
 
 
-def read_sed(text: str, dialect: str, is_exact: bool) -> Change:
+def read_sed(text: str, dialect: str, is_exact: bool, is_gnu: bool = False) -> Change:
     script, depth = _Script(text, dialect, is_exact), 0
     while script.has_more():
         order = Order()
@@ -135,12 +141,17 @@ def read_sed(text: str, dialect: str, is_exact: bool) -> Change:
         letter = script.take("sdaicpnNDPgGhHx{}rR", 1)
         if letter in ("", "r", "R"):
             raise Unsure("its content comes from another file" if letter else _UNKNOWN)
-        script.is_exact = script.is_exact and letter in "sd"
+        script.is_exact = script.is_exact and letter in "sdai"
+        order.letter = letter
         depth += (letter == "{") - (letter == "}")
         if letter == "s":
             script.substitution(order, "gipI" + _DIGITS)
         if letter in "aic":
-            script.inserts.append(_spelled(script.until("\n").lstrip(" ").removeprefix("\\\n")) + "\n")
+            typed = script.until("\n").lstrip(" \t")
+            order.new = _spelled(typed.removeprefix("\\\n")) + "\n"
+            # Only GNU sed takes the text on the same line, and the two treat its escapes differently.
+            script.is_exact = script.is_exact and is_gnu and bool(typed) and "\\" not in typed
+            script.inserts.append(order.new)
             script.orders.append(order)
         elif letter != "{":
             script.end_order(order)

@@ -52,7 +52,7 @@ def _sed(command: Command, survey: Survey) -> None:
         bsd_suffix is None if is_gnu else bsd_suffix == "" and "\\t" not in script and "\\n" not in script
     )
     is_exact = is_at_home and not options.has("-n", "--quiet")
-    survey.run_script(command, files, script, is_known, lambda: read_sed(script, dialect, is_exact))
+    survey.run_script(command, files, script, is_known, lambda: read_sed(script, dialect, is_exact, is_gnu))
 
 
 def _is_bsd_suffix(flag: str, word: str) -> bool:

@@ -109,6 +109,7 @@ def _run_inline(
         stays = stays or "it uses shell variables or substitutions"
     stays = stays or _setting_reason(command, survey)
     work = AdhocWork(command.program, language, None if code is None else str(code), stays=stays)
+    work.is_bare = bool(command.cwd) and not (arguments or command.assigned or command.within)
     survey.analysis.adhoc.append(work)
     if code is not None:
         _read_code(command, work, code, arguments, survey)

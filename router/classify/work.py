@@ -112,19 +112,20 @@ class LocalWork:
 class Premises:
     """What must be true on disk for a command's edits to happen as its text reads."""
 
-    __slots__ = ("detours", "does_more", "entered", "made")
+    __slots__ = ("detours", "does_more", "entered", "has_other_parts", "made")
 
     def __init__(self) -> None:
         self.entered: list[str] = []  # folders that must be there
         self.made: list[str] = []  # folders that it makes first
         self.detours: list[str] = []  # paths as written, whose `..` may come after a link
+        self.has_other_parts = False  # it runs something besides its edits and what only serves them
         self.does_more = False  # a later part copies, moves or removes files
 
 
 class AdhocWork:
     """Running inline code, or a script from the temp folder."""
 
-    __slots__ = ("code", "foreign_imports", "imports", "language", "program", "script", "stays")
+    __slots__ = ("code", "foreign_imports", "imports", "is_bare", "language", "program", "script", "stays")
 
     def __init__(
         self,
@@ -142,6 +143,7 @@ class AdhocWork:
         self.script = script  # the temp script's path; empty for inline code
         self.imports = imports  # top-level names of the modules that it really imports
         self.foreign_imports = foreign_imports  # those outside the language's standard library
+        self.is_bare = False  # the code is all that its interpreter is given, in a known folder
         self.stays = stays  # why it can't move to another tool, as a clause; empty when it can
 
 

@@ -116,6 +116,7 @@ class Tool(Model):
     replaced_programs: list[Name] = Field(
         default=[], description="For a shell: programs that it replaces with its own, which act differently."
     )
+    refused_programs: list[Name] = Field(default=[], description="For a shell: programs that it won't run.")
     specificity: int = Field(default=3, ge=1, le=5, description="1 does anything; 5 does one thing.")
     cost: int | None = Field(default=None, ge=1, le=4, description="1 is free and instant; 4 is expensive.")
     side_effects: Annotated[Literal["none", "local", "remote"], AnyCase] = "remote"

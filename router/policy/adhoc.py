@@ -91,7 +91,7 @@ class AdhocJob(Job):
         if not runtime or self.is_written_for(runtime):
             return self.shell_offer(rung)
         form = _INLINE_FORMS[runtime]
-        command = self.for_shell(rung["tool"], f"{form} '...'")
+        command = self.for_shell(rung["tool"], f"{form} '...'", self.analysis.commands[-1].cwd)
         how = f"Write it in {_title(RUNTIME_LANGUAGES[runtime])}, as `{command}`."
         return self.shell_offer(rung, how, form)
 
@@ -104,6 +104,8 @@ class AdhocJob(Job):
             return ""
         if imports := [*work.foreign_imports, *(name for name in work.imports if name in _PYTHON_ONLY)]:
             return f"{runtime} can't stand in for code that imports {imports[0]}"
+        if not work.is_bare:
+            return "the code is run with variables, arguments or a wrapper of its own"
         if any(mark in (work.code or "") for mark in _ABOUT_PYTHON):
             return "the code tries out Python itself"
         return "the call doesn't show its code" if work.code is None else ""

@@ -53,21 +53,30 @@ def _candidates(before: str, after: str, hint: tuple[str, str] | None) -> Iterat
 def sketch(before: str, after: str) -> str:
     """The changed lines between unchanged ones that stand only there; empty when there are none."""
     start, tail = _common_ends(before, after)
+    known = before.removesuffix("\n").split("\n")
+    # With nothing shown beyond them, removed lines would pass for those that are left out.
+    removes_lines = after.count("\n") < before.count("\n")
     for lines in _WIDENINGS[_CONTEXT_LINES:]:
         first, last = _up(before, start, lines), _down(before, len(before) - tail, lines)
         head, foot = (
             before[first : _up(before, start, 0)],
             before[_down(before, len(before) - tail, 0) : last],
         )
-        if not (head and foot) and after.count("\n") < before.count("\n"):
-            return ""  # with nothing shown beyond them, removed lines would pass for those left out
-        sides = ((head, first == 0), (foot, last == len(before)))
-        if all(is_edge or (side.strip() and before.count(side) == 1) for side, is_edge in sides):
-            body = after[first : last + len(after) - len(before)].removesuffix("\n")
-            # A new blank line beside a marker would pass for spacing.
-            edges = [body.split("\n")[end] for end, side in ((0, head), (-1, foot)) if not side]
-            return f"{UNCHANGED}\n{body}\n{UNCHANGED}" if all(map(str.strip, edges)) else ""
+        body = after[first : last + len(after) - len(before)].removesuffix("\n")
+        shown = body.split("\n")
+        sides = ((head, first == 0, 1), (foot, last == len(before), -1))
+        if all(
+            (side.strip() and before.count(side) == 1)
+            or (is_edge and not removes_lines and _is_start(shown[::step], known[::step]))
+            for side, is_edge, step in sides
+        ):
+            return f"{UNCHANGED}\n{body}\n{UNCHANGED}"
     return ""
+
+
+def _is_start(shown: list[str], known: list[str]) -> bool:
+    """Whether a sketch's first lines can pass neither for spacing nor for lines further down."""
+    return bool(shown[0].strip()) and all(known[at : at + 2] != shown[:2] for at in range(1, len(known)))
 
 
 def _common_ends(one: str, other: str) -> tuple[int, int]:

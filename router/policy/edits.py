@@ -5,6 +5,7 @@ A tool is trusted with plain text alone, and with whatever more its catalogue en
 
 from __future__ import annotations
 
+from router.base.codec import as_list, as_object, as_text, as_texts, read_object
 from router.base.paths import basename, matches_any
 from router.classify.work import Unsure
 from router.policy import anchors
@@ -25,7 +26,7 @@ _LONGEST_QUOTE = 120
 class FileEdit:
     """All that a call does to one file. `view` is None when the file can't be seen. Raises Unsure."""
 
-    __slots__ = ("action", "after", "before", "content", "inserts", "path", "swap", "view")
+    __slots__ = ("action", "after", "before", "content", "inserts", "is_idle", "path", "swap", "view")
 
     def __init__(self, path: str, works: Sequence[LocalWork], view: FileView | None) -> None:
         if view and view.obstacle:
@@ -42,8 +43,17 @@ class FileEdit:
         self.content = self.after
         if self.action == "append" and self.after is not None:
             self.content = self.after[len(self.before or "") :]
-        if self.action != "write" and self.before is not None and self.after == self.before:
-            self._check_idle(self.before)
+        self.is_idle = self.action != "write" and self.before is not None and self.after == self.before
+        if self.is_idle:
+            self._check_idle(self.before or "")
+        if path.endswith(".ipynb") and self.action == "change" and self.before:
+            self._check_cells(self.before)
+
+    def _check_cells(self, text: str) -> None:
+        cells = map(as_object, as_list(read_object(text.encode()).get("cells")))
+        sources = [as_text(cell.get("source")) or "".join(as_texts(cell.get("source"))) for cell in cells]
+        if self.swap is None or text.count(self.swap[0]) != "\n".join(sources).count(self.swap[0]):
+            raise Unsure("it may change more of the notebook than its cells")
 
     def _check_idle(self, text: str) -> None:
         """A call that changes nothing may go to a tool that is sure to find nothing either."""
@@ -64,6 +74,8 @@ class FileEdit:
         """The values that make this call of `tool` exact; none when only the tool is known. Raises Unsure."""
         self.check(tool, task)
         if self.content is None or self.after is None or not self.view:
+            return {}
+        if task == "edit-notebook":
             return {}
         if task != "edit-file":
             _require(tool, self.path, _traits_of_text(self.content))

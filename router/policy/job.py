@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from router.base.paths import basename
+from router.classify.call import shell_command
 from router.config.compiled import split_tool
 from router.policy.decision import Offer, Skip
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 RUNTIME_LANGUAGES = {"node": "javascript", "python": "python"}
 MAX_TARGETS = 16
 _BASH_TIMEOUT_MS = 120_000
+_PARTS = str.maketrans(dict.fromkeys(";&|()`", "\n"))
 
 
 class Job:
@@ -52,9 +55,17 @@ class Job:
         if setup.is_scripted:
             raise Skip("can't do the job: a script sets up Bash's environment, which this shell would lack")
         replaced = self.config.tool(self.call.tool)["replacedPrograms"]
-        for name in {command.name for command in self.analysis.commands}:
-            if name in replaced or setup.redefines(name):
+        for command in self.analysis.commands:
+            name = command.name
+            if setup.redefines(name) or any(
+                entry in replaced for entry in (name, *(f"{name} {word}" for word in command.words))
+            ):
                 raise Skip(f"can't do the job: in Bash, {name} is not the program that this shell would find")
+        # A server's own check for blocked programs doesn't know quotes, heredocs or keywords.
+        text = shell_command(self.call, self.config).lower().translate(_PARTS)
+        starts = {basename(word) for part in text.split("\n") for word in part.split()[:2]}
+        if refused := starts.intersection(self.config.tool(offer.tool)["refusedPrograms"]):
+            raise Skip(f"can't do the job: it refuses a command with the word {min(refused)}")
 
     def values(self, offer: Offer) -> Json:
         """What is known of the offered tool's arguments."""
@@ -96,7 +107,8 @@ class Job:
     def shell_offer(self, rung: Json, how: str = "", command: str = "") -> list[Offer]:
         """Offer another shell for the proposed command, unless the command must stay where it is."""
         if not self.is_at(rung):
-            if self.call.tool == "Monitor" or self.call.input.get("run_in_background"):
+            has_ampersand = any("background" in command.within for command in self.analysis.commands)
+            if self.call.tool == "Monitor" or self.call.input.get("run_in_background") or has_ampersand:
                 raise Skip("can't do the job: the command runs in the background")
             if stays := next((work.stays for work in self.analysis.adhoc if work.stays), ""):
                 raise Skip(f"can't do the job: {stays}")
@@ -114,12 +126,14 @@ class Job:
         """For a command that a message may not repeat."""
         return f"Run `{self.for_shell(tool, 'COMMAND')}`, with {what} for COMMAND."
 
-    def for_shell(self, tool: str, command: str) -> str:
+    def for_shell(self, tool: str, command: str, folder: str = "") -> str:
         """An MCP shell starts elsewhere, may reset PATH, keeps its input open, and shows no exit status."""
-        enter, path = f"cd {shell_quoted(self.facts.place.cwd)}", self.facts.environment("PATH")
+        enter, path = f"cd {shell_quoted(folder or self.facts.place.cwd)}", self.facts.environment("PATH")
         if not split_tool(tool)[0]:
             return f"{enter} && {command}"
         setup = f"{enter} && export PATH={shell_quoted(path)}" if path else enter
+        if any(part.program == "git" for part in self.analysis.commands):
+            setup += " && export GIT_EDITOR=true"  # as the host does, so that git waits for no editor
         end = "\n" if any(mark in command for mark in "\n#") else " "
         return f'{setup} && ( {command}{end}) </dev/null; echo "exit status $?"'
 

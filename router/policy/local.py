@@ -96,6 +96,10 @@ class LocalJob(Job):
             offer.how = "The file's folder is not there, so check the path first."
             first.check_unaided(tool)
             return {}
+        if first.is_idle or (first.action == "change" and first.view and first.before is None):
+            offer.how = (
+                f"The {'text to replace' if first.is_idle else 'file'} is not there, so check that first."
+            )
         if (
             values
             and not others
@@ -166,7 +170,9 @@ class LocalJob(Job):
     def _is_whole(self, edit: FileEdit) -> bool:
         """Whether the edit is all that the command visibly does to files."""
         premises = self.analysis.premises
+        programs = {work.program for work in self.analysis.local} - {"echo", "printf"}
         return premises is None or (
             not premises.does_more
+            and all(map(self.facts.has_program, programs))
             and all(is_inside(edit.path, folder) or self.facts.is_folder(folder) for folder in premises.made)
         )

@@ -33,7 +33,7 @@ def redirect(offer: Offer, job: Job, mode: str) -> str:
         loading(offer.tool, offer.deferred),
         _other_files(offer, job),
         f"Add {', '.join(missing)} to the arguments below."
-        if missing and arguments and not offer.how
+        if missing and arguments and (offer.values or not offer.how)
         else "",
         _other_parts(offer, job),
         way_out,
@@ -58,11 +58,17 @@ def loading(tool: str, deferred: bool) -> str:
 
 
 def _other_parts(offer: Offer, job: Job) -> str:
-    if not job.analysis.compound:
-        return ""
-    return "None of this command ran" + (
-        "." if offer.acts_as == "shell" else ": run any other parts too, in order."
-    )
+    """What the named call leaves undone. An agent that ran a part again would make its edit twice."""
+    analysis = job.analysis
+    sentences = ["None of this command ran."] if analysis.compound else []
+    if offer.acts_as == "editor" and analysis.premises and analysis.compound:
+        sentences.append(
+            "Make all its edits with the tool"
+            + (", and run its other parts in their order." if analysis.premises.has_other_parts else ".")
+        )
+    if offer.tool != job.call.tool and any(part.program == "cd" for part in analysis.commands):
+        sentences.append("Your shell stays in the folder that it was in.")
+    return " ".join(sentences)
 
 
 def _other_files(offer: Offer, job: Job) -> str:

@@ -36,7 +36,8 @@ def printed_by(command: Command, depth: int = 0) -> Word | None:
         is_bash = not any(shell in command.within for shell in ("sh", "dash", "zsh"))
         return _echo(words) if is_bash or "\\" not in "".join(words) else None
     if command.program == "printf":
-        return _printf(words[1:] if words[:1] == ["--"] else words)
+        has_flag = "".join(words[:1]).startswith("-")
+        return _printf(words[1:]) if words[:1] == ["--"] else None if has_flag else _printf(words)
     if command.program == "tee" or (command.program == "cat" and words in ([], ["-"])):
         # Commands that share one input would each be credited with all of it.
         alone = command.stdout is None or len(command.stdout.writers) == 1
@@ -62,7 +63,7 @@ def _echo(words: list[Word]) -> Word | None:
 
 def _printf(words: list[Word]) -> Word | None:
     """Only `%s` and `%%` are understood."""
-    if not words or words[0].startswith("-") or not is_text(words[0]):
+    if not words or not is_text(words[0]):
         return None
     pieces = words[0].replace("%%", "\\045").split("%s")
     if "%" in "".join(pieces) or "\\%" in words[0] or len(words[0]) * len(words) > _LONGEST_OUTPUT:

@@ -229,7 +229,7 @@ def test_content(command, action, content):
         ("sed -i '/^f/s/a/x/'", "a.b a/b\nf(x)\n"),
         ("perl -pi -e 's/f\\(a\\)/g/g'", "a.b a/b\ng\n"),
         ("sed -Ei 's/f(a)/g/'", None),
-        ("sed -i 's/a/&&/'", None),
+        ("sed -i 's/a/&&/; 1a x'", "aa.b a/b\nx\nf(aa)\n"),
         ("sed -i 's/a/b/I'", None),
         ("sed -i '' 's/a/b/'", None),
         ("perl -0pi -e 's/a/b/'", None),

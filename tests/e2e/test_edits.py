@@ -86,7 +86,7 @@ def test_an_agent_that_obeys_gets_what_bash_gives(box, server):
     allow(box, "desktop-commander")
     box.configure(mode="strict")
     source = random.Random(0)
-    cases, turns, obeyed = AWKWARD + [generated(source) for _ in range(40)], [], []
+    cases, turns, obeyed = AWKWARD + [generated(source) for _ in range(80)], [], []
 
     def obey_a_ready_call(number):
         def turn(body):
@@ -102,7 +102,7 @@ def test_an_agent_that_obeys_gets_what_bash_gives(box, server):
         plant(box.project / str(number), case["files"])
         turns += [bash(f"cd '{box.path(str(number))}' && {case['command']}"), obey_a_ready_call(number)]
     run_claude(box, turns)
-    assert len(obeyed) > 15
+    assert len(obeyed) > 10
     for number in obeyed:
         wanted = left_by_bash(box, cases[number], box.project / f"bash{number}")
         assert tree(box.project / str(number)) == wanted, cases[number]

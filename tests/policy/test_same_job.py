@@ -54,7 +54,10 @@ def test_awkward_commands_get_an_exact_call_or_none(box):
 def test_a_ready_call_leaves_what_the_proposed_edit_tool_leaves(box, seed):
     source, ready = random.Random(seed), 0
     for _ in range(150):
-        files, name = generated(source)["files"], source.choice(["f", "f", "f.md", "f.svg", "link", "gone/f"])
+        files, name = (
+            generated(source)["files"],
+            source.choice(["f", "f", "f", "f.md", "f.svg", "link", "gone/f"]),
+        )
         text = files.get(name, "a").encode(errors="replace").decode().replace("\r\n", "\n")
         start, new = source.randrange(len(text) + 1), source.choice(["", "x", "x ", "a\nb", "x\r\n"])
         swap = {"old_string": text[start : start + source.randint(1, 9)] or "a", "new_string": new}
@@ -71,7 +74,7 @@ def test_a_ready_call_leaves_what_the_proposed_edit_tool_leaves(box, seed):
                 plant(own := box.project / f"own{next(numbers)}", files)
                 editors.use(tool, tool_input(own))
                 editors.use(answer.named, answer.arguments)
-                assert tree(folder) == tree(own), (files[name], tool, given, answer)
+                assert tree(folder) == tree(own), (files, tool, given, answer)
                 ready += 1
     assert ready > 20
 
@@ -90,7 +93,9 @@ def test_a_ready_call_leaves_what_the_proposed_edit_tool_leaves(box, seed):
         ("a\nb\n", "echo c >> f", ("b\n", "b\nc\n")),
         ("b\na\nb\n", "echo c >> f", ("a\nb\n", "a\nb\nc\n")),
         ("a\n", "python3 -c \"s = open('f').read(); open('f', 'w').write(s.replace('a', 'b'))\"", ("a", "b")),
-        ("ab\n", "sed -i 's/a.*/x/' f", ()),
+        ("n = 3\n", "sed -i 's/^n = .*/n = 5/' f", ("n = 3", "n = 5")),
+        ("a\n", "echo 'max_tokens = 9' >> f", ("a\n", "a\nmax_tokens = 9\n")),
+        ("ab\n", "sed -i 's/[ab]/x/' f", ()),
         ("key\n", "sed -i 's/key/API_KEY=hunter2/' f", ()),
         ("a\n", "sed -i s/a/b/ f && mv f g", ()),
     ],
@@ -214,3 +219,62 @@ def test_a_command_stays_where_bash_has_more_than_a_path(box, path, text):
 
 def test_the_hosts_own_grep_is_not_swapped_for_one_that_finds_ignored_files(box):
     assert Agent(box, "desktop-commander").bash("grep -rl a . | xargs sed -i s/a/b/").silent
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["node -e 'go()' &", "node -e 'a=1; format = 3'", "find . -regex '.*py' -exec sed -i s/a/b/ {} +"],
+)
+def test_a_command_that_the_other_shell_would_refuse_or_change_stays(box, command):
+    assert Agent(box, "desktop-commander").bash(command).silent
+
+
+def test_code_is_rewritten_only_where_it_runs_and_with_nothing_lost(box):
+    agent = Agent(box, "desktop-commander")
+    assert f"`cd '{box.project}/sub' && " in agent.bash("cd sub && python3 -c 'print(1)'").denial
+    for command in (
+        "A=1 python3 -c 'print(2)'",
+        "python3 -c 'print(3)' x",
+        "timeout 5 python3 -c 'print(4)'",
+    ):
+        assert f"( {command} )" in agent.bash(command).arguments["command"]
+
+
+@pytest.mark.parametrize(
+    ("command", "has_other_parts", "moves"),
+    [
+        ("echo a >> app.py; echo b | tee -a app.py", False, False),
+        ("echo a > $TMPDIR/t && mv $TMPDIR/t app.py", False, False),
+        (f"{SED} && make", True, False),
+        (f"cd . && {SED}", False, True),
+    ],
+)
+def test_the_message_says_what_is_left_to_do(box, command, has_other_parts, moves):
+    denial = Agent(box).bash(command).denial
+    assert ("its other parts" in denial, "stays in the folder" in denial) == (has_other_parts, moves)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "python3 -c \"open('f', 'w').write('x'); assert False\"",
+        "python3 -c \"s = open('app.py').read(); open('app.py', 'w').write(s + 'x'); print(len(s))\"",
+        "mkdir -p g; echo x > g",
+        "timeout -z 1 sed -i s/3/5/ app.py",
+        "sed -i 's/3/\\1/' app.py",
+        "sed -i s/python2/python3/ n.ipynb",
+    ],
+)
+def test_a_command_that_fails_or_does_more_than_an_editor_can_stays(box, command):
+    box.write("n.ipynb", {"cells": [{"source": ["a = 1"]}], "metadata": {"kernel": "python2"}})
+    assert not Agent(box).bash(command).denial
+    assert Agent(box, session="s2").bash("sed -i 's/a = 1/a = 2/' n.ipynb").named == "NotebookEdit"
+
+
+def test_an_edit_that_creates_its_file_stays_with_edit(box):
+    creation = {"file_path": box.path("new.txt"), "old_string": "", "new_string": "x\n"}
+    assert Agent(box, "morph", "desktop-commander").use("Edit", creation).silent
+
+
+def test_an_agent_is_warned_when_there_is_nothing_to_replace(box):
+    assert "The text to replace is not there" in Agent(box).bash("sed -i s/9/5/ app.py").denial

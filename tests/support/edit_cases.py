@@ -44,6 +44,7 @@ _PATTERNS = [
         " ",
     ),
     *("^a", "b$", "^", "$", "^$", ".", "a*", "[ab]", "\\(a\\)", "a+", "a\\|b", "^y$", "\\\\n", "\\$", "}"),
+    *("a.*", ".*", "^a.*$", ".*b.*", "a\\.*", ".*a", "a..*"),
 ]
 _REPLACEMENTS = [
     "",
@@ -77,6 +78,7 @@ _SEDS = [
 ]
 _PERLS = ["perl -pi -e", "perl -i -pe", "perl -0pi -e", "perl -lpi -e", "perl -pi.bak -e", "perl -ni -e"]
 _FORMATS = ["%s", "'%s\\n'", ""]
+_ORDERS = ["d", "d", "a new", "i  x;y", "a\\\n  b", "c z"]
 _NAMES = [
     *["f"] * 8,
     "f.md",
@@ -140,7 +142,9 @@ def _editor(random, name):
     if random.random() < 0.25:
         return f"{random.choice(_PERLS)} {shlex.quote(_script(random, ['']))} {name}"
     orders = [
-        random.choice([_script(random, _ADDRESSES)] * 4 + [random.choice(_ADDRESSES) + "d"])
+        random.choice(
+            [_script(random, _ADDRESSES)] * 4 + [random.choice(_ADDRESSES) + random.choice(_ORDERS)]
+        )
         for _ in range(random.choice([1, 1, 1, 2]))
     ]
     return f"{random.choice(_SEDS)} {shlex.quote('; '.join(orders))} {name}"
@@ -189,6 +193,16 @@ def _python(random, name):
 
 
 def generated(random):
+    """Half are spelled in the usual way, so that their files and scripts are what is tried."""
+    if random.random() < 0.5:
+        text = "".join(_text(random) for _ in range(random.choice([1, 1, 2])))
+        script = random.choice(
+            [_script(random, _ADDRESSES), _script(random, [""]), random.choice(_ADDRESSES) + "d"]
+        )
+        program = random.choice(["sed -i", "sed -i", "sed -Ei", "perl -pi -e"])
+        commands = [f"{program} {shlex.quote(script)} f"] * 4 + [_printer(random, "f"), _python(random, "f")]
+        return {"files": {"f": text}, "command": random.choice(commands)}
+
     def edit():
         return random.choice([_editor] * 5 + [_printer] * 4 + [_python])(random, random.choice(_NAMES))
 

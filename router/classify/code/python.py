@@ -37,7 +37,8 @@ def read_python(code: str, arguments: list[Word]) -> Findings:
     findings = reader.findings
     findings.settle(reader.reads, reader.values.uses_temp)
     paths = {path for path, _, _ in findings.writes}
-    if len(paths) == 1 and reader.reads <= paths and not stack:
+    has_coding = any(line.startswith("#") and "coding" in line for line in code.split("\n", 2)[:2])
+    if len(paths) == 1 and reader.reads <= paths and not stack and not has_coding:
         from router.classify.code.python_edit import read_edit
 
         path = paths.pop()

@@ -132,7 +132,8 @@ class _Run:
         try:
             self._block(statements)
         except _Exit:
-            pass
+            if self.mode:
+                raise Unsure("its code checks something after it has written") from None
         except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
             raise Unsure(_FAILS) from None
         return self
@@ -240,6 +241,8 @@ class _Run:
         modes = [self._value(given.value) for given in node.keywords if given.arg == "mode"]
         if node.keywords and (name not in ("open", "read_text", "write_text") or (modes and name != "open")):
             raise TypeError
+        if name == "print" and not all(isinstance(argument, _ast.Constant) for argument in node.args):
+            raise Unsure("its code also prints what it finds")
         if is_function:
             return self._function(name, values + modes)
         if isinstance(subject, _Path):
