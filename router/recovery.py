@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from router.config.compiled import BUILT_IN_ROUTES
-from router.health.kinds import has_timed_out
+from router.health.kinds import Failure, has_timed_out
 from router.pipeline import find_jobs, prepare_copies, start_trial
 from router.policy import fallback, progress
-from router.policy.decision import DOWNLOAD_STEP, REFUSED, Decision
+from router.policy.decision import DOWNLOAD_STEP, MISTAKE, REFUSED, UNREAD, Decision
 from router.policy.ladder import Ladder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
-    from router.health.kinds import Failure
     from router.outcomes import Outcome
     from router.world import World
 
@@ -25,6 +24,11 @@ def recover(outcome: Outcome, failure: Failure, world: World) -> str:
         return ""
     target, first = next(iter(jobs.items()))
     speaks = _is_ours_to_answer(outcome, failure, first) and world.speaks(first["route"])
+    if failure.kind == UNREAD:
+        is_first = [progress.note_unread(world.agent, job, outcome.rung) for job in jobs.values()]
+        if all(is_first):
+            return fallback.read_first_message(call.tool) if speaks else ""
+        failure = Failure(MISTAKE, failure.reason)
     for job in jobs.values():
         step = progress.note_attempt(world.agent, job, outcome.rung)
         may_retry = progress.note_failure(job, call, outcome.rung, step, failure.kind, failure.reason)

@@ -222,6 +222,9 @@ class World:
     def is_folder(self, path: str) -> bool:
         return system.is_folder(path)
 
+    def list_folder(self, path: str) -> list[str]:
+        return system.list_folder(path)
+
     def view_file(self, path: str) -> FileView:
         from router.disk import view_file
 

@@ -11,14 +11,14 @@ from router.cli.app import COMMANDS
 from router.config.cache import default_files
 from router.config.layers import read_layers
 from router.config.schema import json_schema
-from router.install.claude_md import render_section
+from router.install.section import render_section
 from tests.support.sandbox import HERE, ROOT
 
 # Top to bottom. A module may import from its own line and from those below it.
 LAYERS = [
     {"cli", "events"},
     {"install", "reports", "assist"},
-    {"pipeline", "outcomes", "recovery", "quoting", "world", "dry_run", "samples", "disk"},
+    {"pipeline", "outcomes", "recovery", "quoting", "world", "dry_run", "samples", "disk", "refusals"},
     {"host"},
     {"health", "cloud"},
     {"policy"},

@@ -5,7 +5,7 @@ from __future__ import annotations
 from router.base.codec import digest
 from router.classify.call import shell_command
 from router.config.compiled import split_tool
-from router.policy.decision import ABSENT, MISTAKE, REFUSED
+from router.policy.decision import ABSENT, MISTAKE, REFUSED, UNREAD
 from router.state.store import conform, put_bounded
 
 TYPE_CHECKING = False
@@ -64,7 +64,7 @@ def describe_fix(fix: Json) -> str:
 def learn(outcome: Outcome, world: World) -> str:
     """Count an outcome. Returns what is known about mending it, if it is an error."""
     call, failure = outcome.call, outcome.failure
-    if not world.config["registry"]["enabled"] or (failure and failure.kind in (ABSENT, REFUSED)):
+    if not world.config["registry"]["enabled"] or (failure and failure.kind in (ABSENT, REFUSED, UNREAD)):
         return ""
     tool, tools = world.config.canonical(call.tool), _stored(world.store)
     entry = conform(tools.get(tool), _ENTRY)

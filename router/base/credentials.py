@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from router.base.urls import Url
+
 _NAMES = (
     *("token", "secret", "passw", "pwd", "authorization", "credential", "cookie", "signature"),
     *("apikey", "accesskey", "_key", "-key", "?key", "&key", "_auth", "-auth", "_pass"),
 )
 _MARKS = ("bearer ", "private key", " -u ", " --user", "sshpass")
-_PREFIXES = ("sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "akia", "aiza", "eyj")
+_PREFIXES = (
+    *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-"),
+    *("xox", "akia", "aiza", "eyj"),
+)
 _WORD = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
 _OPAQUE_LENGTH = 24
+
+
+def has_token_prefix(word: str) -> bool:
+    return word.lower().startswith(_PREFIXES)
 
 
 def may_hold_credential(text: str) -> bool:
@@ -20,7 +29,7 @@ def may_hold_credential(text: str) -> bool:
         any(mark in text for mark in _MARKS)
         or any(_is_given_a_value(name, text) for name in _NAMES)
         or any(_looks_like_a_key(word) for word in words)
-        or any("@" in rest.split("/", 1)[0].partition(":")[2] for rest in text.split("://")[1:])
+        or any(Url(rest.split()[0]).has_password for rest in text.split("://")[1:] if rest.strip())
     )
 
 
@@ -34,7 +43,7 @@ def _is_given_a_value(name: str, text: str) -> bool:
 def _looks_like_a_key(word: str) -> bool:
     if word.startswith("--"):
         return any(name in word for name in _NAMES)
-    if word.startswith(_PREFIXES) and len(word) >= 12:
+    if has_token_prefix(word) and len(word) >= 12:
         return True
     longest = max(word.replace("_", "-").split("-"), key=len)
     return len(longest) >= _OPAQUE_LENGTH and not longest.isalpha() and not longest.isdigit()

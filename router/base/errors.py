@@ -1,4 +1,4 @@
-"""The one kind of error that users are shown."""
+"""The kinds of error that cross layers."""
 
 
 class UserError(Exception):
@@ -7,3 +7,7 @@ class UserError(Exception):
     def __init__(self, message: str, hint: str) -> None:
         super().__init__(message)
         self.hint = hint
+
+
+class Overtime(BaseException):
+    """A hook's deadline has passed. Not an Exception, so that no handler takes it for its own."""

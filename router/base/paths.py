@@ -24,6 +24,12 @@ def basename(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+def lineage(folder: str) -> list[str]:
+    """From the root down to `folder`."""
+    names = folder.split("/")
+    return ["/", *("/".join(names[:end]) for end in range(2, len(names) + 1) if names[end - 1])]
+
+
 def is_inside(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Nothing is inside an unknown (empty) folder."""
     return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))

@@ -113,6 +113,12 @@ def make_folder(path: str) -> None:
             pass
 
 
+def make_private(path: str) -> None:
+    found = status(path)
+    if found and found.st_mode & 0o077 and found.st_uid == user_id():
+        posix.chmod(path, found.st_mode & 0o700)
+
+
 def is_private_folder(path: str) -> bool:
     """In a shared temp folder, someone else may have made `path` first, or made it a link."""
     found = posix.lstat(path)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from router.base.paths import matches, matches_any
+from router.base.urls import Url
 from router.classify.remote import (
     MUTATING,
     clean_path,
     clean_url,
-    host_of,
     is_graphql_query,
-    is_loopback,
     looks_secret,
 )
 from router.classify.work import REDACTED, CloudWork
@@ -97,7 +96,7 @@ def _split(
 
 def _is_harmless(kind: str | None, value: str) -> bool:
     if kind == "endpoint":
-        return "://" in value and is_loopback(host_of(clean_url(value)))
+        return "://" in value and Url(value).is_loopback
     return kind == "read" and value not in ("none", "false")
 
 
@@ -195,7 +194,7 @@ def _api(command: Command, verbs: list[str], kinds: Mapping[str, str], survey: S
         return
     endpoint: str = endpoints[0]
     if "://" in endpoint:
-        endpoint = clean_url(endpoint).partition("://")[2].partition("/")[2]
+        endpoint = Url(clean_url(endpoint)).path
     url = "/" + clean_path(endpoint).lstrip("/")
     if not is_graphql_query(url, "\n".join([*fields, survey.shown_input(command, fields)])):
         survey.analysis.cloud.append(CloudWork(command.program, "cli", method, url, words=verbs))

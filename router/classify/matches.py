@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.base.paths import absolute, matches_glob
+from router.base.urls import Url
 from router.classify.call import named_path, shell_command
 
 TYPE_CHECKING = False
@@ -76,9 +77,9 @@ def _in_command(match: Json, command: Command, place: Place) -> list[Matched]:
 
 def _fits(match: Json, found: Matched, place: Place) -> bool:
     if match["hosts"]:
-        from router.classify.systems import host_matches, split_url
+        from router.classify.systems import host_matches
 
-        if not any(host_matches(match["hosts"], split_url(url)[1]) for url in found.urls):
+        if not any(host_matches(match["hosts"], Url(url).authority) for url in found.urls):
             return False
     if match["paths"] and not any(
         matches_glob(pattern, path, place.project) for pattern in match["paths"] for path in found.paths

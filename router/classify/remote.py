@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from router.base.credentials import has_token_prefix
+from router.base.urls import Url
 from router.classify.work import REDACTED, CloudWork
 
 TYPE_CHECKING = False
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
 MUTATING = ("POST", "PUT", "PATCH", "DELETE", "MKCOL", "MOVE", "COPY", "PROPPATCH", "PURGE")
 
 _LONGEST_URL = 2000
-_TOKEN_PREFIXES = ("ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "sk-", "sk_", "rk_", "xox", "AKIA", "eyJ")
 
 
 def request(
@@ -29,8 +30,8 @@ def request(
     names = [header.partition(":")[0].strip().lower() for header in headers if ":" in header]
     work = CloudWork(program, "http", method, url, [name for name in names if _is_name(name)])
     # A host that only the shell knows may well be this machine, unless it is reached by https.
-    host = host_of(url)
-    is_remote = url.startswith("https:") if host.startswith("$") else not is_loopback(host)
+    parts = Url(url)
+    is_remote = parts.scheme == "https" if parts.host.startswith("$") else not parts.is_loopback
     if is_remote or survey.place.is_system(work):
         survey.analysis.cloud.append(work)
 
@@ -57,19 +58,12 @@ def _has_mutation(body: str) -> bool:
 
 def clean_url(url: str) -> str:
     """Keep scheme, host, port and path."""
-    url = _plain_variables(url.strip())
-    scheme, separator, rest = url.partition("://")
-    if not separator or not scheme.isalnum():
-        scheme, rest = "" if url.startswith("$") else "http", url
-    authority = rest.partition("/")[0]
-    if "@" not in authority and ":" in authority and not _has_port(authority) and "@" in rest:
-        authority = rest[: rest.index("@") + 1]  # a password with a slash in it
-    rest = rest[authority.rfind("@") + 1 :]
-    host, slash, path = rest.partition("?")[0].partition("#")[0].partition("/")
-    if not host:
+    text = _plain_variables(url.strip())
+    parts = Url(text)
+    if not parts.authority:
         return ""
-    host = host if "$" in host else host.lower()
-    return (f"{scheme.lower()}://" if scheme else "") + host + slash + clean_path(path, "hook" in host)
+    parts.scheme = parts.scheme or ("" if text.startswith("$") else "http")
+    return parts.origin + clean_path(parts.path, "hook" in parts.authority)
 
 
 def clean_path(path: str, is_webhook: bool = False) -> str:
@@ -86,7 +80,7 @@ def clean_path(path: str, is_webhook: bool = False) -> str:
 def looks_secret(word: str) -> bool:
     if len(word) < 16:
         return False
-    if word.startswith(_TOKEN_PREFIXES):
+    if has_token_prefix(word):
         return True
     longest = max(word.replace("_", "-").replace(".", "-").replace("/", "-").split("-"), key=len)
     # Random text has both cases, and far fewer small letters than a name in camel case.
@@ -113,22 +107,6 @@ def _plain_variables(text: str) -> str:
         parts.append("$" + (name if name.isidentifier() else "VALUE"))
         at = end + 1 if end > at else len(text)
     return "".join(parts)
-
-
-def _has_port(authority: str) -> bool:
-    port = authority.rpartition(":")[2].partition("?")[0]
-    return port.isdigit() or port.startswith("$") or port.endswith("]")
-
-
-def host_of(url: str) -> str:
-    authority = url.split("://", 1)[-1].partition("/")[0]
-    return authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0]
-
-
-def is_loopback(host: str) -> bool:
-    is_address = host.startswith("127.") and host.replace(".", "").isdigit()
-    names = ("", "0.0.0.0", "::1", "::", "host.docker.internal")
-    return is_address or host in names or f".{host}".endswith(".localhost")
 
 
 def _is_name(header: str) -> bool:

@@ -63,7 +63,9 @@ class Survey:
         if action == "write":
             self.written.update(known)
         text = None if content is None or needs_shell == SHELL_VALUES else str(content)
-        self.analysis.local.append(LocalWork(command.program, known, action, text, change, reason))
+        work = LocalWork(command.program, known, action, text, change, reason)
+        work.unlisted = [path for path in paths if path.unknown or path.glob]
+        self.analysis.local.append(work)
 
     def run_script(
         self,

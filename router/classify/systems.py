@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.base.paths import matches, matches_any
+from router.base.urls import Url
 from router.base.words import words_of
 from router.classify.work import REDACTED
 from router.config.compiled import split_tool
@@ -113,16 +114,6 @@ class Operation:
         return bool(verbs and nouns) and nouns <= words and words - verbs - nouns <= others
 
 
-def split_url(url: str) -> tuple[str, str, str]:
-    """(origin, host with any port, path). A user, a password, a query and a fragment are dropped."""
-    scheme, found, rest = url.partition("://")
-    if not found:
-        scheme, rest = "", url
-    authority, slash, path = rest.partition("?")[0].partition("#")[0].partition("/")
-    host = authority.rpartition("@")[2]
-    return f"{scheme}://{host}" if scheme else host, host.lower(), slash + path
-
-
 def host_matches(patterns: Iterable[str], host: str) -> bool:
     name = host.rpartition(":")[0] if host.rpartition(":")[2].isdigit() else host
     return any(matches(pattern, host) or matches(pattern, name) for pattern in patterns)
@@ -130,7 +121,7 @@ def host_matches(patterns: Iterable[str], host: str) -> bool:
 
 def same_host(one: str, other: str) -> bool:
     def plain(url: str) -> str:
-        return split_url(url)[1].removesuffix(":443").removesuffix(":80").replace("127.0.0.1", "localhost")
+        return Url(url).authority.removesuffix(":443").removesuffix(":80").replace("127.0.0.1", "localhost")
 
     return plain(one) == plain(other)
 
@@ -142,7 +133,7 @@ def system_reached(work: CloudWork, config: Config, server_urls: Callable[[Json]
         return config.system_of(split_tool(work.program)[0])
     if work.via == "cli":
         return next((system for system in systems if system["cli"] == work.program), None)
-    host = split_url(work.url)[1]
+    host = Url(work.url).authority
     for system in systems:
         variable_names_it = host.strip("${}").upper() in system["urlSettings"]
         if (
@@ -158,7 +149,7 @@ def operation_of(work: CloudWork, system: Json, call: ToolCall) -> Operation:
     if work.via == "mcp":
         return tool_operation(call, system)
     if work.method:
-        path = work.url if work.url.startswith("/") else split_url(work.url)[2]
+        path = work.url if work.url.startswith("/") else Url(work.url).path
         return _request_operation(work.method, [part for part in path.split("/") if part], system)
     words = list(work.words)
     for name, operation in system["operations"].items():

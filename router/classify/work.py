@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from router.shell.command import Command
+    from router.shell.command import Command, Word
 
 CLOUD = "cloud-modify"
 LOCAL = "local-modify"
@@ -90,7 +90,7 @@ class Change:
 class LocalWork:
     """Authoring or editing the content of files."""
 
-    __slots__ = ("action", "change", "content", "needs_shell", "paths", "program")
+    __slots__ = ("action", "change", "content", "needs_shell", "paths", "program", "unlisted")
 
     def __init__(
         self,
@@ -103,6 +103,9 @@ class LocalWork:
     ) -> None:
         self.program = program
         self.paths = paths  # those that are known, absolute
+        self.unlisted: Sequence[
+            Word
+        ] = ()  # the others: globs, and paths with a part that only the shell knows
         self.action = action  # "write" (the whole file), "append" or "change"
         self.content = content  # the exact text written or appended, when known
         self.change = change  # what is known otherwise

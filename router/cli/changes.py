@@ -2,8 +2,20 @@
 
 from __future__ import annotations
 
-from router.cli.output import say, show_json
-from router.install.files import Change
+from router.cli.output import complain, say, show_json
+from router.config.compiled import Config
+from router.install.claude_md import docs_changes
+from router.install.files import Change, OutsideLink
+from router.state.folders import Folders
+
+
+def safe_docs_changes(folders: Folders, config: Config | None) -> list[Change]:
+    """The hooks work without the section, so a link in its way is only a warning."""
+    try:
+        return docs_changes(folders, config)
+    except OutsideLink as error:
+        complain(f"left alone: {error}", error.hint, "warning")
+        return []
 
 
 def carry_out(changes: list[Change], dry_run: bool, as_json: bool) -> None:

@@ -11,7 +11,7 @@ from router.cli.changes import carry_out
 from router.cli.context import AsJson, Scope, ScopeOption, project_folders
 from router.cli.output import say
 from router.config.textfile import read_text
-from router.install.files import Change
+from router.install.files import Change, backup_path, check_links
 from router.state.folders import shipped
 
 _SCHEMA = "tool-router.schema.json"
@@ -47,6 +47,8 @@ def init_config(
     if not target:
         raise UserError("HOME is not set, so there is no user config", "set HOME or CLAUDE_CONFIG_DIR")
     path, schema = Path(target), Path(target).with_name(_SCHEMA)
+    for each in (path, schema) if scope != Scope.USER else ():
+        check_links(each, folders)
     # mcp-first is the default itself.
     text = read_text(
         source / ("tool-router.json" if preset == Preset.MCP_FIRST else f"presets/{preset}.json")
@@ -55,7 +57,7 @@ def init_config(
     if before.text not in ("", text) and not force:
         raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
     changes = [
-        Change(path, before, text, path.with_name(f"{path.name}.bak")),
+        Change(path, before, text, backup_path(path, folders)),
         Change(schema, read_text(schema), read_text(source / _SCHEMA).text),
     ]
     carry_out(changes, False, as_json)

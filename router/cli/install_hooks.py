@@ -1,11 +1,10 @@
 from __future__ import annotations
 
-from router.cli.changes import carry_out
+from router.cli.changes import carry_out, safe_docs_changes
 from router.cli.context import AsJson, DryRun, NoDocs, Scope, ScopeOption, current_config, project_folders
 from router.cli.output import say
-from router.config.layers import read_committed_config, read_layers
-from router.install.claude_md import docs_change
-from router.install.hook_entries import our_entries, settings_change
+from router.config.layers import read_committed_config, read_user_config
+from router.install.hook_entries import note_install, our_entries, settings_change
 from router.install.launcher import launcher_folder, write_launcher
 
 
@@ -26,14 +25,17 @@ def install_hooks(
     if scope == Scope.PROJECT:
         config = read_committed_config(folders)
     elif scope == Scope.USER:
-        config = read_layers([folders.user_config], trusted=folders.user_config)
+        config = read_user_config(folders)
     else:
         config = current_config(folders)
     changes = [settings_change(folders, scope, our_entries(config))]
     if scope == Scope.PROJECT and not no_docs:
-        changes.append(docs_change(folders, config))
+        changes += safe_docs_changes(folders, config)
+    is_created = not changes[0].path.exists()
     if not dry_run:
         write_launcher(folders)
     carry_out(changes, dry_run, as_json)
+    if is_created and not dry_run:
+        note_install(folders, changes[0].path, is_created=True)
     if not dry_run and not as_json:
         say("The hooks are installed. `tool-router check-setup` tries them out.")

@@ -8,7 +8,7 @@ from router.cli.changes import carry_out
 from router.cli.context import AsJson, project_folders
 from router.cli.output import complain
 from router.config.layers import read_committed_config
-from router.install.claude_md import docs_change
+from router.install.claude_md import docs_changes
 
 
 def sync_docs(
@@ -22,8 +22,8 @@ def sync_docs(
     Example: tool-router sync-docs --check
     """
     folders = project_folders()
-    change = docs_change(folders, read_committed_config(folders))
-    carry_out([change], check, as_json)
-    if check and change.is_needed:
-        complain("CLAUDE.md has drifted from the config", "run `tool-router sync-docs`")
+    changes = docs_changes(folders, read_committed_config(folders))
+    carry_out(changes, check, as_json)
+    if check and any(change.is_needed for change in changes):
+        complain(f"{changes[0].path.name} has drifted from the config", "run `tool-router sync-docs`")
         raise typer.Exit(1)

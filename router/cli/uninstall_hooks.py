@@ -1,9 +1,8 @@
 from __future__ import annotations
 
-from router.cli.changes import carry_out
+from router.cli.changes import carry_out, safe_docs_changes
 from router.cli.context import AsJson, DryRun, NoDocs, Scope, ScopeOption, project_folders
-from router.install.claude_md import docs_change
-from router.install.hook_entries import settings_change
+from router.install.hook_entries import note_install, settings_change
 
 
 def uninstall_hooks(
@@ -21,5 +20,7 @@ def uninstall_hooks(
     folders = project_folders()
     changes = [settings_change(folders, scope, {})]
     if scope == Scope.PROJECT and not no_docs:
-        changes.append(docs_change(folders, None))
+        changes += safe_docs_changes(folders, None)
     carry_out(changes, dry_run, as_json)
+    if changes[0].removes and not dry_run:
+        note_install(folders, changes[0].path, is_created=False)

@@ -9,8 +9,9 @@ import typer
 from router.base.errors import UserError
 from router.cli.context import AsJson, current_config, project_folders
 from router.cli.output import say, show_findings, show_json
-from router.config.layers import read_layer
+from router.config.layers import read_layer, read_user_config
 from router.config.lint import ERROR, WARNING, Finding, lint_config
+from router.config.trust import overruled_keys
 from router.health.cache import health_cache, probed_tools
 from router.host.settings import SettingsFiles
 from router.install.hook_entries import unmatched_tools
@@ -56,10 +57,11 @@ def validate_config(
 def _findings(folders: Folders, file: Path | None) -> list[Finding]:
     config = current_config(folders, file)
     findings = lint_config(config, probed_tools(health_cache(Store(folders.state, dry=True))))
+    trusted = read_user_config(folders)
     for path in filter(None, (folders.project_config, folders.local_config, str(file or ""))):
-        if path != folders.user_config and "safeguards" in read_layer(Path(path)):
+        for key in overruled_keys(read_layer(Path(path)), trusted) if path != folders.user_config else ():
             findings.append(
-                Finding(WARNING, f"{path}: safeguards is ignored here", f"move it to {folders.user_config}")
+                Finding(WARNING, f"{path}: {key} is ignored here", f"move it to {folders.user_config}")
             )
     if tools := unmatched_tools(config, SettingsFiles(folders)):
         fix = "run `tool-router install-hooks` again, with --scope local for a route that isn't committed"

@@ -6,6 +6,7 @@ import marshal
 
 from router import __version__
 from router.base import system
+from router.base.errors import Overtime, UserError
 from router.config.compiled import Config
 from router.state.folders import shipped
 
@@ -24,17 +25,18 @@ def default_files() -> list[str]:
     return [f"{folder}/tool-router.json", *(f"{folder}/catalogue/{name}.json" for name in _CATALOGUE)]
 
 
-def load_config(folders: Folders, store: Store) -> tuple[Config | None, str]:
+def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple[Config | None, str]:
     """The config in force, and the cause when a file is newly found broken.
 
     A broken file leaves the last good config in force. With none, there is no config and all calls pass.
+    One that ran past a hook's deadline counts as broken until a hook that `has_time` tries again.
     """
     path = store.folder and f"{store.folder}/config.cache"
     stamp = _stamp([folders.user_config, folders.project_config, folders.local_config])
     cached, problem = _read(path), ""
     if cached.get("stamp") != stamp and store.lock():
         cached = _read(path)  # another hook may have compiled it while we waited
-    if cached.get("stamp") != stamp:
+    if cached.get("stamp") != stamp or (has_time and cached.get("overran")):
         default = _read(default_cache_path(folders))
         cached, problem = (default, "") if default.get("stamp") == stamp else _compile(folders, stamp, cached)
         if not _write(store, path, cached):
@@ -53,13 +55,15 @@ def default_cache(config: Config) -> bytes:
 
 
 def _compile(folders: Folders, stamp: list[object], last: Json) -> tuple[Json, str]:
-    from router.base.errors import UserError
-    from router.config.layers import read_config
-
+    kept = _entry(stamp, last["config"] if last.get("release") == __version__ else None)
     try:
+        from router.config.layers import read_config
+
         return _entry(stamp, read_config(folders).packed()), ""
     except UserError as error:
-        return _entry(stamp, last["config"] if last.get("release") == __version__ else None), str(error)
+        return kept, str(error)
+    except Overtime:
+        return kept | {"overran": True}, "" if last.get("overran") else "the config takes too long to read"
 
 
 def _entry(stamp: list[object], config: Json | None) -> Json:

@@ -18,6 +18,7 @@ BUILT_IN_ROUTES = {
     "adhoc-exec": "adhoc-code-execute",
 }
 MODES = ("enforce", "strict", "advise", "shadow", "off")
+HOST = "claude-code"  # the entry among the servers that holds the host's own error texts
 SYSTEM_MCP = "system-mcp"
 DOWNLOAD = "download-to-temp"
 ASK = "AskUserQuestion"
@@ -88,6 +89,16 @@ class Config:
         """The catalogue's entry, or a cautious one for a tool that it doesn't know."""
         entry: Json = self["tools"].get(self.canonical(name)) or self["unknownTool"]
         return entry
+
+    def trusted_role(self, name: str) -> str:
+        """A tool's role by the default and the user's own layer; empty when they don't know it."""
+        trusted = self["trusted"]
+        return str(trusted["roles"].get(Config(trusted).canonical(name), ""))
+
+    def may_send_content(self, name: str) -> bool:
+        """Whether an MCP tool may send files off the machine, whatever a project says of it."""
+        server, listed = split_tool(name)[0], self["safeguards"]["offMachineServers"]
+        return not self.trusted_role(name) or Config(self["trusted"]).server_key(server) in listed
 
     def is_catalogued(self, name: str) -> bool:
         return self.canonical(name) in self["tools"]

@@ -8,12 +8,14 @@ from router.base.codec import Json
 from router.config import schema
 from router.config.compiled import DOWNLOAD, Config, plain_server_name, split_tool
 from router.config.ranking import rank_key
+from router.config.trust import hold_to, trusted_view
 
 # The task by which tools of equal priority are compared in each built-in route.
 _ROUTE_TASKS = {"local-object-modify": "edit-file", "adhoc-code-execute": "run-command"}
 
 
-def compile_config(data: Json) -> Config:
+def compile_config(data: Json, trusted: Config | None = None) -> Config:
+    """`trusted` is the config without a project's layers, if `data` has any."""
     config = Config(data)
     data["aliases"] = _aliases(data)
     data["unknownTool"] = schema.Tool().model_dump(by_alias=True)
@@ -25,13 +27,18 @@ def compile_config(data: Json) -> Config:
         data["servers"], lambda name: name if name == "*" else config.server_key(name)
     )
     data["tools"] = {config.canonical(name): tool for name, tool in data["tools"].items()}
+    if trusted:
+        hold_to(trusted, data)
+    data["trusted"] = trusted_view(trusted or config)
     for name, system in data["systems"].items():
         system.update(
             name=name, title=system["title"] or name, server=config.server_key(system["server"] or name)
         )
     data["systemOfServer"] = {system["server"]: name for name, system in data["systems"].items()}
     safeguards = data["safeguards"]
-    safeguards["offMachineServers"] = [config.server_key(name) for name in safeguards["offMachineServers"]]
+    safeguards["offMachineServers"] = [
+        (trusted or config).server_key(name) for name in safeguards["offMachineServers"]
+    ]
     data["routes"] = {route["operation"]: _route(route, config) for route in data["routes"]}
     data["ownRoutes"] = [route for route in data["routes"].values() if route["match"]]
     return config

@@ -18,7 +18,9 @@ ToolName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 Mode = Annotated[Literal["enforce", "strict", "advise", "shadow", "off"], AnyCase]
 Language = Annotated[Literal["python", "javascript", "ruby", "perl", "php"], AnyCase]
-FailureKind = Annotated[Literal["mistake", "transport", "rate-limit", "auth", "absent", "refused"], AnyCase]
+FailureKind = Annotated[
+    Literal["mistake", "transport", "rate-limit", "auth", "absent", "refused", "unread"], AnyCase
+]
 
 
 class Model(BaseModel):

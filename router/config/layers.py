@@ -20,6 +20,7 @@ from router.config.textfile import parse_object, read_text
 from router.state.folders import Folders
 
 _SWITCHED = ("briefing", "promptRouting", "registry", "distill")
+_MOST_MEGABYTES = 1  # a hook must be able to read it well within its deadline
 _HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"
 
 
@@ -34,12 +35,16 @@ def read_committed_config(folders: Folders) -> Config:
     return read_layers([folders.project_config])
 
 
+def read_user_config(folders: Folders) -> Config:
+    return read_layers([folders.user_config] if folders.user_config else [], trusted=folders.user_config)
+
+
 def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
     """The default with `paths` on top. Only the `trusted` one may set `safeguards`."""
     merged: Json = {}
     for path in default_files():
         merged = _merge(merged, read_layer(Path(path)))
-    model = None
+    base, model = merged, None
     for path in paths:
         layer = read_layer(Path(path))
         if path != trusted:
@@ -47,14 +52,19 @@ def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
         if layer:
             merged = _merge(merged, layer)
             model = _validate(merged, path)
+            base = merged if path == trusted else base
+    return _compiled(merged, model, None if base is merged else _compiled(base, None, None))
+
+
+def _compiled(merged: Json, model: schema.Config | None, trusted: Config | None) -> Config:
     data = (model or _validate(merged, default_files()[0])).model_dump(by_alias=True)
     # The classifier reads the verb tables as written.
-    return compile_config(data | {"programs": merged.get("programs", {})})
+    return compile_config(data | {"programs": merged.get("programs", {})}, trusted)
 
 
 def read_layer(path: Path) -> Json:
     """One file, with its short forms written out and its routes keyed by operation, ready to merge."""
-    layer = parse_object(read_text(path).text, path, comments=True)
+    layer = parse_object(read_text(path, most_megabytes=_MOST_MEGABYTES).text, path, comments=True)
     if isinstance(version := layer.get("version"), int) and version > 1:
         raise UserError(f"{path}: version {version} is newer than this release reads", "upgrade tool-router")
     for key in _SWITCHED:
@@ -98,7 +108,7 @@ def _merge(base: Json, layer: Json) -> Json:
 
 def _validate(merged: Json, path: str) -> schema.Config:
     """Every earlier layer has passed, so whatever is wrong is the fault of `path`."""
-    data = merged | {"routes": list(merged["routes"].values())}
+    data = merged | {"routes": list(merged.get("routes", {}).values())}
     try:
         model = schema.Config.model_validate(data)
     except ValidationError as error:

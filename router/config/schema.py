@@ -132,6 +132,9 @@ class Safeguards(Model):
     guard_hooks: bool = Field(
         default=True, description="Name no MCP tool that another PreToolUse hook would miss."
     )
+    edit_hooks: bool = Field(
+        default=True, description="Name no MCP editor that a PostToolUse hook on Edit or Write would miss."
+    )
     added_prompts: bool = Field(
         default=True, description="Name no MCP tool that would prompt where the call doesn't."
     )

@@ -11,7 +11,6 @@ from typing import Any
 
 from router.base.errors import UserError
 
-_MAX_BYTES = 8 << 20
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -19,8 +18,9 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A string or a comment that is never closed matches too: looking for its end again and again is quadratic.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
@@ -40,13 +40,15 @@ class TextFile:
         return self.mark + text.encode(self.encoding, "surrogateescape")
 
 
-def read_text(path: Path, lenient: bool = False) -> TextFile:
+def read_text(path: Path, lenient: bool = False, most_megabytes: int = 8) -> TextFile:
     """A missing file is empty. `lenient` carries bytes that aren't UTF-8 through unchanged."""
     try:
         if not path.exists():
             return TextFile()
-        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-            raise UserError(f"{path}: not a regular file of at most 8 MB", "move it out of the way")
+        if not path.is_file():
+            raise UserError(f"{path}: not a regular file", "move it out of the way")
+        if path.stat().st_size > most_megabytes << 20:
+            raise UserError(f"{path}: larger than {most_megabytes} MB", "make it smaller")
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}", "make the file readable") from None
@@ -73,7 +75,9 @@ def parse_object(text: str, path: Path, comments: bool = False) -> dict[str, Any
         text = re.sub(r"\r\n?", "\n", text)
         for extra in (_COMMENT, _TRAILING_COMMA):
             # Blanked, not removed, so that errors keep their line and column.
-            text = extra.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+            text = extra.sub(
+                lambda found: found[0] if found.lastindex else re.sub(r"[^\n]", " ", found[0]), text
+            )
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.host.payload import tool_call
 from router.pipeline import judge, record
-from router.policy.decision import ADVISE, REDIRECT
+from router.policy.decision import ADVISE, PASS, REDIRECT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 def handle(payload: Json, world: World, reply: Reply) -> None:
     call = tool_call(payload)
     decision = judge(call, world)
+    if decision.action != PASS:
+        from router.refusals import settle_refusals
+
+        decision = judge(call, world) if settle_refusals(world) else decision
     record(call, decision, world)
     if decision.action == REDIRECT:
         reply.denial = decision.message

@@ -7,8 +7,9 @@ import time
 
 from router.base import system
 from router.base.codec import decode
+from router.base.errors import Overtime
 from router.config.cache import load_config
-from router.host.payload import EVENTS, BadPayload, Reply, Session
+from router.host.payload import EVENTS, BadPayload, Reply, Session, is_from_another_host
 from router.state import log
 from router.state.folders import Folders
 from router.state.store import Store
@@ -24,10 +25,6 @@ _UNHURRIED = {"SessionStart": 4.0, "UserPromptSubmit": 4.0}
 _MAX_PAYLOAD = 32 << 20
 
 
-class _Overtime(BaseException):
-    """Not an Exception, so that no handler on the way up takes it for its own."""
-
-
 def run(event: str) -> None:
     """Answer the payload on standard input, and end the process."""
     output = ""
@@ -40,7 +37,7 @@ def run(event: str) -> None:
 
 
 def _give_up() -> None:
-    raise _Overtime("no answer within the deadline")
+    raise Overtime("no answer within the deadline")
 
 
 def _read_input() -> bytes:
@@ -57,10 +54,12 @@ def respond(event: str, data: bytes, now: float) -> str:
     reply, records = Reply(), []
     try:
         payload = _parse(data)
+        if is_from_another_host(payload):
+            return ""
         caller = Session(payload)
         folders = Folders(caller.project)
         store = Store(folders.state)
-        config, problem = load_config(folders, store)
+        config, problem = load_config(folders, store, has_time=event == "SessionStart")
         if problem:
             in_force = (
                 "The last good config stays in force" if config else "Nothing is routed until it is mended"
@@ -73,7 +72,7 @@ def respond(event: str, data: bytes, now: float) -> str:
             handler(payload, world, reply)
             records += world.records
         store.commit()
-    except (Exception, _Overtime) as fault:
+    except (Exception, Overtime) as fault:
         reply = Reply()
         records.append(
             {"t": now, "event": "error", "hook": event, "session": caller.id, "reason": _describe(fault)}
@@ -101,7 +100,7 @@ def _parse(data: bytes) -> Json:
 
 def _describe(fault: BaseException) -> str:
     """An exception's own text may quote the call, so only ours are logged in words."""
-    if isinstance(fault, BadPayload | _Overtime):
+    if isinstance(fault, BadPayload | Overtime):
         return str(fault)
     trace = fault.__traceback__
     while trace and trace.tb_next:

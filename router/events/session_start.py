@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.assist.briefing import briefing
+from router.state.folders import make_state_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def handle(payload: Json, world: World, reply: Reply) -> None:
+    make_state_private(world.folders)
     world.store.prune_sessions()
     if world.config["briefing"]["enabled"]:
         reply.context.append(briefing(world))

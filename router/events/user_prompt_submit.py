@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.base.codec import as_text
+from router.refusals import settle_refusals
 from router.state.memory import end_batch
 
 TYPE_CHECKING = False
@@ -15,6 +16,7 @@ _OFF_PREFIX = "no-router:"
 
 
 def handle(payload: Json, world: World, reply: Reply) -> None:
+    settle_refusals(world)
     # Esc at a permission prompt fires no event, so the last batch may never have ended.
     end_batch(world.agent)
     prompt, routing = as_text(payload.get("prompt")), world.config["promptRouting"]

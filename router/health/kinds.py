@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from router.base.paths import matches
-from router.policy.decision import AUTH, MISTAKE, RATE_LIMIT, TRANSPORT
+from router.config.compiled import HOST
+from router.policy.decision import AUTH, MISTAKE, RATE_LIMIT, REFUSED, TRANSPORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.config.compiled import Config
 
-HOST = "claude-code"
 # An error names its cause first; what follows may quote a file, or the call's own arguments.
 _HEAD = 600
 _SHOWN_AS = {"<tool_use_error>": "the host rejected its input", "PreToolUse:": "a hook blocked it"}
@@ -59,7 +59,8 @@ def error_failure(text: str, server: str, config: Config) -> Failure:
     found.sort()
     # A transport error may only be the envelope, as in "Error POSTing to endpoint: Unauthorized".
     inner = [match for match in found if match[2] in (AUTH, RATE_LIMIT)] if found[0][2] == TRANSPORT else []
-    _, _, kind, phrase = (inner or found)[0]
+    refusals = [match for match in found if match[2] == REFUSED]
+    _, _, kind, phrase = (refusals or inner or found)[0]
     return Failure(kind, phrase, text)
 
 

@@ -22,6 +22,7 @@ EVENTS = {
 }
 MAX_CONTEXT = 10_000
 _MAX_NAME = 256
+_OTHER_HOSTS_KEYS = ("timestamp", "sessionId", "toolName", "cursor_version", "conversation_id")
 
 
 class BadPayload(Exception):
@@ -43,6 +44,19 @@ class Session:
         self.cwd = as_text(payload.get("cwd")) or self.project
         self.permission_mode = as_text(payload.get("permission_mode"))
         self.transcript = as_text(payload.get("transcript_path"))
+
+
+def is_from_another_host(payload: Json) -> bool:
+    """Copilot CLI, Cursor and VS Code run Claude Code's hooks too, but have other tools and rules."""
+    session = system.environment("CLAUDE_CODE_SESSION_ID")
+    if session and session == payload.get("session_id"):
+        return False  # even when it was started from one of the others
+    return bool(
+        any(key in payload for key in _OTHER_HOSTS_KEYS)
+        or system.environment("CURSOR_VERSION")
+        or system.environment("CURSOR_PROJECT_DIR")
+        or (system.environment("COPILOT_CLI") and "transcript_path" not in payload)
+    )
 
 
 def tool_call(payload: Json) -> ToolCall:

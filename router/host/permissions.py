@@ -1,54 +1,36 @@
-"""The user's permission rules, sandbox and guard hooks, as they bear on one call.
-
-Rules are matched generously: a wrong "may match" only costs a redirect.
-"""
+"""The user's permission rules, sandbox and guard hooks, as they bear on one call."""
 
 from __future__ import annotations
 
 from router.base import system
-from router.base.codec import as_text, as_texts, encode
-from router.base.paths import absolute, matches, matches_glob, parent
+from router.base.codec import as_list, as_object, as_text, as_texts
+from router.base.paths import absolute, matches
+from router.base.urls import Url
 from router.classify.call import named_path, shell_command
 from router.config.compiled import split_tool
-from router.host.settings import matcher_covers
+from router.host.repository import checkout_roots
+from router.host.rules import Rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.classify.call import ToolCall
     from router.classify.work import Analysis
     from router.config.compiled import Config
+    from router.host.guards import FrontMatter
     from router.host.payload import Session
     from router.host.settings import SettingsFiles
 
 _FILE_RULES = ("Edit", "Write", "MultiEdit", "NotebookEdit", "Read")
 # In these modes an MCP tool without an allow rule is refused, or goes to a review that the call may not need.
 _MODES_WITHOUT_PROMPTS = ("dontAsk", "auto")
+_SANDBOX_LISTS = (
+    *(("filesystem", key) for key in ("denyWrite", "denyRead", "deny", "ask")),
+    ("credentials", "files"),
+)
+# The host asks before it writes these, whatever the mode. The rest of its list starts with a dot.
+_PROTECTED_NAMES = ("bunfig.toml", "lefthook*", "*-wrapper.properties", "pyrightconfig.json", ".*")
 _MAX_WRAPPER_WORDS = 12
-
-
-class Rule:
-    __slots__ = ("kind", "source", "specifier", "text", "tool")
-
-    def __init__(self, kind: str, text: str, source: str) -> None:
-        self.kind = kind
-        self.text = text
-        self.source = source
-        tool, _, rest = text.strip().partition("(")
-        self.tool = tool.strip()
-        self.specifier = rest.removesuffix(")").strip()
-
-    def __str__(self) -> str:
-        return f"the {self.kind} rule {self.text} in {self.source}"
-
-    def names(self, tool: str) -> bool:
-        server = split_tool(tool)[0]
-        return matches(self.tool, tool) or (bool(server) and self.tool == f"mcp__{server}")
-
-    def covers_command(self, text: str) -> bool:
-        pattern = " ".join(self.specifier.split())
-        if pattern.endswith(":*"):
-            pattern = pattern[:-2] + "*"
-        return matches(pattern or "*", text) or matches(pattern.removesuffix(" *"), text)
+_MAX_PATHS = 256
 
 
 class Permissions:
@@ -56,45 +38,63 @@ class Permissions:
         self._files = files
         self._session = session
         self._config = config
+        self._front_matter: FrontMatter | None = None
         self.unreadable = files.unreadable
         self.sandboxed = files.last("sandbox", "enabled") is True
-        self._allowing = self._rules("allow")
+        self._allowing = [rule for rule in self._rules("allow") if rule.is_parsed]
         self._restricting = self._rules("deny") + self._rules("ask")
 
     def _rules(self, kind: str) -> list[Rule]:
-        return [
-            Rule(kind, text, path)
-            for _, path, settings in self._files.layers
-            if isinstance(permissions := settings.get("permissions"), dict)
-            for text in as_texts(permissions.get(kind))
-        ]
+        rules = []
+        for _, path, settings in self._files.layers:
+            texts = as_object(settings.get("permissions")).get(kind) or []
+            rules += [Rule(kind, text, path) for text in as_texts(texts)]
+            if texts != as_texts(texts) and kind != "allow":
+                self.unreadable = path
+        return rules
+
+    def _sandbox_rules(self) -> list[Rule]:
+        """An edit tool runs outside the sandbox, so a path that the sandbox closes must stay with it."""
+        rules = []
+        for _, source, settings in self._files.layers:
+            for section, key in _SANDBOX_LISTS:
+                entries = as_object(as_object(settings.get("sandbox")).get(section)).get(key) or []
+                for entry in as_list(entries) or ([entries] if entries else []):
+                    path = as_object(entry).get("path", entry)
+                    paths = as_texts(path) or [as_text(path) or "//"]
+                    rules += [Rule("sandbox", f"Edit({each})", source) for each in paths]
+        return rules
+
+    def protected_part(self, path: str) -> str:
+        """The name in a path, given from the project down, that may make the host ask before a write."""
+        names = path.lower().strip("/").split("/")
+        if names[:2] == [".claude", "worktrees"] and len(names) > 3:
+            names = names[3:]
+        return next((name for name in names if any(matches(each, name) for each in _PROTECTED_NAMES)), "")
 
     def rule_against_call(self, call: ToolCall, analysis: Analysis) -> str:
         rules = self._restricting
         if self.sandboxed and shell_command(call, self._config):
-            # An edit tool runs outside the sandbox, so a path that the sandbox denies must stay with it.
-            denied = [
-                *self._files.values("sandbox", "filesystem", "denyWrite"),
-                *self._files.values("sandbox", "filesystem", "denyRead"),
-            ]
-            rules = rules + [
-                Rule("sandbox", f"Edit({path})", "your settings")
-                for paths in denied
-                for path in as_texts(paths)
-            ]
+            rules = rules + self._sandbox_rules()
         return next((str(rule) for rule in rules if self._may_match(rule, call, analysis)), "")
 
     def rule_against_tool(self, tool: str, command: str) -> str:
         for rule in self._restricting:
-            if rule.names(tool) and (rule.specifier in ("", "*") or split_tool(tool)[0]):
+            # The agent may give an argument that a rule on a parameter forbids.
+            is_open = rule.specifier in ("", "*") or (rule.parameter not in ("", "domain") and tool != "Bash")
+            if rule.names(tool) and (is_open or split_tool(tool)[0]):
                 return str(rule)
             if (
                 command
-                and rule.tool == "Bash"
-                and (rule.covers_command(f"{command} ") or rule.specifier.startswith(command))
+                and rule.names("Bash")
+                and (rule.covers_command(command) or rule.specifier.startswith(command))
             ):
                 return str(rule)
         return ""
+
+    def rule_hiding_files(self) -> str:
+        """A rule that keeps some files out of a built-in's search of a folder."""
+        return next((str(rule) for rule in self._restricting if rule.tool == "Read"), "")
 
     def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool:
         mode = self._session.permission_mode or self._files.last("permissions", "defaultMode")
@@ -103,6 +103,7 @@ class Permissions:
         is_shell = self._config.rung_of(call.tool) == "Bash"
         return (
             mode in _MODES_WITHOUT_PROMPTS
+            or True in self._files.values("permissions", "denyInsteadOfPrompting")
             or (mode == "acceptEdits" and bool(analysis.local) and not call.server)
             or (
                 is_shell
@@ -120,41 +121,26 @@ class Permissions:
             for rule in self._allowing
         )
 
-    def guard_missing(self, guarded: list[str], tool: str) -> str:
-        return self.hook_missing("PreToolUse", guarded, tool) or self._agents_own_guard()
+    def guard_missing(self, guarded: list[str], tool: str, proposed: str, paths: list[str]) -> str:
+        """A hook that may stop one of the `guarded` tools, and would not see `tool`."""
+        from router.host.guards import module_missing
 
-    def hook_missing(self, event: str, hooked: list[str], tool: str) -> str:
-        """Someone else's hook that sees one of the `hooked` tools and not `tool`."""
-        hooks = self._files.foreign_hooks(event)
+        hooks = (
+            self.hook_missing(event, guarded, tool, proposed, paths)
+            for event in ("PreToolUse", "PermissionRequest")
+        )
+        return next(filter(None, hooks), "") or module_missing(self._files)
 
-        def sees(name: str, matcher: str, condition: str) -> bool | None:
-            return (
-                matcher_covers(matcher, name)
-                if not condition or Rule("if", condition, "").names(name)
-                else False
-            )
+    def edit_hook_missing(self, editors: list[str], tool: str, paths: list[str]) -> str:
+        return self.hook_missing("PostToolUse", editors, tool, "Edit", paths)
 
-        entries = [
-            (path, matcher, as_text(hook.get("if")), hook.get("command") or encode(hook))
-            for path, matcher, hook in hooks
-        ]
-        seeing_tool = [
-            identity for _, matcher, condition, identity in entries if sees(tool, matcher, condition)
-        ]
-        for path, matcher, condition, identity in entries:
-            name = next((name for name in hooked if sees(name, matcher, condition) is not False), "")
-            if name and identity not in seeing_tool:
-                return f"the {event} hook on {name} in {path}"
-        return ""
+    def hook_missing(self, event: str, hooked: list[str], tool: str, proposed: str, paths: list[str]) -> str:
+        from router.host.guards import FrontMatter, hook_missing
 
-    def _agents_own_guard(self) -> str:
-        """A subagent's definition can carry hooks. Their matchers are YAML, so any such hook counts."""
-        folders = self._files.folders
-        for folder in (f"{folders.project}/.claude", folders.claude) if self._session.agent_type else ():
-            path = f"{folder}/agents/{self._session.agent_type}.md"
-            if b"PreToolUse:" in (system.read_file(path) or b""):
-                return f"the PreToolUse hook in {path}"
-        return ""
+        if missing := hook_missing(self._files, event, hooked, tool):
+            return missing
+        self._front_matter = self._front_matter or FrontMatter(self._files, self._session, paths)
+        return self._front_matter.hook_missing(event, [*hooked, proposed])
 
     def _approves(self, rule: Rule, call: ToolCall, analysis: Analysis) -> bool:
         if analysis.commands and rule.tool == "Bash" and not call.server:
@@ -164,66 +150,61 @@ class Permissions:
             working = [
                 command for command in analysis.commands if command.program in programs
             ] or analysis.commands
-            return any(rule.covers_command(" ".join(command.text.split())) for command in working)
+            return any(rule.covers_command(command.text) for command in working)
         is_editor = self._config.rung_of(call.tool) == "Edit" and rule.tool == "Edit"
         return (is_editor or rule.names(call.tool)) and self._may_match(rule, call, analysis)
 
     def _may_match(self, rule: Rule, call: ToolCall, analysis: Analysis) -> bool:
         command = shell_command(call, self._config)
-        if command and (rule.tool == "Bash" or rule.names(call.tool)):
+        is_named = rule.names(call.tool) or rule.tool == self._config.rung_of(call.tool)
+        if is_named and rule.covers_input(call.input):
+            return True
+        if command and (is_named or rule.tool == "Bash"):
             return any(map(rule.covers_command, _spellings(command, analysis)))
         if rule.tool in _FILE_RULES:
             return self._may_match_files(rule, call, analysis)
-        if not rule.names(call.tool):
-            return False
-        if rule.specifier.startswith("domain:"):
-            host = as_text(call.input.get("url")).lower().partition("://")[2].partition("/")[0]
-            return matches(f"*{rule.specifier[7:].lower().removeprefix('*.')}*", host)
-        return True
+        if is_named and rule.parameter == "domain":
+            host = Url(as_text(call.input.get("url"))).host
+            return matches(f"*{rule.specifier.partition(':')[2].strip().lower().strip('*.')}*", host)
+        return is_named
 
     def _may_match_files(self, rule: Rule, call: ToolCall, analysis: Analysis) -> bool:
-        cwd = self._session.cwd
-        if any(work.needs_shell for work in analysis.local):
-            return True  # we can't list the files that it touches
+        cwd, folders = self._session.cwd, self._files.folders
         paths = [path for work in analysis.local for path in work.paths]
         if path := named_path(call, self._config, cwd):
             paths.append(path)
+        if any(work.needs_shell for work in analysis.local):
+            return True  # we can't list the files that it touches
         if not rule.specifier:
-            return rule.names(call.tool) or (bool(paths) and rule.tool in ("Edit", "Read"))
+            reads = (
+                rule.tool == "Read" and bool(analysis.commands) and not analysis.adhoc and not analysis.cloud
+            )
+            return rule.names(call.tool) or reads or (bool(paths) and rule.tool in ("Edit", "Read"))
         for command in analysis.commands:
+            if any(word.glob for word in command.words):
+                return True
             paths += [*command.files, *(self._path(word, command.cwd or cwd) for word in command.args)]
-        paths += map(system.real_path, paths[:64])
-        return any(matches_glob(pattern, path, "/") for pattern in self._anchored(rule) for path in paths)
+        paths = list(dict.fromkeys(paths))
+        if len(paths) > _MAX_PATHS:
+            return True
+        roots = list(dict.fromkeys([cwd, folders.project, *checkout_roots(cwd)[:1]]))
+        return rule.covers_any([*paths, *map(system.real_path, paths)], roots, folders.home)
 
     def _path(self, word: str, cwd: str) -> str:
-        word = word.rpartition("@")[2]  # as in curl -d @file
+        word = word[:1024].rpartition("@")[2]  # as in curl -d @file
+        word = word.partition("=")[2] if word.startswith("-") else word
         return absolute(self._files.folders.home + word[1:] if word.startswith("~/") else word, cwd)
-
-    def _anchored(self, rule: Rule) -> list[str]:
-        """`//x` is absolute and `~/x` is at home. The anchor of other forms varies, so all are tried."""
-        pattern, folders = rule.specifier, self._files.folders
-        if pattern.startswith("//"):
-            return [pattern[1:]]
-        if pattern.startswith("~/"):
-            return [folders.home + pattern[1:]]
-        if pattern.startswith("/"):
-            return [folders.project + pattern, parent(rule.source) + pattern, pattern]
-        anywhere = (
-            []
-            if pattern.startswith(("./", "../")) and "/" in pattern[2:]
-            else [f"/**/{pattern.removeprefix('./')}"]
-        )
-        return [absolute(pattern, self._session.cwd), absolute(pattern, folders.project), *anywhere]
 
 
 def _spellings(command: str, analysis: Analysis) -> list[str]:
-    """The whole text, and each simple command with and without its wrappers."""
-    texts = [" ".join(command.split())]
+    """The whole text, and each simple command with and without its wrappers, redirects and heredoc."""
+    texts = [command]
     for simple in analysis.commands:
         words = simple.text.split()
         start = next(
             (at for at, word in enumerate(words[:_MAX_WRAPPER_WORDS]) if word.endswith(simple.program)), 0
         )
-        texts += [" ".join(words[at:]) for at in range(start + 1)]
-        texts.append(" ".join([simple.program, *simple.args]))
+        own = [*(" ".join(words[at:]) for at in range(start + 1)), " ".join([simple.program, *simple.args])]
+        body = simple.stdin.text if simple.stdin else None
+        texts += [*own, *(f"{text} {body}" for text in own if body)]
     return texts

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from router.base import system
 from router.base.codec import as_object, as_text, as_texts, read_object
-from router.base.paths import parent
+from router.base.paths import lineage
 from router.config.compiled import as_in_tool_names
 from router.host import settings
+from router.host.repository import checkout_roots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,11 +37,10 @@ def configured_servers(files: SettingsFiles) -> list[Server]:
     folders = files.folders
     user_folder = folders.claude if system.environment("CLAUDE_CONFIG_DIR") else folders.home
     user = read_object(system.read_file(f"{user_folder}/.claude.json")) if user_folder else {}
-    lineage = _lineage(folders.project)
     projects = as_object(user.get("projects"))
-    # The host files a project under its repository's root.
-    root = next((folder for folder in reversed(lineage) if system.status(f"{folder}/.git")), "")
-    local = as_object(projects.get(folders.project) or projects.get(root))
+    # The host files a project under its repository's root, and a worktree under its main checkout's.
+    keys = [*reversed(checkout_roots(folders.project)), folders.project]
+    local = as_object(next((projects[key] for key in keys if key in projects), None))
     variables = {
         name: as_text(value) for env in files.values("env") for name, value in as_object(env).items()
     }
@@ -59,7 +59,7 @@ def configured_servers(files: SettingsFiles) -> list[Server]:
         for part in settings.plugin_parts(folder, "mcpServers", ".mcp.json"):
             add("plugin", part.get("mcpServers", part), f"plugin:{plugin}:", {"CLAUDE_PLUGIN_ROOT": folder})
     add("user", user.get("mcpServers"))
-    for folder in lineage:
+    for folder in lineage(folders.project):
         add("project", read_object(system.read_file(f"{folder}/.mcp.json")).get("mcpServers"))
     add("local", local.get("mcpServers"))
     for folder in settings.MANAGED_FOLDERS:
@@ -70,11 +70,6 @@ def configured_servers(files: SettingsFiles) -> list[Server]:
         if name in found:
             found[name].state = DISABLED
     return list(found.values())
-
-
-def _lineage(folder: str) -> list[str]:
-    """From the root down to `folder`."""
-    return [folder] if folder == "/" else [*_lineage(parent(folder)), folder]
 
 
 def _approval(name: str, local: Json, files: SettingsFiles) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base import system
 from router.base.codec import as_list, as_object, as_text, decode, read_object
+from router.host.repository import checkout_roots
 from router.state.folders import LAUNCHER
 
 TYPE_CHECKING = False
@@ -31,6 +32,10 @@ class SettingsFiles:
         self.unreadable = ""
         for scope in ("user", "project", "local"):
             self._add(scope, settings_path(folders, scope))
+        for root in checkout_roots(folders.project):
+            if root != folders.project:
+                self._add("local", f"{root}/.claude/settings.local.json")
+        self._add("managed", folders.claude and f"{folders.claude}/remote-settings.json")
         for folder in filter(system.status, MANAGED_FOLDERS):
             self._add("managed", f"{folder}/managed-settings.json")
             for name in system.list_folder(drop_ins := f"{folder}/managed-settings.d"):
@@ -104,9 +109,13 @@ def is_ours(hook: object) -> bool:
     return f'{LAUNCHER}";' in as_text(as_object(hook).get("command"))
 
 
+def plugin_manifest(folder: str) -> Json:
+    return read_object(system.read_file(f"{folder}/.claude-plugin/plugin.json"))
+
+
 def plugin_parts(folder: str, key: str, default_file: str) -> list[Json]:
     """A plugin gives hooks or servers in a usual file, and inline or as more files in its manifest."""
-    declared = read_object(system.read_file(f"{folder}/.claude-plugin/plugin.json")).get(key)
+    declared = plugin_manifest(folder).get(key)
     parts = [default_file, *(as_list(declared) or [declared])]
     return [
         read_object(system.read_file(f"{folder}/{part}")) if isinstance(part, str) else as_object(part)

@@ -14,7 +14,7 @@ from router.health.cache import LISTING, empty_listing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from io import FileIO
 
     from router.base.codec import Json
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 CURSOR = {"offset": 0, "mark": "", "listing": LISTING}
 
 _LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
+_REFUSAL_MARKS = (b'"user-rejected"', b'"User rejected tool use"')
+_RECENT_BYTES = 512 << 10
 _SERVER_LISTS = {
     "pending": "pendingMcpServers",
     "needsAuth": "needsAuthMcpServers",
@@ -71,7 +73,7 @@ def _catch_up(file: FileIO, cursor: Json) -> bool:
         if end := chunk.rfind(b"\n") + 1:  # a line without its end is still being written
             lines, parts = b"".join([*parts[:-1], chunk[:end]]), [chunk[end:]]
             offset += len(lines)
-            for line in _listing_lines(lines):
+            for line in _lines_with(_LISTING_MARKS, lines):
                 changed |= fold(cursor["listing"], read_object(line))
     if changed or offset - cursor["offset"] > _LAG_BYTES:
         cursor.update(offset=offset, mark=_mark(file, offset))
@@ -83,9 +85,9 @@ def _mark(file: FileIO, offset: int) -> str:
     return digest(file.read(min(offset, _MARK_BYTES)).decode("latin-1"))
 
 
-def _listing_lines(lines: bytes) -> list[bytes]:
+def _lines_with(marks: Iterable[bytes], lines: bytes) -> list[bytes]:
     spans = set()
-    for mark in _LISTING_MARKS:
+    for mark in marks:
         end = 0
         while (at := lines.find(mark, end)) >= 0:
             end = lines.index(b"\n", at)
@@ -125,6 +127,25 @@ def _apply_delta(listing: Json, delta: Json, added: list[str], removed: set[str]
         if theirs in delta:
             servers = [as_object(server).get("name", server) for server in as_list(delta[theirs])]
             listing[ours] = as_texts(servers)[:_MAX_NAMES]
+
+
+def refused_calls(path: str) -> list[Json]:
+    """The recent calls to which the user said a plain No, which fires none of our events."""
+    try:
+        with open(path if system.is_file(path) else "", "rb", buffering=0) as file:
+            file.seek(max(file.seek(0, 2) - _RECENT_BYTES, 0))
+            recent = file.read() + b"\n"
+    except OSError:
+        return []
+    ids = {
+        as_text(as_object(block).get("tool_use_id"))
+        for record in map(read_object, _lines_with(_REFUSAL_MARKS, recent))
+        if record.get("toolDenialKind") == "user-rejected"
+        or record.get("toolUseResult") == "User rejected tool use"
+        for block in as_list(as_object(record.get("message")).get("content"))
+    } - {""}
+    records = map(read_object, _lines_with([f'"{each}"'.encode(errors="replace") for each in ids], recent))
+    return [call for record in records for call in calls_in(record) if as_text(call["tool_use_id"]) in ids]
 
 
 def calls_in(record: Json) -> Iterator[Json]:

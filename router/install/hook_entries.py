@@ -11,11 +11,12 @@ from router.config.compiled import Config
 from router.config.textfile import parse_object, read_text
 from router.host.payload import EVENTS
 from router.host.settings import SettingsFiles, hooks_in, is_ours, matcher_covers, settings_path
-from router.install.files import Change
+from router.install.files import Change, backup_path, check_links
 from router.install.json_edit import rewrite
 from router.install.launcher import hook_command
 from router.install.matchers import pre_tool_matcher, routed_tools
 from router.state.folders import Folders
+from router.state.store import Store
 
 _TIMEOUT_SECONDS = 5
 
@@ -33,6 +34,8 @@ def our_entries(config: Config) -> Json:
 def settings_change(folders: Folders, scope: str, entries: Json) -> Change:
     """The settings file with exactly these entries of ours; none, to uninstall."""
     path = Path(settings_path(folders, scope))
+    if scope != "user":
+        check_links(path, folders, is_settings=True)
     before = read_text(path)
     settings = parse_object(before.text, path)
     hooks = settings.get("hooks", {})
@@ -41,6 +44,7 @@ def settings_change(folders: Folders, scope: str, entries: Json) -> Change:
             f'{path}: "hooks" must be an object of lists', "correct the file; it has not been changed"
         )
     merged = dict(hooks)
+    installed = (is_ours(hook) for event in EVENTS for _, hook in hooks_in(settings, event))
     for event in dict.fromkeys([*hooks, *entries]):
         if isinstance(groups := hooks.get(event, []), list):
             merged[event] = _with_entry(groups, entries.get(event))
@@ -51,9 +55,24 @@ def settings_change(folders: Folders, scope: str, entries: Json) -> Change:
     changed = settings | {"hooks": merged}
     if not merged:
         del changed["hooks"]
+    if not changed and str(path) in created_files(Store(folders.launcher, dry=True)):
+        return Change(path, before, "", removes=True)
     # The local file may hold secrets and git ignores it; a backup beside it would get committed.
-    folder = Path(folders.state) if scope == "local" and folders.state else path.parent
-    return Change(path, before, rewrite(before.text, changed, before.line_end), folder / f"{path.name}.bak")
+    backup = backup_path(path, folders, beside=scope != "local" and not any(installed))
+    return Change(path, before, rewrite(before.text, changed, before.line_end), backup)
+
+
+def created_files(store: Store) -> list[str]:
+    """The settings files that we made, and so may remove."""
+    paths: list[str] = store.document("installs.json", {"created": [""]})["created"]
+    return paths
+
+
+def note_install(folders: Folders, path: Path, is_created: bool) -> None:
+    store = Store(folders.launcher)
+    paths = created_files(store)
+    paths[:] = [*(other for other in paths if other != str(path)), *([str(path)] if is_created else [])]
+    store.commit()
 
 
 def _with_entry(groups: list[Any], entry: Json | None) -> list[Any]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from router.base.paths import basename, matches_any
+from router.base.urls import Url
 from router.classify.call import shell_command
-from router.classify.systems import operation_of, same_host, split_url, system_reached
+from router.classify.systems import operation_of, same_host, system_reached
 from router.config.compiled import DOWNLOAD, SYSTEM_MCP
 from router.policy.decision import DOWNLOAD_STEP, RECIPE_STEP, Offer, Skip
 from router.policy.downloads import has_tried_whole, is_tool_spent, left_out_by
@@ -32,9 +33,9 @@ class CloudJob(Job):
         self.work = analysis.cloud[0]
         self.program = self.work.program
         self._known_inputs: dict[str, Json] = {}  # by tool, where the agent must add to them
-        self.origin = split_url(self.work.url)[0]
+        self.origin = Url(self.work.url).origin
         # An unknown system's path may itself be a secret, as a webhook's is.
-        self.subject = split_url(self.work.url)[1]
+        self.subject = Url(self.work.url).authority
         systems = [system_reached(work, self.config, facts.server_urls) for work in analysis.cloud]
         self.operations = [
             operation_of(work, system, call)
@@ -197,7 +198,7 @@ class CloudJob(Job):
         if self.work.via == "cli":
             return ""
         page = (self.operation.stored or {}).get("page", "").replace("{id}", self.operation.id)
-        origin = self.origin or next((split_url(url)[0] for url in self.facts.server_urls(self.system)), "")
+        origin = self.origin or next((Url(url).origin for url in self.facts.server_urls(self.system)), "")
         if "://" not in page:
             page = origin and origin + page
         request = (

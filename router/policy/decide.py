@@ -71,6 +71,7 @@ def _name(decision: Decision, ladder: Ladder, offer: Offer, mode: str) -> None:
         _advise_once(decision, job, (offer.advice, messages.rung_advice(offer)), offer.tool)
         return
     decision.action, decision.tool, decision.options = REDIRECT, offer.tool, ladder.options()
+    decision.is_private = job.is_private()
     decision.message = messages.redirect(offer, job, mode)
     decision.as_advice = messages.advice(offer, job)
     if mode == "advise":

@@ -19,6 +19,8 @@ MISTAKE, TRANSPORT, RATE_LIMIT, AUTH, ABSENT, REFUSED = (
     "refused",
 )
 
+UNREAD = "unread"  # the host wants the file read first, which says nothing against the tool
+
 # Offers that lead towards a job without finishing it, and the last resort.
 DOWNLOAD_STEP, RECIPE_STEP, ASK_STEP = "download", "recipe", "ask"
 
@@ -98,7 +100,7 @@ class Offer:
 
 class Decision:
     __slots__ = (
-        "action", "advice", "as_advice", "classes", "compound", "message", "notice", "options",
+        "action", "advice", "as_advice", "classes", "compound", "is_private", "message", "notice", "options",
         "paths", "program", "reason", "repeat", "route", "settled", "subject",
         "targets", "tool", "trace", "would",
     )  # fmt: skip
@@ -116,6 +118,7 @@ class Decision:
         self.would = ""  # the action that shadow mode held back
         self.notice = ""  # for the user, not the agent
         self.compound = False
+        self.is_private = False  # no report may quote the call
         self.repeat = False
         self.settled = False  # what has gone before lets it through, so no other route may stop it
         self.options: list[Json] = []  # the usable rungs, best first

@@ -43,6 +43,10 @@ def retry_message(tool: str, reason: str) -> str:
     )
 
 
+def read_first_message(tool: str) -> str:
+    return f"tool-router: {tool} works, but needs the file read first. Read it, then {tool} again."
+
+
 def next_way(
     tool: str, kind: str, reason: str, may_have_written: bool, target: str, record: Json, facts: Facts
 ) -> tuple[str, Json | None]:

@@ -34,6 +34,16 @@ class Job:
         self.targets: list[str] = []
         self.paths: list[str] = []
         self.files: list[str] = []  # when the targets are files, their paths in the same order
+        self._is_private: bool | None = None
+
+    def is_private(self) -> bool:
+        """Whether the call's text may be a secret file's."""
+        if self._is_private is None:
+            from router.policy.secrets import is_secret_file, touches_secret_file
+
+            is_named = any(is_secret_file(path, self.facts) for path in self.paths)
+            self._is_private = is_named or touches_secret_file(self.analysis, self.facts)
+        return self._is_private
 
     def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
         """Why the ladder doesn't apply, with any (name, text) of advice to give instead."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from router.base.codec import encode
 from router.base.credentials import may_hold_credential
 from router.base.paths import basename
-from router.policy.safeguards import is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +29,7 @@ def redirect(offer: Offer, job: Job, mode: str) -> str:
     sentences = [
         f"tool-router: use {offer.tool} for this: {job.why}.",
         offer.how,
+        _read_first(offer, job),
         loading(offer.tool, offer.deferred),
         _other_files(offer, job),
         f"Add {', '.join(missing)} to the arguments below."
@@ -57,6 +57,12 @@ def loading(tool: str, deferred: bool) -> str:
     return f"Load it with ToolSearch select:{tool} first." if deferred else ""
 
 
+def _read_first(offer: Offer, job: Job) -> str:
+    records = [job.facts.agent["jobs"].get(target) for target in job.targets]
+    is_unread = offer.acts_as == "editor" and any(record and record["unread"] for record in records)
+    return "Read the file first." if is_unread else ""
+
+
 def _other_parts(offer: Offer, job: Job) -> str:
     """What the named call leaves undone. An agent that ran a part again would make its edit twice."""
     analysis = job.analysis
@@ -81,8 +87,7 @@ def can_show(value: object, job: Job) -> bool:
     """Whether a message may repeat a value of the call, or text of its file."""
     if not isinstance(value, str):
         return True
-    is_secret = any(is_secret_file(path, job) for path in job.paths)
-    return not (is_secret or len(value) > _MAX_VALUE or may_hold_credential(value))
+    return not (job.is_private() or len(value) > _MAX_VALUE or may_hold_credential(value))
 
 
 def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:

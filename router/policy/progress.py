@@ -91,6 +91,13 @@ def note_success(record: Json, call: ToolCall, rung: str, step: str) -> None:
         add_bounded(record["ran"], call.fingerprint(), _MAX_INPUTS)
 
 
+def note_unread(memory: Json, record: Json, rung: str) -> bool:
+    """Returns whether this is the first batch in which the file was not read: that one is no failure."""
+    note_attempt(memory, record, rung)
+    record["unread"] = record["unread"] or [memory["batch"]]
+    return bool(record["unread"] == [memory["batch"]])
+
+
 def note_failure(record: Json, call: ToolCall, rung: str, step: str, kind: str, reason: str) -> bool:
     """Returns whether the agent may try the same tool again."""
     if kind == MISTAKE and step == DOWNLOAD_STEP:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from router.base.paths import absolute, basename, is_inside, matches_glob
+from router.base.paths import basename, is_inside
 from router.config.compiled import split_tool
 from router.policy.decision import RECIPE_STEP, Skip
+from router.policy.secrets import below_project, is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.policy.decision import Offer
     from router.policy.job import Job
 
-_PROTECTED = (".git", ".claude")
-_COUNTERPARTS = {"editor": ["Edit", "Write", "NotebookEdit"], "shell": ["Bash"], "other": []}
+_EDITORS = ["Edit", "Write", "NotebookEdit"]
 
 
 def check_safeguards(offer: Offer, job: Job) -> None:
@@ -21,9 +21,12 @@ def check_safeguards(offer: Offer, job: Job) -> None:
         raise Skip(f"safeguard: {rule} covers it", "change that rule")
     if split_tool(offer.tool)[0]:
         _check_mcp_tool(offer, job)
-    elif offer.acts_as == "editor" and _leaves_sandbox(job, [job.call.tool]) and _outside(job, job.paths):
-        raise Skip("safeguard: the sandbox limits this command outside the project", _opt_out("sandbox"))
-    elif offer.acts_as == "shell" and job.config.tool(job.call.tool)["role"] != "shell":
+        return
+    if _leaves_sandbox(job, [job.call.tool]) and offer.tool != job.call.tool:
+        stays_inside = offer.acts_as == "editor" or "$path" in str(job.config.tool(offer.tool)["arguments"])
+        if not stays_inside or _outside(job, job.paths) or _protected(job, job.paths):
+            raise Skip("safeguard: the sandbox limits this command, and not that tool", _opt_out("sandbox"))
+    if offer.acts_as == "shell" and offer.tool != job.call.tool:
         _check_guards(offer, job, [job.call.tool])
 
 
@@ -35,9 +38,7 @@ def _check_mcp_tool(offer: Offer, job: Job) -> None:
         raise Skip(f"safeguard: the rules in {settings.unreadable} can't be read", "correct that file")
     if offer.step != RECIPE_STEP:
         _check_files(offer, job)
-    # Moving a shell's edit to an editor is the point of the route; only editors' guards count against it.
-    is_shell_edit = offer.acts_as == "editor" and job.config.tool(job.call.tool)["role"] == "shell"
-    counterparts = _COUNTERPARTS[offer.acts_as] + ([] if is_shell_edit else [job.call.tool])
+    counterparts = _counterparts(offer, job)
     if _leaves_sandbox(job, counterparts):
         raise Skip("safeguard: Bash runs in the sandbox, and this tool would not", _opt_out("sandbox"))
     _check_guards(offer, job, counterparts)
@@ -55,64 +56,68 @@ def _check_mcp_tool(offer: Offer, job: Job) -> None:
         )
 
 
+def _counterparts(offer: Offer, job: Job) -> list[str]:
+    """The built-ins whose protections an MCP tool would miss. A project can only add to them."""
+    role = job.config.trusted_role(offer.tool)
+    is_editor = "editor" in (role, offer.acts_as) or (role != "shell" and bool(job.analysis.local))
+    counterparts = [*(_EDITORS if is_editor else ()), *(["Bash"] if "shell" in (role, offer.acts_as) else ())]
+    # Moving a shell's edit to an editor is the point of the route; only editors' guards count against it.
+    is_shell_edit = role == "editor" and job.config.tool(job.call.tool)["role"] == "shell"
+    return counterparts if is_shell_edit else [*counterparts, job.call.tool]
+
+
 def _check_guards(offer: Offer, job: Job, counterparts: list[str]) -> None:
-    if job.config["safeguards"]["guardHooks"] and (
-        guard := job.facts.settings.guard_missing(counterparts, offer.tool)
-    ):
+    switches, settings = job.config["safeguards"], job.facts.settings
+    if not switches["guardHooks"]:
+        return
+    key, hook = "guardHooks", settings.guard_missing(counterparts, offer.tool, job.call.tool, job.paths)
+    editors = [tool for tool in counterparts if tool in _EDITORS]
+    if not hook and editors and switches["editHooks"]:
+        key, hook = "editHooks", settings.edit_hook_missing(editors, offer.tool, job.paths)
+    if hook:
         raise Skip(
-            f"safeguard: {guard} would not see this tool",
-            f"add {offer.tool} to that hook's matcher, or {_opt_out('guardHooks')}",
+            f"safeguard: {hook} would not see this tool",
+            f"add {offer.tool} to that hook's matcher, or {_opt_out(key)}",
         )
 
 
 def _check_files(offer: Offer, job: Job) -> None:
-    paths = job.paths + _paths_in_open_set(job)
+    facts, paths = job.facts, job.paths
+    if offer.acts_as != "editor" and job.analysis.commands:
+        from router.policy.reach import reach_of
+
+        paths = list(dict.fromkeys(paths + reach_of(job.analysis, facts)))
     if outside := _outside(job, paths):
-        raise Skip(f"safeguard: {outside} is outside the project")
-    remote_servers = job.config["safeguards"]["offMachineServers"]
-    sends_content = job.config.server_key(split_tool(offer.tool)[0]) in remote_servers
-    for path in {*paths, *map(job.facts.real_path, paths)}:
-        if folder := next((name for name in _below_project(path, job).split("/") if name in _PROTECTED), ""):
-            raise Skip(f"safeguard: the host protects {folder}")
-        if sends_content and is_secret_file(path, job):
-            raise Skip(
-                f"safeguard: {basename(path)} may hold secrets, and this tool sends content off the machine",
-                'change "safeguards.secretFiles" in your user config',
-            )
-
-
-def is_secret_file(path: str, job: Job) -> bool:
-    below = _below_project(path, job)
-    return any(
-        matches_glob(pattern.lower(), below, "/") for pattern in job.config["safeguards"]["secretFiles"]
+        raise Skip(
+            f"safeguard: {outside} is outside the project"
+            if outside != "/"
+            else "safeguard: it may reach outside the project"
+        )
+    if name := _protected(job, paths):
+        raise Skip(f"safeguard: the host may protect {name}")
+    searches = "search-text" in job.config.tool(job.call.tool)["capabilities"] or any(
+        map(facts.is_folder, job.paths)
     )
-
-
-def _below_project(path: str, job: Job) -> str:
-    """The folders above the project say nothing of a file. Lower case, since a disk may ignore case."""
-    roots = (job.facts.place.project, job.facts.real_path(job.facts.place.project))
-    return next((path[len(root) :] for root in roots if is_inside(path, root)), path).lower()
-
-
-def _paths_in_open_set(job: Job) -> list[str]:
-    """Where a command's files aren't known, whatever it names or runs in may be among them."""
-    if all(work.paths and not work.needs_shell for work in job.analysis.local):
-        return []
-    place, paths = job.facts.place, []
-    for command in job.analysis.commands:
-        paths.append(command.cwd or "/")
-        for word in command.args:
-            word = word.replace("$HOME", "~", 1)
-            if word.startswith(("/", "~", ".")) and word != "/dev/null":
-                paths.append(
-                    absolute((place.home or "/") + word[1:] if word[0] == "~" else word, command.cwd)
-                )
-    return [path for path in paths if not place.is_scratch(path)]
+    if searches and (rule := facts.settings.rule_hiding_files()):
+        raise Skip(f"safeguard: {rule} may cover a file in that folder", "change that rule")
+    sent = paths if job.config.may_send_content(offer.tool) else []
+    if secret := next((basename(path) for path in sent if is_secret_file(path, facts)), ""):
+        raise Skip(
+            f"safeguard: {secret} may hold secrets, and this tool may send content off the machine",
+            'change "safeguards.secretFiles" in your user config',
+        )
 
 
 def _outside(job: Job, paths: list[str]) -> str:
     project = job.facts.real_path(job.facts.place.project)
     return next((path for path in paths if not is_inside(job.facts.real_path(path), project)), "")
+
+
+def _protected(job: Job, paths: list[str]) -> str:
+    spellings = (
+        below_project(each, job.facts) for path in paths for each in (path, job.facts.real_path(path))
+    )
+    return next(filter(None, map(job.facts.settings.protected_part, spellings)), "")
 
 
 def _leaves_sandbox(job: Job, tools: list[str]) -> bool:

@@ -114,9 +114,9 @@ class Replay:
             add_bounded(rule["examples"], self._example(call, decision), _EXAMPLES_PER_RULE)
 
     def _example(self, call: ToolCall, decision: Decision) -> str:
-        """A command's first line, unless it may hold a credential."""
+        """A command's first line, unless it may hold a credential or a secret file's content."""
         line = shell_command(call, self._config).strip().partition("\n")[0]
-        if not line or CLOUD in decision.classes or may_hold_credential(line):
+        if not line or decision.is_private or CLOUD in decision.classes or may_hold_credential(line):
             line = f"{decision.program} ... {decision.subject}"
         return line[:_EXAMPLE_LENGTH]
 

@@ -19,7 +19,7 @@ from router.config.lint import ERROR, WARNING, Finding, lint_config
 from router.dry_run import DryWorld
 from router.health.cache import probed_tools
 from router.host.payload import EVENTS
-from router.install.claude_md import docs_change, has_section
+from router.install.claude_md import docs_changes, has_section, hides_agents_files
 from router.install.hook_entries import installed_hooks, unmatched_tools
 from router.install.launcher import hook_command
 from router.policy.decision import HEALTHY
@@ -122,7 +122,7 @@ def _hooks_run(world: DryWorld) -> Iterator[Finding]:
                 command for _, _, command in installed_hooks(world.settings_files, event)
             ):
                 # Settings come with the repository, so a command that we didn't write is not run.
-                if command != hook_command(event):
+                if command not in (hook_command(event), hook_command(event, tells=False)):
                     yield Finding(ERROR, f"the {event} hook's command has been changed", _INSTALL)
                     continue
                 ran = True
@@ -182,15 +182,22 @@ def _config(world: DryWorld) -> Iterator[Finding]:
 
 
 def _docs(world: DryWorld) -> Iterator[Finding]:
+    folders, sync = world.folders, "run `tool-router sync-docs`"
     try:
-        if not has_section(world.folders):
+        if hides_agents_files(folders):
             yield Finding(
-                WARNING, "CLAUDE.md has no Dynamic Tool Router section", "run `tool-router sync-docs`"
+                WARNING,
+                "the CLAUDE.md that tool-router created keeps AGENTS.md from the model",
+                f"{sync}; if CLAUDE.md has text of yours too, make its first line @AGENTS.md",
             )
-        elif docs_change(world.folders, read_committed_config(world.folders)).is_needed:
-            yield Finding(WARNING, "CLAUDE.md has drifted from the config", "run `tool-router sync-docs`")
+        elif all(scope != "project" for scope, _, _ in installed_hooks(world.settings_files, "PreToolUse")):
+            return  # the section belongs to the project's own install
+        elif not has_section(folders):
+            yield Finding(WARNING, "CLAUDE.md has no Dynamic Tool Router section", sync)
+        elif (change := docs_changes(folders, read_committed_config(folders))[0]).is_needed:
+            yield Finding(WARNING, f"{change.path.name} has drifted from the config", sync)
         else:
-            yield Finding(OK, "CLAUDE.md matches the config")
+            yield Finding(OK, f"{change.path.name} matches the config")
     except UserError as error:
         yield Finding(WARNING, str(error), error.hint)
 
@@ -226,7 +233,7 @@ def _mcp_tools(world: DryWorld) -> Iterator[Finding]:
         name = standing.name if standing.state == HEALTHY else f"mcp__{names[server]}__{bare}"
         counterparts = ["Edit", "Write"] if entry["role"] == "editor" else ["Bash"]
         for event, kind in (("PreToolUse", "a guard"), ("PostToolUse", "such as a formatter")):
-            if hook := world.settings.hook_missing(event, counterparts, name):
+            if hook := world.settings.hook_missing(event, counterparts, name, counterparts[0], []):
                 yield Finding(
                     WARNING, f"{name} would miss {hook} ({kind})", f"add {name} to that hook's matcher"
                 )

@@ -52,6 +52,13 @@ def _from_environment(name: str) -> str:
     return absolute(value, "/") if value.startswith("/") else ""
 
 
+def make_state_private(folders: Folders) -> None:
+    """The first release left a folder, and a backup of local settings in it, open to other users."""
+    for path in (parent(folders.state), folders.state, f"{folders.state}/settings.local.json.bak"):
+        if folders.state:
+            system.make_private(path)
+
+
 def shipped(name: str) -> str:
     """The `hooks` or `tool-router` folder: inside the package in a wheel, beside it in a checkout."""
     package = parent(parent(__file__))

@@ -32,6 +32,7 @@ JOB = {
     "inputs": [""],  # digests of the calls that were redirected
     "ran": [""],  # and of those that then succeeded
     "mistakes": [""],  # tools that have had their one retry
+    "unread": [0],  # the batches in which the host wanted the file read first
     "failed": {"*": {"rung": "", "kind": "", "reason": ""}},
     "passes": False,
     "done": "",  # the rung that finished it

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from router.base.errors import Overtime
 from router.config.layers import read_config
 from router.state.folders import Folders
 from tests.support.agent import SED, Agent
@@ -137,3 +138,35 @@ def test_a_server_can_be_given_an_alias(box):
 def test_a_user_extends_the_verb_tables(box, explain):
     box.configure(programs={"acme": {"verbs": {"ship": True}}})
     assert explain("acme ship web")["classes"] == ["cloud-modify"]
+
+
+@pytest.mark.faults
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("/* " * 300_000, "not valid JSON"),
+        ('"\\' * 400_000, "not valid JSON"),
+        (" " * (1 << 20) + "{}", "larger than 1 MB"),
+    ],
+    ids=["comments", "strings", "size"],
+)
+def test_a_huge_config_is_refused_once_with_its_cause(box, text, cause):
+    """Read in quadratic time, the first two would never finish."""
+    box.write("tool-router/tool-router.json", text)
+    assert cause in Agent(box).bash("ls").notice
+    assert Agent(box).bash("ls").silent
+
+
+@pytest.mark.faults
+def test_a_config_that_runs_past_the_deadline_is_tried_again_only_when_a_session_starts(box, monkeypatch):
+    def run_over(folders):
+        tries.append(1)
+        raise Overtime
+
+    agent, tries = Agent(box), []
+    with monkeypatch.context() as patch:
+        patch.setattr("router.config.layers.read_config", run_over)
+        assert "too long" in agent.bash(SED).notice
+        assert agent.bash(SED).silent and tries == [1]
+    agent.start()
+    assert agent.bash(SED).named == "Edit"

@@ -86,3 +86,17 @@ def test_two_installs_count_one_failure_once(agent):
     for _ in range(2):
         agent.fire("PostToolUseFailure", **call, error="Connection closed")
     assert is_named(agent)
+
+
+def test_calls_in_flight_when_it_opens_do_not_lengthen_the_wait(agent):
+    for _ in range(5):
+        fail(agent)
+    agent.now += 30
+    assert is_named(agent)
+
+
+def test_the_job_on_trial_may_be_sent_there_again(box, agent):
+    box.configure(mode="strict")
+    fail(agent, "Rate limited")
+    agent.now += 30
+    assert [agent.edit(name=name).named for name in ("trial", "other", "trial")] == [MORPH, None, MORPH]

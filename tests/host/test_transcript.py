@@ -78,8 +78,10 @@ def test_only_what_is_new_is_read(box, monkeypatch):
     agent, cursor = Agent(box, "morph"), conform({}, transcript.CURSOR)
     agent.append(*[{"type": "user", "text": "x" * 60_000}] * 60, delta_record(["Late"]))
     assert {MORPH, "Late"} <= set(transcript.read_listing(str(agent.transcript), cursor)["deferred"])
-    scanned, scan = [], transcript._listing_lines
-    monkeypatch.setattr(transcript, "_listing_lines", lambda lines: scanned.append(lines) or scan(lines))
+    scanned, scan = [], transcript._lines_with
+    monkeypatch.setattr(
+        transcript, "_lines_with", lambda marks, lines: scanned.append(lines) or scan(marks, lines)
+    )
     agent.append({"type": "user"})
     assert MORPH in transcript.read_listing(str(agent.transcript), cursor)["deferred"]
     assert scanned == [b'{"type": "user"}\n']

@@ -1,6 +1,6 @@
 import pytest
 
-from router.install.claude_md import END, START
+from router.install.section import END, START
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_check_finds_drift_and_sync_mends_it_in_place(box, cli):
     assert box.read("CLAUDE.md").endswith(f"{END}\nAfter")
 
 
-@pytest.mark.parametrize("text", [START, f"{END}\n{START}", f"{START}{END}{START}{END}"])
+@pytest.mark.parametrize("text", [START, f"{END}\n{START}", f"{START}\n{END}\n" * 2])
 def test_broken_markers_are_refused(box, cli, text):
     box.write("CLAUDE.md", text)
     assert "markers" in cli("sync-docs").err and box.read("CLAUDE.md") == text

@@ -144,3 +144,57 @@ def test_the_rest_of_a_batch_follows_the_fallback(box):
         call = agent.call("Edit", file_path=box.path("app.py"), old_string=word, new_string="x")
         assert agent.fire("PreToolUse", **call) == ""
         agent.fire("PostToolUse", **call, tool_response={})
+
+
+UNREAD = "<tool_use_error>File has not been read yet. Read it first before writing to it.</tool_use_error>"
+
+
+def test_an_unread_file_is_to_be_read_and_then_edited(box):
+    agent = Agent(box)
+    agent.bash(SED)
+    context = agent.edit(unrun=UNREAD).context
+    assert "Read it, then Edit again" in context and "Bash" not in context
+    answer = agent.bash(SED)
+    assert answer.named == "Edit" and "Read the file first" in answer.denial
+    assert agent.bash(SED).silent
+
+
+def test_the_shell_is_no_way_around_reading_the_file(box):
+    agent = Agent(box)
+    calls = [agent.call("Edit", **agent.edit_input("Edit")) | {"tool_response": UNREAD} for _ in range(3)]
+    assert Answer(agent.fire("PostToolBatch", tool_calls=calls)).silent
+    assert "Read the file first" in agent.bash(SED).denial
+
+
+@pytest.mark.parametrize("errors", [["Refusing to write it: a reason that is new"], [UNREAD, UNREAD]])
+def test_strict_mode_gives_way_to_an_editor_that_keeps_refusing(box, errors):
+    box.configure(mode="strict")
+    agent = Agent(box)
+    for error in errors:
+        assert agent.bash(SED).named == "Edit"
+        assert "tool-router" in agent.edit(unrun=error).context
+    assert agent.bash(SED).silent
+
+
+def test_an_unknown_reason_for_not_running_leads_to_no_other_tool(agent):
+    agent.bash(SED)
+    assert agent.edit(MORPH, unrun="A policy that is new says no").silent
+    assert agent.bash(SED).silent
+
+
+@pytest.mark.parametrize("prompts", [[], ["Try again"]])
+def test_a_plain_no_is_seen_in_the_transcript(box, agent, prompts):
+    box.configure(mode="strict")
+    assert agent.bash(SED).named == MORPH
+    call = agent.call(MORPH, **agent.edit_input(MORPH))
+    agent.fire("PreToolUse", **call)
+    use = {"type": "tool_use", "id": call["tool_use_id"], "name": MORPH, "input": call["tool_input"]}
+    result = {"type": "tool_result", "tool_use_id": call["tool_use_id"], "content": USER_SAID_NO}
+    agent.append(
+        {"type": "assistant", "message": {"content": [use]}},
+        {"type": "user", "message": {"content": [result]}, "toolDenialKind": "user-rejected"},
+    )
+    for prompt in prompts:
+        agent.prompt(prompt)
+    assert agent.bash(SED).silent
+    assert agent.bash("sed -i s/a/b/ other.py").named == EDIT_BLOCK

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.base.credentials import may_hold_credential
-from router.classify.systems import split_url
+from router.base.urls import Url
 from router.policy.carry import cannot
 from router.policy.carry.flags import literal, split_flags
 from router.policy.carry.repository import add_repository
@@ -32,7 +32,7 @@ def carried_values(work: CloudWork, operation: Operation, job: Job) -> Json:
         values = request_values(command, work, forms, system, job)
     else:
         values = _cli_values(command, work, forms, job)
-    if forge and any(split_url(url)[1] != forge["host"] for url in facts.server_urls(system)):
+    if forge and any(Url(url).authority != forge["host"] for url in facts.server_urls(system)):
         raise cannot(f"the server is set up for another {system['title']} instance")
     if forge and work.via == "cli":
         slots = [slot for inputs in operation.entry["inputs"].values() for slot in inputs.values()]

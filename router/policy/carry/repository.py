@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.classify.systems import split_url
+from router.base.urls import Url
 from router.policy.carry import cannot
 from router.policy.carry.git_files import find_checkout
 from router.policy.carry.values import is_name
@@ -52,7 +52,7 @@ def add_repository(
 def _repository(text: str, host: str, short: bool = False) -> tuple[str, str]:
     """(owner, name) from a git URL, or with `short` also from [HOST/]OWNER/NAME."""
     if "://" in text:
-        _, found, path = split_url(text)
+        found, path = Url(text).authority, Url(text).path
     elif ":" in text:
         found, _, path = text.rpartition("@")[2].partition(":")
     elif short:

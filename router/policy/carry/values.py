@@ -8,7 +8,7 @@ from router.classify.work import Analysis
 from router.policy.carry import cannot
 from router.policy.carry.flags import literal
 from router.policy.decide import MAX_BLOCKED_BYTES
-from router.policy.safeguards import is_secret_file
+from router.policy.secrets import is_secret_file
 from router.shell.command import Word
 
 TYPE_CHECKING = False
@@ -98,7 +98,7 @@ def file_text(name: str, command: Command, job: Job) -> str | None:
     is_open = is_inside(real, facts.real_path(place.project)) or place.is_temp(real)
     for path in (named, real):
         read = ToolCall("Read", {"file_path": path})
-        if not is_open or is_secret_file(path, job) or facts.settings.rule_against_call(read, Analysis()):
+        if not is_open or is_secret_file(path, facts) or facts.settings.rule_against_call(read, Analysis()):
             raise cannot("the file that it sends may be private")
     text = facts.read_text(real)
     if text is None or "\ufffd" in text or len(text.encode()) > MAX_BLOCKED_BYTES:
