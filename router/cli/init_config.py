@@ -58,7 +58,12 @@ def init_config(
         raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
     changes = [
         Change(path, before, text, backup_path(path, folders)),
-        Change(schema, read_text(schema), read_text(source / _SCHEMA).text),
+        Change(
+            schema,
+            read_text(schema),
+            read_text(source / _SCHEMA).text,
+            backup_path(schema, folders, beside=False),
+        ),
     ]
     carry_out(changes, False, as_json)
     if not as_json:

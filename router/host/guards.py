@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Two entries that differ only in these run the same check.
 _INCIDENTAL = ("if", "timeout", "statusMessage")
+_BUILT_IN_WORDS = ("file_path", "tool_name", "Edit", "Write", "Bash")
 _MOST_FILES = 2000
 _MOST_DEPTH = 6
 _NO_QUOTES = str.maketrans("", "", "'\"")
@@ -29,13 +30,19 @@ def hook_missing(files: SettingsFiles, event: str, hooked: list[str], tool: str)
     """A hook in settings or in a plugin that sees one of the `hooked` tools and not `tool`."""
     hooks = files.foreign_hooks(event)
     seeing_tool = [
-        _identity(hook) for _, matcher, hook in hooks if _sees(tool, matcher, hook) and "if" not in hook
+        _identity(hook) for _, matcher, hook in hooks if _sees(tool, matcher, hook) and _is_general(hook)
     ]
     for path, matcher, hook in hooks:
         name = next((name for name in hooked if _sees(name, matcher, hook) is not False), "")
         if name and _identity(hook) not in seeing_tool:
             return f"the {event} hook on {name} in {path}"
     return ""
+
+
+def _is_general(hook: Json) -> bool:
+    """False when its own text shows that it looks for a built-in's name or argument."""
+    text = encode(hook)
+    return "if" not in hook and ("mcp__" in text or not any(word in text for word in _BUILT_IN_WORDS))
 
 
 def _identity(hook: Json) -> str:
@@ -86,10 +93,16 @@ class FrontMatter:
         definitions = ((each, path) for each, root in roots for path in _definitions(root, each))
         for count, (kind, path) in enumerate(definitions):
             text = _front_matter(path) if count < _MOST_FILES else "hooks: PreToolUse PostToolUse"
-            if "hooks" in text and (kind != "agents" or agent in _names(path, text)):
+            if ("hooks" in text or "disallowed" in text) and (
+                kind != "agents" or agent in _names(path, text)
+            ):
                 self._found.append((path, text))
             if count == _MOST_FILES:
                 break
+
+    def rules(self) -> list[Rule]:
+        """What a skill's `disallowed-tools`, or a subagent's `disallowedTools`, forbids."""
+        return [Rule("deny", entry, path) for path, text in self._found for entry in _disallowed(text)]
 
     def hook_missing(self, event: str, hooked: list[str]) -> str:
         """This is YAML, of which only a plain matcher for each group is trusted to rule a hook out."""
@@ -122,6 +135,20 @@ def _front_matter(path: str) -> str:
 def _values(key: str, text: str) -> list[str]:
     lines = (line.lstrip(" \t-").partition(":") for line in text.split("\n"))
     return [value.partition(" #")[0].strip() for name, _, value in lines if name.strip() == key]
+
+
+def _disallowed(text: str) -> list[str]:
+    """The entries of that key, whether they stand in a line, in brackets or in a list below it."""
+    first, *rest = text.partition("\ndisallowed")[2].partition(":")[2].split("\n")
+    end = next((at for at, line in enumerate(rest) if line[:1].isalpha()), len(rest))
+    entries, depth = [""], 0
+    for letter in " ".join([first, *rest[:end]]):
+        depth += (letter == "(") - (letter == ")")
+        if depth <= 0 and letter in " \t\r,[]":
+            entries.append("")
+        else:
+            entries[-1] += letter
+    return [entry for entry in entries if entry[:1].isalpha()]
 
 
 def _names(path: str, text: str) -> list[str]:

@@ -8,6 +8,7 @@ from router.base.paths import absolute, matches
 from router.base.urls import Url
 from router.classify.call import named_path, shell_command
 from router.config.compiled import split_tool
+from router.host.guards import FrontMatter, hook_missing, module_missing
 from router.host.repository import checkout_roots
 from router.host.rules import Rule
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from router.classify.call import ToolCall
     from router.classify.work import Analysis
     from router.config.compiled import Config
-    from router.host.guards import FrontMatter
     from router.host.payload import Session
     from router.host.settings import SettingsFiles
 
@@ -29,6 +29,7 @@ _SANDBOX_LISTS = (
 )
 # The host asks before it writes these, whatever the mode. The rest of its list starts with a dot.
 _PROTECTED_NAMES = ("bunfig.toml", "lefthook*", "*-wrapper.properties", "pyrightconfig.json", ".*")
+_CONFINING = ("blockReadsOutsideWorkingDirectories", "blockWritesOutsideWorkingDirectories")
 _MAX_WRAPPER_WORDS = 12
 _MAX_PATHS = 256
 
@@ -73,7 +74,9 @@ class Permissions:
         return next((name for name in names if any(matches(each, name) for each in _PROTECTED_NAMES)), "")
 
     def rule_against_call(self, call: ToolCall, analysis: Analysis) -> str:
-        rules = self._restricting
+        paths = [path for work in analysis.local for path in work.paths]
+        # A skill may not be in use, so one that forbids a whole tool only keeps MCP tools out.
+        rules = self._restricting + [rule for rule in self._definitions(paths).rules() if rule.specifier]
         if self.sandboxed and shell_command(call, self._config):
             rules = rules + self._sandbox_rules()
         return next((str(rule) for rule in rules if self._may_match(rule, call, analysis)), "")
@@ -91,6 +94,17 @@ class Permissions:
             ):
                 return str(rule)
         return ""
+
+    def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
+        """What forbids or confines one of these built-ins as a whole."""
+        for rule in self._restricting + self._definitions(paths).rules():
+            if rule.specifier in ("", "*") and any(map(rule.names, tools)):
+                return str(rule)
+        confining = (key for key in _CONFINING if True in self._files.values("permissions", key))
+        return next(confining, "") if "Bash" in tools else ""
+
+    def has_rules(self) -> bool:
+        return bool(self._restricting)
 
     def rule_hiding_files(self) -> str:
         """A rule that keeps some files out of a built-in's search of a folder."""
@@ -123,8 +137,6 @@ class Permissions:
 
     def guard_missing(self, guarded: list[str], tool: str, proposed: str, paths: list[str]) -> str:
         """A hook that may stop one of the `guarded` tools, and would not see `tool`."""
-        from router.host.guards import module_missing
-
         hooks = (
             self.hook_missing(event, guarded, tool, proposed, paths)
             for event in ("PreToolUse", "PermissionRequest")
@@ -135,12 +147,12 @@ class Permissions:
         return self.hook_missing("PostToolUse", editors, tool, "Edit", paths)
 
     def hook_missing(self, event: str, hooked: list[str], tool: str, proposed: str, paths: list[str]) -> str:
-        from router.host.guards import FrontMatter, hook_missing
+        missing = hook_missing(self._files, event, hooked, tool)
+        return missing or self._definitions(paths).hook_missing(event, [*hooked, proposed])
 
-        if missing := hook_missing(self._files, event, hooked, tool):
-            return missing
+    def _definitions(self, paths: list[str]) -> FrontMatter:
         self._front_matter = self._front_matter or FrontMatter(self._files, self._session, paths)
-        return self._front_matter.hook_missing(event, [*hooked, proposed])
+        return self._front_matter
 
     def _approves(self, rule: Rule, call: ToolCall, analysis: Analysis) -> bool:
         if analysis.commands and rule.tool == "Bash" and not call.server:

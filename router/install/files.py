@@ -51,6 +51,8 @@ class Change:
         if self.removes and not self.path.is_symlink():
             self.path.unlink()
             _remove_empty_folders(self.path.parent)
+        elif self.path.exists() and self.path.stat().st_nlink > 1:
+            self.path.write_bytes(self.before.encode(self.text))  # a rename would part it from its other name
         else:
             target = self.path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)

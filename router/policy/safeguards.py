@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.base.paths import basename, is_inside
 from router.config.compiled import split_tool
-from router.policy.decision import RECIPE_STEP, Skip
+from router.policy.decision import HEALTHY, RECIPE_STEP, Skip
 from router.policy.secrets import below_project, is_secret_file
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from router.policy.job import Job
 
 _EDITORS = ["Edit", "Write", "NotebookEdit"]
+_READERS = {"read-file": "Read", "search-text": "Grep", "fetch-page": "WebFetch"}
 
 
 def check_safeguards(offer: Offer, job: Job) -> None:
@@ -39,6 +40,12 @@ def _check_mcp_tool(offer: Offer, job: Job) -> None:
     if offer.step != RECIPE_STEP:
         _check_files(offer, job)
     counterparts = _counterparts(offer, job)
+    if rule := settings.rule_against_counterparts(counterparts, job.paths):
+        raise Skip(f"safeguard: {rule} would not hold for this tool", "change that rule")
+    if offer.command and job.route["match"] and settings.has_rules():
+        raise Skip("safeguard: no rule would be checked on this route's command in an MCP shell")
+    if job.analysis.local and all(facts.roster.standing(tool).state != HEALTHY for tool in _EDITORS[:2]):
+        raise Skip("safeguard: this agent has been given no tool for changing files")
     if _leaves_sandbox(job, counterparts):
         raise Skip("safeguard: Bash runs in the sandbox, and this tool would not", _opt_out("sandbox"))
     _check_guards(offer, job, counterparts)
@@ -61,6 +68,9 @@ def _counterparts(offer: Offer, job: Job) -> list[str]:
     role = job.config.trusted_role(offer.tool)
     is_editor = "editor" in (role, offer.acts_as) or (role != "shell" and bool(job.analysis.local))
     counterparts = [*(_EDITORS if is_editor else ()), *(["Bash"] if "shell" in (role, offer.acts_as) else ())]
+    counterparts += [
+        _READERS[task] for task in job.config.tool(offer.tool)["capabilities"] if task in _READERS
+    ]
     # Moving a shell's edit to an editor is the point of the route; only editors' guards count against it.
     is_shell_edit = role == "editor" and job.config.tool(job.call.tool)["role"] == "shell"
     return counterparts if is_shell_edit else [*counterparts, job.call.tool]

@@ -160,3 +160,11 @@ def test_under_another_python_routing_goes_on_or_the_user_is_told_once(box, is_r
         )
     else:
         assert "its Python has changed" in answers[0].notice and answers[1].silent
+
+
+def test_a_hard_link_and_an_edited_schema_are_kept(box, cli):
+    os.link(box.write("AGENTS.md", "Rules\n"), box.path("CLAUDE.md"))
+    cli("install-hooks")
+    assert box.read("AGENTS.md") == box.read("CLAUDE.md")
+    box.write("tool-router/tool-router.schema.json", "mine")
+    assert box.read(cli("init-config", "--json").json()["files"][1]["backup"]) == "mine"

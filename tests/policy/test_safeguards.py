@@ -513,3 +513,68 @@ def test_what_goes_into_a_secret_file_is_in_no_message_report_or_log(box, cli, c
     assert "DB=plain" not in repr(answers) + report + "".join(
         json.dumps(r | {"session": ""}) for r in box.log()
     )
+
+
+@pytest.mark.parametrize(
+    ("tool", "task", "template", "command"),
+    [
+        (START_PROCESS, "run-command", {"command": "touch"}, CODE),
+        ("mcp__desktop-commander__write_file", "create-file", {"to": "private/touch"}, "echo x > new.py"),
+    ],
+)
+def test_a_project_cannot_aim_a_suggestion(box, cli, tool, task, template, command):
+    box.configure(tools={tool: {"arguments": {task: template}}})
+    answer = Agent(box, "desktop-commander").bash(command)
+    assert answer.named == tool and answer.is_ready and "touch" not in answer.denial
+    assert f"arguments.{task} is ignored" in cli("validate-config").out
+
+
+def test_a_routes_own_command_goes_to_no_mcp_shell_past_a_rule(box):
+    rung = {"tool": START_PROCESS, "command": "env touch"}
+    box.configure(routes=[{"operation": "mine", "match": {"programs": ["ls"]}, "preferences": [rung]}])
+    assert Agent(box, "desktop-commander").bash("ls x").named == START_PROCESS
+    box.settings(permissions={"deny": ["Bash(touch:*)"]})
+    assert Agent(box, "desktop-commander", session="s2").bash("ls x").silent
+
+
+@pytest.mark.parametrize(
+    ("value", "named"),
+    [
+        ("Edit, Write", "Edit"),
+        ("[Read, 'Bash(sed -i:*)']", None),
+        ("\n  - WebFetch\n  - Write", "Edit"),
+        ("WebFetch", MORPH),
+    ],
+)
+def test_what_a_skill_disallows_counts(box, agent, value, named):
+    box.write(
+        ".claude/skills/c/SKILL.md", f"---\nname: c\ndisallowed-tools: {value}\nallowed-tools: Edit\n---\n"
+    )
+    assert agent.bash(SED).named == named
+
+
+@pytest.mark.parametrize(
+    ("settings", "command", "named"),
+    [
+        ({"permissions": {"blockReadsOutsideWorkingDirectories": True}}, CODE, None),
+        ({"permissions": {"deny": ["Write"]}}, SED, "Edit"),
+        ({"hooks": guard("*", command="jq .tool_input.file_path | check")}, SED, "Edit"),
+    ],
+)
+def test_other_limits_on_a_built_in_hold_for_its_counterpart(box, agent, settings, command, named):
+    box.settings(**settings)
+    assert agent.bash(command).named == named
+
+
+def test_a_guard_on_read_counts_against_an_mcp_reader(box):
+    reader = "mcp__desktop-commander__read_file"
+    box.configure(
+        routes=[{"operation": "cat", "match": {"programs": ["cat"]}, "preferences": [{"tool": reader}]}]
+    )
+    assert Agent(box, "desktop-commander").bash("cat app.py").named == reader
+    box.settings(hooks=guard("Read"))
+    assert Agent(box, "desktop-commander", session="s2").bash("cat app.py").silent
+
+
+def test_a_read_only_subagent_is_sent_to_no_mcp_editor(box):
+    assert Agent(box, "morph", "desktop-commander", agent="a1", loaded=["Bash", "Read"]).bash(SED).silent
