@@ -11,9 +11,10 @@ from pathlib import Path
 
 from router.classify.bash import analyse
 from router.classify.prefilter import may_have_class
-from router.classify.work import ADHOC, CLOUD, LOCAL, Place
-
-PROGRAMS = Path(__file__).parent.parent / "tool-router" / "catalogue" / "programs.json"
+from router.classify.work import Place
+from router.config.layers import read_layers
+from router.model.kinds import ADHOC, CLOUD, LOCAL
+from tests.support.engine import host_view
 
 
 def neutral_place() -> Place:
@@ -22,9 +23,9 @@ def neutral_place() -> Place:
         cwd="/home/user/project",
         project="/home/user/project",
         home="/home/user",
-        claude_dir="/home/user/.claude",
+        is_host_scratch=host_view("/home/user").is_scratch,
         temp_dirs=("/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"),
-        programs=json.loads(PROGRAMS.read_text(encoding="utf-8"))["programs"],
+        programs=read_layers([]).programs,
         is_system=lambda work: False,
     )
 

@@ -4,22 +4,17 @@ Usage: python -m bench.redirect_rate FILE.jsonl [--show]
 """
 
 import argparse
-import os
 import re
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
 from bench.speed import load_commands
-from router.classify.call import ToolCall
-from router.classify.work import LOCAL
 from router.config.layers import read_layers
-from router.dry_run import DryWorld
-from router.host.payload import Session
-from router.pipeline import judge
-from router.policy.decision import REDIRECT
-from router.state.folders import Folders
+from router.engine.dry_run import DryFacts
+from router.engine.judging import judge
+from router.model.kinds import LOCAL, REDIRECT
+from tests.support.engine import HOST, request_for
 from tests.support.sandbox import Sandbox
 
 ALL = ["morph", "desktop-commander", "n8n", "elevenlabs", "github", "scrapling"]
@@ -34,15 +29,16 @@ def main() -> None:
     options = parser.parse_args()
     commands, config = load_commands(options.file), read_layers([])
     with tempfile.TemporaryDirectory() as root:
-        os.environ.update(Sandbox(root).env)
+        environment = Sandbox(root).env
         for healthy in ([], ALL):
             named: Counter[str] = Counter()
             edits: Counter[bool] = Counter()
             for command in commands:
                 project = found[0] if (found := PROJECT.search(command)) else "/home/user/project"
-                world = DryWorld(config, Session({}, project), Folders(project), time.time(), healthy)
-                world.sees_files = False  # as in a replay
-                decision = judge(ToolCall("Bash", {"command": command}), world)
+                request = request_for(project, environment)
+                facts = DryFacts(request, config, HOST.view(request, config), healthy)
+                facts.sees_files = False  # as in a replay
+                decision = judge(HOST.make_call("Bash", {"command": command}), facts)
                 edits[decision.action == REDIRECT] += LOCAL in decision.classes
                 if decision.action == REDIRECT:
                     named[decision.tool] += 1

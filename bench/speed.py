@@ -77,7 +77,7 @@ def peak_megabytes(command: list[str], data: bytes, box: Sandbox) -> float:
 
 
 def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
-    programs = read_layers([])["programs"]
+    programs = read_layers([]).programs
     parsed = [command for command in commands if may_have_class(command, programs)]
     agents: Json = {}
 

@@ -10,7 +10,7 @@ try:
     from router.bundle import use_bundle
 
     use_bundle(__file__)
-    from router.events.runner import run
+    from router.transports.process import run
 except Exception:  # a removed or broken install must not disturb the session
     sys.exit(0)
 run("SubagentStart")

@@ -11,7 +11,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
+    from types import CodeType, ModuleType
     from typing import Any
 
 FILE_NAME = "modules.bundle"
@@ -29,27 +29,49 @@ class _Importer:
             raise ValueError("the bundle was made for another install")
 
     def find_spec(self, name: str, *_: object) -> "Any":
-        try:
-            relative, stamp, offset, length = self._index[name]
-            source = f"{self._root}/{relative}"
-            found = posix.stat(source)
-            if (found.st_mtime_ns, found.st_size) != stamp:
-                return None
-            code = marshal.loads(posix.pread(self._file, length, self._start + offset))
-        except Exception:
-            return None
-        spec = self._spec_type(name, self, origin=source, loader_state=code)
-        if source.endswith("/__init__.py"):
-            spec.submodule_search_locations = [source.rpartition("/")[0]]
-        return spec
+        found = self._read(name)
+        return found and self._spec_type(name, self, loader_state=found)
 
     def create_module(self, spec: object) -> None:
         return None
 
     def exec_module(self, module: "ModuleType") -> None:
         spec: Any = module.__spec__
-        module.__file__ = spec.origin
-        exec(spec.loader_state, module.__dict__)
+        self._run(module, *spec.loader_state)
+
+    def _read(self, name: str) -> "tuple[str, list[str], CodeType] | None":
+        """The module's path, our modules that it imports as it loads, and its code."""
+        try:
+            relative, stamp, offset, length = self._index[name]
+            source = f"{self._root}/{relative}"
+            found = posix.stat(source)
+            if (found.st_mtime_ns, found.st_size) != stamp:
+                return None
+            needs, code = marshal.loads(posix.pread(self._file, length, self._start + offset))
+        except Exception:
+            return None
+        return source, needs, code
+
+    def _run(self, module: "ModuleType", source: str, needs: "list[str]", code: "CodeType") -> None:
+        module.__file__ = source
+        if source.endswith("/__init__.py"):
+            module.__path__ = [source.rpartition("/")[0]]
+        for name in needs:
+            if name not in sys.modules:
+                self._load_ahead(name)
+        exec(code, module.__dict__)
+
+    def _load_ahead(self, name: str) -> None:
+        """Without importlib, whose locks and specs cost more than most of our modules do."""
+        package, _, attribute = name.rpartition(".")
+        if package in sys.modules and (found := self._read(name)):
+            module = sys.modules[name] = type(sys)(name)
+            try:
+                self._run(module, *found)
+            except BaseException:
+                del sys.modules[name]
+                raise
+            setattr(sys.modules[package], attribute, module)
 
 
 def use_bundle(script: str) -> None:

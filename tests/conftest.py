@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from router.cli.app import main
-from router.host import settings
+from router.hosts.claude_code import settings
 from router.state import log
 from tests.support import network
 from tests.support.sandbox import Sandbox

@@ -3,30 +3,43 @@
 import ast
 import json
 import re
+from graphlib import TopologicalSorter
 
 import jsonschema
 import pytest
 
 from router.cli.app import COMMANDS
-from router.config.cache import default_files
 from router.config.layers import read_layers
 from router.config.schema import json_schema
+from router.config.shipped import default_files
 from router.install.section import render_section
 from tests.support.sandbox import HERE, ROOT
 
 # Top to bottom. A module may import from its own line and from those below it.
 LAYERS = [
     {"cli", "events"},
-    {"install", "reports", "assist"},
-    {"pipeline", "outcomes", "recovery", "quoting", "world", "dry_run", "samples", "disk", "refusals"},
-    {"host"},
-    {"health", "cloud"},
-    {"policy"},
-    {"classify"},
-    {"shell"},
+    {"transports"},
+    {"hosts"},
+    {"install"},
+    {"reports", "assist"},
+    {"engine"},
+    {"health", "policy"},
+    {"classify", "shell"},
     {"config", "state"},
-    {"base", "bundle", "__init__", "__version__"},
+    {"model", "base", "bundle", "__init__", "__version__"},
 ]
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "router").rglob("*.py")
+}
+# Its payload keys, events, folders, variables, error texts and tools.
+HOST_WORDS = re.compile(
+    r"(?i:claude)|\b(tool_(name|input|use_id|response|calls)|session_id|agent_id|transcript_path)\b"
+    r"|hookSpecificOutput|systemMessage|run_in_background|(Pre|Post)ToolUse|PostToolBatch|SessionStart"
+    r"|SubagentStart|UserPromptSubmit|tool_use_error|InputValidationError|No such tool|permissions\.allow"
+    r"|persisted-output|ToolSearch|AskUserQuestion|NotebookEdit|MultiEdit|WebFetch|PowerShell"
+    r"|^(Bash|Edit|Write|Read|Grep|Monitor)$"
+)
 
 
 def imports_of(path):
@@ -37,25 +50,84 @@ def imports_of(path):
             yield from (alias.name for alias in node.names)
 
 
+def modules_used_by(name):
+    ours = (each for each in imports_of(SOURCES[name]) if each.startswith("router."))
+    return {each if each in SOURCES else each.rpartition(".")[0] for each in ours}
+
+
+def package_of(name):
+    return [*name.split("."), "__init__"][1]
+
+
 def depth(name):
-    return next(index for index, layer in enumerate(LAYERS) if name in layer)
+    return next(index for index, layer in enumerate(LAYERS) if package_of(name) in layer)
+
+
+def packages_that_use(*names):
+    def uses(path):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        words = {node.id for node in nodes if isinstance(node, ast.Name)}
+        return not set(names).isdisjoint(
+            words | {ast.unparse(n) for n in nodes if isinstance(n, ast.Attribute)}
+        )
+
+    return {package_of(name) for name, path in SOURCES.items() if uses(path)}
 
 
 def test_imports_run_downward_only():
-    upward = [
-        (str(path), name)
-        for path in (ROOT / "router").rglob("*.py")
-        for name in imports_of(path)
-        if name.startswith("router.")
-        and depth(name.split(".")[1]) < depth(path.relative_to(ROOT).parts[1].removesuffix(".py"))
+    assert [
+        (name, used) for name in SOURCES for used in modules_used_by(name) if depth(used) < depth(name)
+    ] == []
+
+
+def test_imports_form_no_circle():
+    TopologicalSorter({name: modules_used_by(name) - {name} for name in SOURCES}).prepare()
+
+
+def test_only_the_bundle_lies_loose():
+    assert {path.stem for path in (ROOT / "router").glob("*.py")} == {"__init__", "bundle"}
+
+
+def test_a_hosts_words_stay_in_its_package():
+    """`model.tools` holds the names that the config uses on every host, and `hosts` lists the hosts."""
+    found = [
+        (name, node.value)
+        for name, path in SOURCES.items()
+        if not name.startswith("router.hosts.claude_code")
+        and name not in ("router", "router.hosts", "router.model.tools")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and HOST_WORDS.search(node.value)
     ]
-    assert upward == []
+    assert found == []
+
+
+def test_only_the_list_of_hosts_imports_one():
+    users = {
+        name
+        for name in SOURCES
+        for used in modules_used_by(name)
+        if used.startswith("router.hosts.claude_code")
+    }
+    assert {name for name in users if not name.startswith("router.hosts.claude_code")} == {"router.hosts"}
+
+
+def test_only_transports_and_commands_read_their_own_process():
+    assert packages_that_use("system.own_environment", "system.call_after") == {"transports"}
+    assert packages_that_use("os.environ", "time.process_time") == {"cli", "transports"}
+
+
+def test_only_the_engine_adds_to_memory():
+    """The breaker's own functions change the record that the engine hands them."""
+    assert packages_that_use("put_bounded", "add_bounded") == {"engine", "health"}
+    assert packages_that_use("breaker.note_failure", "breaker.note_success", "breaker.start_trial") == {
+        "engine"
+    }
 
 
 def test_the_policy_has_no_io_and_no_clock():
-    names = {name for path in (ROOT / "router/policy").glob("*.py") for name in imports_of(path)}
+    names = {name for path in (ROOT / "router/policy").rglob("*.py") for name in imports_of(path)}
     assert {name.split(".")[0] for name in names} == {"__future__", "collections", "router", "typing"}
-    assert "router.base.system" not in names
+    assert not {"router.base.system", "router.state.store.Store", "router.state.memory.Memory"} & names
 
 
 def test_posix_calls_stay_in_their_place():

@@ -2,34 +2,59 @@
 
 from __future__ import annotations
 
-from router.assist.registry import registry
+from typing import Literal, Required, TypedDict
+
 from router.assist.selection import select_tools
-from router.base.codec import Json
 from router.base.words import words_of
-from router.config.compiled import BUILT_IN_ROUTES, split_tool
+from router.config.compiled import BUILT_IN_ROUTES
 from router.config.ranking import known_tasks
-from router.policy.decision import HEALTHY
-from router.samples import best_for_edit
-from router.world import World
+from router.engine.facts import LiveFacts
+from router.model.config import RecipeStep
+from router.model.kinds import HEALTHY
+from router.model.sets import FileAction
+from router.model.tools import split_tool
+from router.policy.samples import best_for_edit
 
 _MAX_CLOSEST = 5
 _MAX_LEARNED_STEPS = 3
 _HABIT_COUNT = 3
-_EDIT_ACTIONS = {"edit-file": "change", "create-file": "write"}
+_EDIT_ACTIONS: dict[str, FileAction] = {"edit-file": "change", "create-file": "write"}
 _LAST_RESORT = "report to the user"
 
+StepOrder = Literal["sequential", "conditional", "repeated", "parallel"]
 
-def plan_task(intent: str, world: World) -> Json:
+
+class PlanStep(TypedDict, total=False):
+    """One tool's step, or else `steps` of its own."""
+
+    kind: Required[StepOrder]
+    tool: str | None
+    why: str
+    fallback: str
+    task: str | None
+    steps: list[PlanStep]
+    when: str
+    until: str
+
+
+class Plan(TypedDict):
+    intent: str
+    recipe: str | None
+    steps: list[PlanStep]
+    closest: list[str]
+
+
+def plan_task(intent: str, facts: LiveFacts) -> Plan:
     asked = _stems(intent)
-    fits = {name: _fit(recipe["intents"], asked) for name, recipe in world.config["recipes"].items()}
+    fits = {name: _fit(recipe["intents"], asked) for name, recipe in facts.config.recipes.items()}
     # Reversed, so that in a tie a user's recipe, which comes later, beats a shipped one.
     best = max(reversed(fits), key=fits.__getitem__, default="")
     if best and fits[best]:
-        steps = _resolve(world.config["recipes"][best]["steps"], set(), world)
-        steps += _habits(_last_tool(steps), _tools_in(steps), world)
+        steps = _resolve(facts.config.recipes[best]["steps"], set(), facts)
+        steps += _habits(_last_tool(steps), _tools_in(steps), facts)
         return {"intent": intent, "recipe": best, "steps": steps, "closest": []}
-    closest = _closest(asked, world)
-    habits = _habits(closest[0], {closest[0]}, world) if closest else []
+    closest = _closest(asked, facts)
+    habits = _habits(closest[0], {closest[0]}, facts) if closest else []
     steps = [_step("sequential", closest[0], "the closest tool", _LAST_RESORT), *habits] if habits else []
     return {"intent": intent, "recipe": None, "steps": steps, "closest": closest}
 
@@ -43,61 +68,60 @@ def _fit(phrases: list[str], asked: set[str]) -> int:
     return sum(len(words) ** 2 for words in map(_stems, phrases) if words <= asked)
 
 
-def _resolve(steps: list[Json], used: set[str], world: World) -> list[Json]:
+def _resolve(steps: list[RecipeStep], used: set[str], facts: LiveFacts) -> list[PlanStep]:
     resolved = []
     for step in steps:
-        kind = (
-            "parallel"
-            if step["parallel"]
-            else "repeated"
-            if step["until"]
-            else "conditional"
-            if step["when"]
-            else "sequential"
-        )
-        conditions = {key: step[key] for key in ("when", "until") if step[key]}
         if inner := step["parallel"] or step["steps"]:
             # What a branch reads may not have been read for the steps after it.
+            branch = _resolve(inner, set(used) if step["when"] else used, facts)
             resolved.append(
-                {
-                    "kind": kind,
-                    "steps": _resolve(inner, set(used) if step["when"] else used, world),
-                    **conditions,
-                }
+                _with_conditions({"kind": _order_of(step), "steps": branch}, step["when"], step["until"])
             )
             continue
-        tool, fallback = _tools_for(step["task"], world)
-        for prerequisite in world.config.tool(tool)["preconditions"] if tool else ():
+        tool, fallback = _tools_for(step["task"], facts)
+        for prerequisite in facts.config.tool(tool)["preconditions"] if tool else ():
             if prerequisite not in used:
                 used.add(prerequisite)
-                first = _step(
-                    "conditional" if step["when"] else "sequential",
-                    prerequisite,
-                    f"{tool} needs it first",
-                    _LAST_RESORT,
-                )
-                resolved.append(first | ({"when": step["when"]} if step["when"] else {}))
+                order: StepOrder = "conditional" if step["when"] else "sequential"
+                first = _step(order, prerequisite, f"{tool} needs it first", _LAST_RESORT)
+                resolved.append(_with_conditions(first, step["when"]))
         if tool and not step["when"]:
             used.add(tool)
-        resolved.append(_step(kind, tool, step["why"], fallback) | {"task": step["task"], **conditions})
+        own = _step(_order_of(step), tool, step["why"], fallback)
+        own["task"] = step["task"]
+        resolved.append(_with_conditions(own, step["when"], step["until"]))
     return resolved
 
 
-def _tools_for(task: str | None, world: World) -> tuple[str, str]:
+def _order_of(step: RecipeStep) -> StepOrder:
+    if step["parallel"]:
+        return "parallel"
+    return "repeated" if step["until"] else "conditional" if step["when"] else "sequential"
+
+
+def _with_conditions(step: PlanStep, when: str, until: str = "") -> PlanStep:
+    if when:
+        step["when"] = when
+    if until:
+        step["until"] = until
+    return step
+
+
+def _tools_for(task: str | None, facts: LiveFacts) -> tuple[str, str]:
     """The tool and its fallback. An edit starts where its route would send it anyway."""
-    is_known = BUILT_IN_ROUTES.get(task or "", task) in known_tasks(world.config)
-    tools = [place["tool"] for place in select_tools(task, world)] if task and is_known else []
-    if task in _EDIT_ACTIONS and (routed := best_for_edit(_EDIT_ACTIONS[task], world)):
+    is_known = BUILT_IN_ROUTES.get(task or "", task) in known_tasks(facts.config)
+    tools = [place["tool"] for place in select_tools(task, facts)] if task and is_known else []
+    if task and task in _EDIT_ACTIONS and (routed := best_for_edit(_EDIT_ACTIONS[task], facts)):
         tools.insert(0, routed)
     tool, fallback, *_ = [*dict.fromkeys(tools), "", ""]
     return tool, fallback or _LAST_RESORT
 
 
-def _step(kind: str, tool: str, why: str, fallback: str) -> Json:
+def _step(kind: StepOrder, tool: str, why: str, fallback: str) -> PlanStep:
     return {"kind": kind, "tool": tool or None, "why": why, "fallback": fallback}
 
 
-def _tools_in(steps: list[Json]) -> set[str]:
+def _tools_in(steps: list[PlanStep]) -> set[str]:
     return {
         tool
         for step in steps
@@ -106,44 +130,47 @@ def _tools_in(steps: list[Json]) -> set[str]:
     }
 
 
-def _last_tool(steps: list[Json]) -> str:
-    last = steps[-1] if steps else {}
+def _last_tool(steps: list[PlanStep]) -> str:
+    if not steps:
+        return ""
+    last = steps[-1]
     return _last_tool(last["steps"]) if "steps" in last else last.get("tool") or ""
 
 
-def _habits(tool: str, used: set[str], world: World) -> list[Json]:
+def _habits(tool: str, used: set[str], facts: LiveFacts) -> list[PlanStep]:
     """The usable tools that have most often come next."""
-    entries = registry(world.store) if world.config["registry"]["enabled"] else {}
-    steps: list[Json] = []
+    entries = facts.memory.registry if facts.config.registry["enabled"] else {}
+    steps: list[PlanStep] = []
     while len(steps) < _MAX_LEARNED_STEPS:
-        followers = entries.get(world.config.canonical(tool), {}).get("next", {})
-        follower = max(followers, key=followers.get, default="")
-        count, standing = followers.get(follower, 0), world.roster.standing(follower)
+        entry = entries.get(facts.config.canonical(tool))
+        followers = entry["next"] if entry else {}
+        follower = max(followers, key=followers.__getitem__, default="")
+        count, health = followers.get(follower, 0), facts.roster.health_of(follower)
         if (
             count < _HABIT_COUNT
             or 2 * count <= sum(followers.values())
-            or standing.state != HEALTHY
-            or standing.name in used
+            or health.state != HEALTHY
+            or health.name in used
         ):
             break
-        steps.append(
-            _step("conditional", standing.name, f"it has followed {tool} {count} times", _LAST_RESORT)
-            | {"when": "needed"}
-        )
-        tool, used = standing.name, used | {standing.name}
+        habit = _step("conditional", health.name, f"it has followed {tool} {count} times", _LAST_RESORT)
+        steps.append(_with_conditions(habit, "needed"))
+        tool, used = health.name, used | {health.name}
     return steps
 
 
-def _closest(asked: set[str], world: World) -> list[str]:
+def _closest(asked: set[str], facts: LiveFacts) -> list[str]:
     """By shared words; with none shared, the tools that do the most."""
-    config = world.config
+    config = facts.config
     built_in = [
-        tool for tool, entry in config["tools"].items() if not split_tool(tool)[0] and entry["capabilities"]
+        tool
+        for tool, entry in config.all_tools().items()
+        if not split_tool(tool)[0] and entry["capabilities"]
     ]
     usable = [
         tool
-        for tool in (*world.roster.mcp_tools(), *built_in)
-        if world.roster.standing(tool).state == HEALTHY
+        for tool in (*facts.roster.mcp_tools(), *built_in)
+        if facts.roster.health_of(tool).state == HEALTHY
     ]
     shared = {
         tool: len(asked & _stems(" ".join([tool, *config.tool(tool)["capabilities"]]))) for tool in usable

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from router import samples
-from router.assist.registry import describe_fix, registry
-from router.config.compiled import BUILT_IN_ROUTES
-from router.dry_run import looking_ahead
-from router.policy.decision import HEALTHY
+from router.config.compiled import CLOUD_ROUTE
+from router.engine.dry_run import looking_ahead
+from router.engine.registry import describe_fix
+from router.model.kinds import HEALTHY
+from router.model.tools import BASH
+from router.policy import samples
+from router.policy.modes import is_quiet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.dry_run import DryWorld
-    from router.world import World
+    from router.engine.facts import LiveFacts
 
 MAX_CHARACTERS = 800
 _WAY_OUT = "If a call is redirected, use the tool that is named."
 _NO_EVIDENCE = "tool-router is on. Change files with an edit tool, not through the shell."
 
 
-def briefing(live: World) -> str:
-    if not live.speaks():
-        return ""
-    world = looking_ahead(live)
-    lines = [*_preferences(world), *_notes(world)] if _has_evidence(world) else []
+def write_briefing(live: LiveFacts) -> str:
+    facts = looking_ahead(live)
+    lines = [*_preferences(facts), *_notes(facts)] if _has_evidence(facts) else []
     text = "tool-router: preferred tools, where you have them." if lines else _NO_EVIDENCE
     for line in lines:
         if len(f"{text}\n- {line}\n{_WAY_OUT}") <= MAX_CHARACTERS:
@@ -30,24 +29,25 @@ def briefing(live: World) -> str:
     return f"{text}\n{_WAY_OUT}"
 
 
-def _has_evidence(world: DryWorld) -> bool:
-    return world.roster.has_listing or (not world.caller.agent and bool(world.fresh_probes()))
+def _has_evidence(facts: LiveFacts) -> bool:
+    return facts.roster.has_listing or (not facts.request.caller.agent and bool(facts.fresh_probes()))
 
 
-def _preferences(world: DryWorld) -> list[str]:
+def _preferences(facts: LiveFacts) -> list[str]:
     lines = []
     editors = dict.fromkeys(
-        filter(None, (samples.best_for_edit(action, world) for action in ("change", "write")))
+        filter(None, (samples.best_for_edit("change", facts), samples.best_for_edit("write", facts)))
     )
     if editors:
         lines.append(f"Change files: {' or '.join(editors)}.")
-    if runner := samples.best_for_code(world):
+    if runner := samples.best_for_code(facts):
         lines.append(f"Ad-hoc code: {runner}, in JavaScript where it can be.")
-    routes = [route for route in world.config["routes"].values() if not world.is_quiet(route)]
+    routes = [route for route in facts.config.routes.values() if not is_quiet(route, facts)]
     for route in routes:
-        if route["operation"] == BUILT_IN_ROUTES["cloud-modify"]:
-            for system in world.config["systems"].values():
-                if prefix := samples.usable_system_prefix(system, world):
+        if route["operation"] == CLOUD_ROUTE:
+            servers = filter(facts.roster.tools_of, facts.config.system_of_server)
+            for system in filter(None, map(facts.config.system_of, servers)):
+                if prefix := samples.usable_system_prefix(system, facts):
                     first = (
                         "; read an object before changing it"
                         if system["stored"] and route["downloadFirst"]
@@ -55,18 +55,18 @@ def _preferences(world: DryWorld) -> list[str]:
                     )
                     lines.append(f"Change {system['title']}: {prefix}{first}.")
         elif route["match"]:
-            best = next((step for step in samples.survey_route(route, world) if step["usable"]), None)
-            if best and (best["tool"] != "Bash" or "variant" in best):
+            best = next((step for step, is_usable in samples.survey_route(route, facts) if is_usable), None)
+            if best and (best["tool"] != BASH or "variant" in best):
                 lines.append(f"{route['operation']}: {best.get('variant') or best['tool']}.")
     return lines
 
 
-def _notes(world: DryWorld) -> list[str]:
+def _notes(facts: LiveFacts) -> list[str]:
     """The newest remembered fix of each tool that this agent has."""
-    if not world.config["registry"]["enabled"]:
+    if not facts.config.registry["enabled"]:
         return []
     notes = []
-    for tool, entry in reversed(registry(world.store).items()):
-        if entry["fixes"] and (standing := world.roster.standing(tool)).state == HEALTHY:
-            notes.append(f"{standing.name}: {describe_fix(next(reversed(entry['fixes'].values())))}.")
+    for tool, entry in reversed(facts.memory.registry.items()):
+        if entry["fixes"] and (health := facts.roster.health_of(tool)).state == HEALTHY:
+            notes.append(f"{health.name}: {describe_fix(next(reversed(entry['fixes'].values())))}.")
     return notes

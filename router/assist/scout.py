@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Mapping
+from typing import Literal, NotRequired, TypedDict
 
-from router.base.codec import Json, as_object, digest
+from router.base.codec import Json, as_object
 from router.base.words import words_of
 from router.config.compiled import Config
-from router.health.cache import MAX_SERVERS
+from router.engine.probes import tool_digests
 from router.health.probe import Probe
-from router.policy.decision import HEALTHY
-from router.state.store import Store, put_bounded
+from router.model.kinds import HEALTHY
+from router.model.sets import Role, SideEffects
 
 _READING = {
     "get",
@@ -45,55 +46,79 @@ _CAPABILITIES = {
     "fetch-page": ({"fetch", "scrape", "crawl", "request", "browse"}, {"url"}),
     "search-web": ({"web"}, {"pattern"}),
 }
-_ROLES = {"edit-file": "editor", "create-file": "editor", "run-command": "shell"}
+_ROLES: dict[str, Role] = {"edit-file": "editor", "create-file": "editor", "run-command": "shell"}
 
 
-def scan(probes: list[Probe], config: Config, store: Store) -> Json:
-    """Compare with the last scan, and keep this one. A server that is down keeps its last."""
-    seen = store.document("scan.json", {"servers": {"*": {"*": ""}}})["servers"]
-    servers, proposed = [], {}
+Novelty = Literal["new", "changed", "unchanged"]
+
+
+class ScannedTool(TypedDict):
+    name: str
+    change: Novelty
+    capabilities: list[str]
+    sideEffects: SideEffects
+
+
+class ScannedServer(TypedDict):
+    name: str
+    state: str
+    reason: str
+    change: Novelty
+    tools: list[ScannedTool]
+    removed: list[str]
+
+
+class ProposedTool(TypedDict):
+    capabilities: list[str]
+    sideEffects: SideEffects
+    reversible: bool
+    arguments: dict[str, dict[str, str]]
+    role: NotRequired[Role]
+
+
+class Scan(TypedDict):
+    servers: list[ScannedServer]
+    proposedConfig: dict[str, dict[str, ProposedTool]]
+
+
+def scan(probes: list[Probe], config: Config, last: Mapping[str, dict[str, str]]) -> Scan:
+    """`last` has the digests of each server's tools at the last scan."""
+    servers: list[ScannedServer] = []
+    proposed = {}
     for probe in probes:
-        before, tools = seen.get(probe.key), []
-        digests = {tool["name"]: digest(json.dumps(tool, sort_keys=True)) for tool in probe.tools}
+        before, digests, is_up = last.get(probe.key), tool_digests(probe), probe.state == HEALTHY
+        tools: list[ScannedTool] = []
         for tool in probe.tools:
-            name, entry = f"mcp__{probe.key}__{tool['name']}", infer(tool)
-            known = (before or {}).get(tool["name"])
-            change = "new" if known is None else "unchanged" if known == digests[tool["name"]] else "changed"
+            name, entry = tool["name"], infer(tool)
+            change = _change((before or {}).get(name), digests[name])
             tools.append(
                 {
-                    "name": tool["name"],
+                    "name": name,
                     "change": change,
                     "capabilities": entry["capabilities"],
                     "sideEffects": entry["sideEffects"],
                 }
             )
-            if entry["capabilities"] and not config.is_catalogued(name):
-                proposed[name] = entry
-        removed = []
-        if probe.state == HEALTHY:
-            removed = [name for name in before or () if name not in digests]
-            put_bounded(seen, probe.key, digests, MAX_SERVERS)
-        change = (
-            "new"
-            if before is None
-            else "changed"
-            if probe.state == HEALTHY and before != digests
-            else "unchanged"
-        )
+            if entry["capabilities"] and not config.is_catalogued(full_name := f"mcp__{probe.key}__{name}"):
+                proposed[full_name] = entry
         servers.append(
             {
                 "name": probe.name,
                 "state": probe.state,
                 "reason": probe.reason,
-                "change": change,
+                "change": _change(before, digests if is_up else before),
                 "tools": tools,
-                "removed": removed,
+                "removed": [name for name in before or () if is_up and name not in digests],
             }
         )
     return {"servers": servers, "proposedConfig": {"tools": proposed} if proposed else {}}
 
 
-def infer(tool: Json) -> Json:
+def _change(before: object, now: object) -> Novelty:
+    return "new" if before is None else "unchanged" if before == now else "changed"
+
+
+def infer(tool: Json) -> ProposedTool:
     """A catalogue entry, from a tool's name, input schema and annotations."""
     words, hints = set(words_of(tool["name"])), as_object(tool.get("annotations"))
     properties = as_object(as_object(tool.get("inputSchema")).get("properties"))
@@ -110,7 +135,7 @@ def infer(tool: Json) -> Json:
     if {"owner", "repo", "bucket"} & set(properties):
         capabilities = []
     is_local = hints.get("openWorldHint") is False or any(task in _ROLES for task in capabilities)
-    entry = {
+    entry: ProposedTool = {
         "capabilities": capabilities,
         "sideEffects": "none" if is_read_only else "local" if is_local else "remote",
         "reversible": bool(is_read_only) or hints.get("destructiveHint") is False,

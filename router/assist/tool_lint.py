@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import combinations
+from typing import TypedDict
 
 from router.base.codec import Json, as_object, as_text, as_texts
 from router.base.words import listed, words_of
 
-Finding = tuple[str, str, str]  # rule, problem, fix
+Fault = tuple[str, str, str]  # rule, problem, fix
 
 _MAX_WORDS = 100
 _SHARED_WORDS = 0.8
@@ -41,7 +42,15 @@ _WHEN_NOT = re.compile(
 )
 
 
-def lint_tools(tools: list[Json], server: str = "") -> list[Json]:
+class ToolFinding(TypedDict):
+    server: str
+    tool: str
+    rule: str
+    problem: str
+    fix: str
+
+
+def lint_tools(tools: list[Json], server: str = "") -> list[ToolFinding]:
     namespace = _namespace(tools, server)
     found = [(tool["name"], finding) for tool in tools for finding in _lint_tool(tool, namespace)]
     found += _overlaps(tools, namespace)
@@ -62,7 +71,7 @@ def _name_words(name: str, namespace: set[str]) -> list[str]:
     return words[1:] if len(words) > 1 and words[0] in namespace and words[0] not in _VERBS else words
 
 
-def _lint_tool(tool: Json, namespace: set[str]) -> Iterator[Finding]:
+def _lint_tool(tool: Json, namespace: set[str]) -> Iterator[Fault]:
     words = _name_words(tool["name"], namespace)
     if len(words) < 2 or words[0] not in _VERBS:
         verb = next((word for word in words if word in _VERBS), "VERB")
@@ -94,7 +103,7 @@ def _lint_tool(tool: Json, namespace: set[str]) -> Iterator[Finding]:
     yield from _lint_description(as_text(tool.get("description")))
 
 
-def _lint_description(text: str) -> Iterator[Finding]:
+def _lint_description(text: str) -> Iterator[Fault]:
     count = len(text.split())
     if not count:
         yield "no-description", "it has no description", "say what it does, when to use it and when not to"
@@ -115,7 +124,7 @@ def _lint_description(text: str) -> Iterator[Finding]:
         )
 
 
-def _overlaps(tools: list[Json], namespace: set[str]) -> Iterator[tuple[str, Finding]]:
+def _overlaps(tools: list[Json], namespace: set[str]) -> Iterator[tuple[str, Fault]]:
     def job(tool: Json) -> set[str]:
         return {
             next((same[0] for same in _SAME_VERBS if word in same), word)

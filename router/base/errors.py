@@ -9,5 +9,12 @@ class UserError(Exception):
         self.hint = hint
 
 
+class BadPayload(Exception):
+    """Says what is wrong without quoting the payload."""
+
+
 class Overtime(BaseException):
     """A hook's deadline has passed. Not an Exception, so that no handler takes it for its own."""
+
+    def __str__(self) -> str:
+        return "no answer within the deadline"

@@ -84,3 +84,12 @@ def _matches_name(pattern: str, name: str) -> bool:
 
         return pattern == name or fnmatchcase(name, pattern)
     return matches(pattern, name)
+
+
+def paths_in(word: str) -> list[str]:
+    """Each path that a command's argument may hold, as in `-tDIR`, `--to=DIR`, `@FILE` and `key=@FILE`."""
+    value = word.partition("=")[2]
+    attached = "" if word.startswith("--") else word[2:]
+    readings = [attached if word.startswith("-") else word, value]
+    readings += [text.partition(mark)[2] for text in readings for mark in "@<"]
+    return [text for text in dict.fromkeys(readings) if text]

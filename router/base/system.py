@@ -18,20 +18,14 @@ SHELL = "/bin/sh"
 _MAX_LINKS = 40
 _PRIVATE_FILE, _PRIVATE_FOLDER = 0o600, 0o700
 
-_alarm_action: Callable[[], None] | None = None
 
-
-def environment(name: str) -> str:
+def own_environment(name: str) -> str:
+    """For transports and commands. All else is handed an environment."""
     return posix.environ.get(name.encode(), b"").decode(errors="surrogateescape")
 
 
 def user_id() -> int:
     return posix.getuid()
-
-
-def home_folder() -> str:
-    """Empty when HOME is unset: the account's own home may not be the one that the user means."""
-    return environment("HOME").rstrip("/")
 
 
 def status(path: str) -> stat_result | None:
@@ -99,8 +93,8 @@ def real_path(path: str) -> str:
     return resolved
 
 
-def has_program(name: str) -> bool:
-    places = [f"{folder}/{name}" for folder in environment("PATH").split(":") if folder]
+def has_program(name: str, search_path: str) -> bool:
+    places = [f"{folder}/{name}" for folder in search_path.split(":") if folder]
     return any(is_file(place) and posix.access(place, posix.X_OK) for place in places)
 
 
@@ -125,7 +119,7 @@ def is_private_folder(path: str) -> bool:
     return found.st_mode & _KIND == _FOLDER and found.st_uid == user_id() and not found.st_mode & 0o077
 
 
-def _open_private(path: str, flags: int) -> int:
+def open_private(path: str, flags: int) -> int:
     flags |= posix.O_WRONLY | posix.O_CREAT | posix.O_NONBLOCK
     try:
         return posix.open(path, flags, _PRIVATE_FILE)
@@ -138,7 +132,7 @@ def replace_file(path: str, data: bytes) -> None:
     """Write atomically. Writers of one path must take turns: they share the draft, so kills leave one."""
     draft = path + ".new"
     try:
-        with open(_open_private(draft, posix.O_TRUNC), "wb") as file:
+        with open(open_private(draft, posix.O_TRUNC), "wb") as file:
             file.write(data)
         posix.rename(draft, path)
     except OSError:
@@ -148,7 +142,7 @@ def replace_file(path: str, data: bytes) -> None:
 
 def append_line(path: str, line: bytes) -> int:
     """Append in one write, which concurrent writers can't interleave. Returns the file's new size."""
-    descriptor = _open_private(path, posix.O_APPEND)
+    descriptor = open_private(path, posix.O_APPEND)
     try:
         if posix.write(descriptor, line) < len(line):
             raise OSError("the disk is full")
@@ -168,57 +162,53 @@ def remove(path: str) -> None:
         pass
 
 
-def prune(folder: str, keep: int, older_than: float) -> None:
-    """Remove all but the newest `keep` files, and those last written before `older_than`."""
+def prune(folder: str, keep: int, max_age: float = float("inf")) -> None:
+    """Remove all but the newest `keep` files, and those not written for `max_age` seconds."""
     paths = [f"{folder}/{name}" for name in list_folder(folder)]
     dated = sorted(((found.st_mtime, path) for path in paths if (found := status(path))), reverse=True)
     for rank, (written, path) in enumerate(dated):
-        if rank >= keep or written < older_than:
+        if rank >= keep or written < time.time() - max_age:  # files are dated by the system's clock
             remove(path)
 
 
-def lock(path: str, patience: float) -> int:
-    """Take a lock that the kernel drops if we die. Returns what `unlock` needs.
+class OpenFile:
+    """A file to read in parts. It stays the same file when its name is given to another."""
 
-    It waits in the kernel's queue, since with polling some of many hooks never get their turn.
-    """
+    __slots__ = ("_descriptor",)
 
-    def give_up() -> None:
-        raise TimeoutError(f"{path} is still locked")
+    def __init__(self, path: str) -> None:
+        self._descriptor = -1
+        self._descriptor = posix.open(path, posix.O_RDONLY | posix.O_NONBLOCK)
 
-    descriptor, started = _open_private(path, 0), time.monotonic()
-    earlier_seconds, earlier_action = call_after(patience, give_up)
-    try:
-        if 0 < earlier_seconds < patience:
-            call_after(earlier_seconds * 0.8, give_up)  # leave the caller time to answer
-        posix.lockf(descriptor, posix.F_LOCK, 0)
-    except OSError:
-        posix.close(descriptor)
-        raise
-    finally:
-        call_after(
-            earlier_seconds and max(earlier_seconds - (time.monotonic() - started), 0.001), earlier_action
-        )
-    return descriptor
+    def read(self, offset: int, length: int) -> bytes:
+        return posix.pread(self._descriptor, length, offset)
+
+    def size(self) -> int:
+        return posix.fstat(self._descriptor).st_size
+
+    def __del__(self, close: Callable[[int], None] = posix.close) -> None:
+        if self._descriptor >= 0:
+            close(self._descriptor)
 
 
-def unlock(descriptor: int) -> None:
+def lock_file(descriptor: int, waits: bool) -> None:
+    """The kernel drops this lock when the process closes the file, or dies. Raises OSError."""
+    posix.lockf(descriptor, posix.F_LOCK if waits else posix.F_TLOCK, 0)
+
+
+def close(descriptor: int) -> None:
     posix.close(descriptor)
 
 
-def call_after(seconds: float, action: Callable[[], None] | None) -> tuple[float, Callable[[], None] | None]:
-    """Set the one alarm, which interrupts whatever runs then; 0 clears it. Returns the one that it replaces.
+def call_after(seconds: float, action: Callable[[], None]) -> None:
+    """Set the process's one alarm, which interrupts its main thread; 0 clears it.
 
     `signal` would import `enum`, so this uses the module below it.
     """
-    global _alarm_action
     alarms = sys.modules.get("_signal") or __import__("signal")
-    earlier = alarms.setitimer(alarms.ITIMER_REAL, 0)[0], _alarm_action
-    _alarm_action = action
-    if seconds and action:
+    if seconds:
         alarms.signal(alarms.SIGALRM, lambda *_: action())
-        alarms.setitimer(alarms.ITIMER_REAL, seconds)
-    return earlier
+    alarms.setitimer(alarms.ITIMER_REAL, seconds)
 
 
 def exit_with(output: bytes) -> None:

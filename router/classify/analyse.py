@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from router.classify.call import named_path, read_input, shell_command
+from router.classify.call import named_path, place_of, read_input, shell_command
 from router.classify.work import Analysis, Change, CloudWork, LocalWork, Unsure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.classify.call import ToolCall
     from router.classify.work import Place
     from router.config.compiled import Config
+    from router.model.sets import FileAction
+    from router.model.tools import ToolCall
 
-_ACTIONS = {"create-file": "write", "append-file": "append"}
+_ACTIONS: dict[str, FileAction] = {"create-file": "write", "append-file": "append"}
 
 
 def analyse_call(call: ToolCall, config: Config, place: Place, always_parse: bool = False) -> Analysis:
@@ -21,7 +22,7 @@ def analyse_call(call: ToolCall, config: Config, place: Place, always_parse: boo
         if always_parse or may_have_class(command, place.programs):
             from router.classify.bash import analyse
 
-            return analyse(command, place)
+            return analyse(command, place_of(call, config, place))
         return Analysis()
     analysis = Analysis()
     if config.tool(call.tool)["role"] == "editor":

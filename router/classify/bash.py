@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from router.classify.names import family_of, is_script_path
 from router.classify.survey import Survey
 from router.classify.work import Analysis
+from router.model.programs import family_of, is_script_path
 from router.shell.command import Unparsed, Word
 from router.shell.reader import Reader
 
@@ -54,7 +54,7 @@ def _is_compound(commands: list[Command]) -> bool:
 def _inspect(command: Command, survey: Survey) -> None:
     if command.delegates:
         return
-    if survey.place.programs.get(command.program):
+    if command.program in survey.place.programs:
         _module_inspect("clis", command, survey)
     family = family_of(command.program)
     if not family and "/" in command.name and _is_script(command, survey):

@@ -1,52 +1,25 @@
-"""A tool call, and how to read its input."""
+"""Read a tool call's input, by the catalogue."""
 
 from __future__ import annotations
 
-from router.base.codec import as_text, digest, encode
+from router.base.codec import as_text
 from router.base.paths import absolute
-from router.config.compiled import split_tool
+from router.model.tools import PATH_ARGUMENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.classify.work import Place
     from router.config.compiled import Config
+    from router.model.config import Template
+    from router.model.tools import Arguments, ToolCall
 
 _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
-# Their description is a label that the model words anew each time. For other tools it is content.
-_LABELLED = ("Bash", "Monitor", "PowerShell", "Agent", "Task")
 
 
-class ToolCall:
-    __slots__ = ("_fingerprint", "command", "id", "input", "tool")
-
-    def __init__(self, tool: str, tool_input: Json, call_id: str = "") -> None:
-        self.tool = tool
-        self.input = tool_input
-        self.id = call_id
-        self.command: str | None = None  # kept by shell_command
-        self._fingerprint = ""
-
-    @property
-    def server(self) -> str:
-        return split_tool(self.tool)[0]
-
-    def fingerprint(self) -> str:
-        """Equal for identical calls."""
-        if not self._fingerprint:
-            label = "description" if self.tool in _LABELLED else None
-            items = sorted(item for item in self.input.items() if item[0] != label)
-            self._fingerprint = digest(self.tool + encode(items))
-        return self._fingerprint
-
-    def size(self) -> int:
-        return sum(
-            len(value.encode(errors="replace")) for value in self.input.values() if isinstance(value, str)
-        )
-
-
-def read_input(call: ToolCall, config: Config) -> tuple[str, Json]:
+def read_input(call: ToolCall, config: Config) -> tuple[str, Arguments]:
     """The task of a call and its values (`path`, `command`...), by the catalogue's argument templates."""
-    task, template = "", {}
+    task = ""
+    template: Template = {}
     for task, template in config.tool(call.tool)["arguments"].items():  # noqa: B007
         fixed = [key for key, value in template.items() if not as_text(value).startswith("$")]
         if all(call.input.get(key) == template[key] for key in fixed):
@@ -68,5 +41,11 @@ def shell_command(call: ToolCall, config: Config) -> str:
 
 def named_path(call: ToolCall, config: Config, cwd: str) -> str:
     """The absolute path of the file that a file tool is given; empty for other calls."""
-    path = read_input(call, config)[1].get("path") or call.input.get("file_path") or call.input.get("path")
-    return absolute(path, cwd) if as_text(path) else ""  # type: ignore[arg-type]
+    given = (read_input(call, config)[1].get("path"), *map(call.input.get, PATH_ARGUMENTS))
+    path = as_text(next(filter(None, given), ""))
+    return path and absolute(path, cwd)
+
+
+def place_of(call: ToolCall, config: Config, place: Place) -> Place:
+    """An MCP shell doesn't follow the `cd` of the host's own shell."""
+    return place.at(place.project) if call.server and shell_command(call, config) else place

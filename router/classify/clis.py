@@ -17,9 +17,9 @@ from router.shell.options import Options
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from typing import Any
 
     from router.classify.survey import Survey
+    from router.model.config import Effect, VerbTable
     from router.shell.command import Command, Word
 
 _COMMON_FLAGS = {
@@ -42,7 +42,7 @@ _SQL_INERT = {"'": "'", '"': '"', "`": "`", "--": "\n", "/*": "*/"}  # how quote
 
 
 def inspect(command: Command, survey: Survey) -> None:
-    table = _table(command.program, survey.place.programs)
+    table = survey.place.programs[command.program]
     kinds = {**_COMMON_FLAGS, **table["flags"]}
     words, flags = _split(command.words, kinds, table["lastVerb"])
     if words[:1] == ["help"] or any(_is_harmless(kinds.get(name), value) for name, value in flags.items()):
@@ -52,16 +52,6 @@ def inspect(command: Command, survey: Survey) -> None:
         _api(command, words[:length], table["flags"], survey)
     elif _writes(effect, words[length:], flags):
         survey.analysis.cloud.append(CloudWork(command.program, "cli", words=_safe_words(words, length)))
-
-
-def _table(program: str, programs: Mapping[str, Any]) -> dict[str, Any]:
-    """A table that is the `sameAs` another adds its own entries to that one's."""
-    own = programs[program]
-    base = programs.get(own.get("sameAs")) or {}
-    table = {"prefixes": (), "otherwise": False, "lastVerb": False, **base, **own}
-    for key in ("commands", "verbs", "flags"):
-        table[key] = {**(base.get(key) or {}), **(own.get(key) or {})}
-    return table
 
 
 def _split(
@@ -100,7 +90,7 @@ def _is_harmless(kind: str | None, value: str) -> bool:
     return kind == "read" and value not in ("none", "false")
 
 
-def _effect(words: list[str], table: Mapping[str, Any]) -> tuple[object, int]:
+def _effect(words: list[str], table: VerbTable) -> tuple[Effect, int]:
     """What the table says of these words, and how many of them name the command."""
     start = 0
     while True:
@@ -118,14 +108,14 @@ def _effect(words: list[str], table: Mapping[str, Any]) -> tuple[object, int]:
     return table["otherwise"] if words else table["commands"].get("", table["otherwise"]), 0
 
 
-def _longest_key(words: list[str], commands: Mapping[str, Any]) -> str:
+def _longest_key(words: list[str], commands: Mapping[str, Effect]) -> str:
     fitting = [
         key for key in commands if len(key.split()) <= len(words) and all(map(matches, key.split(), words))
     ]
     return max(fitting, key=lambda key: (len(key.split()), len(key.replace("*", ""))), default="")
 
 
-def _writes(effect: object, operands: list[str], flags: Mapping[str, str]) -> bool:
+def _writes(effect: Effect, operands: list[str], flags: Mapping[str, str]) -> bool:
     if effect == "upload":
         return len(operands) > 1 and "://" in operands[-1] and not operands[-1].startswith("file:")
     if not isinstance(effect, dict):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from router.classify.names import LANGUAGES, SCRIPT_SUFFIXES, unversioned
 from router.classify.survey import COMPUTED, MOST_FILES, SHELL_VALUES, UNKNOWN_FLAG
 from router.classify.work import AdhocWork
+from router.model.programs import LANGUAGES, SCRIPT_SUFFIXES, unversioned
 from router.shell.command import Word, joined, unknown_word
 from router.shell.options import Options
 

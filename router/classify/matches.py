@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from router.base.paths import absolute, matches_glob
 from router.base.urls import Url
-from router.classify.call import named_path, shell_command
+from router.classify.call import named_path, place_of, shell_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.work import Analysis, Place
     from router.config.compiled import Config
+    from router.model.config import Match
+    from router.model.tools import ToolCall
     from router.shell.command import Command
 
 _QUOTING = str.maketrans("", "", "'\"\\")
@@ -38,7 +38,7 @@ class Matched:
         return [argument for argument in self.arguments if argument.startswith("-")]
 
 
-def needs_parse(match: Json, command: str, tool: str, config: Config) -> bool:
+def needs_parse(match: Match, command: str, tool: str, config: Config) -> bool:
     """The cheap test: false only when no part of `command` can fit."""
     if match["tools"] and not config.covers(match["tools"], tool):
         return False
@@ -49,11 +49,12 @@ def needs_parse(match: Json, command: str, tool: str, config: Config) -> bool:
 
 
 def find_match(
-    match: Json, call: ToolCall, analysis: Analysis, config: Config, place: Place
+    match: Match, call: ToolCall, analysis: Analysis, config: Config, place: Place
 ) -> Matched | None:
     if match["tools"] and not config.covers(match["tools"], call.tool):
         return None
     if shell_command(call, config):
+        place = place_of(call, config, place)
         candidates = [found for command in analysis.commands for found in _in_command(match, command, place)]
     elif match["programs"]:
         return None
@@ -64,7 +65,7 @@ def find_match(
     return next((found for found in candidates if _fits(match, found, place)), None)
 
 
-def _in_command(match: Json, command: Command, place: Place) -> list[Matched]:
+def _in_command(match: Match, command: Command, place: Place) -> list[Matched]:
     argv, results = [command.program, *command.args], []
     for words in [program.split() for program in match["programs"]] or [[command.program]]:
         if argv[: len(words)] == words:
@@ -75,7 +76,7 @@ def _in_command(match: Json, command: Command, place: Place) -> list[Matched]:
     return results
 
 
-def _fits(match: Json, found: Matched, place: Place) -> bool:
+def _fits(match: Match, found: Matched, place: Place) -> bool:
     if match["hosts"]:
         from router.classify.systems import host_matches
 

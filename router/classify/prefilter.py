@@ -1,20 +1,27 @@
 """A cheap word test that spares most commands the parser. It may say yes wrongly, but never no.
 
-It runs on every call, so it imports nothing. Tests keep its lists in step with the classifier's.
+It runs on every call, so it loads no parser. A program that is added to `model.programs` is parsed from then
+on; the hints here only spare some of them the parser.
 """
 
 from __future__ import annotations
 
+from router.model.programs import (
+    END_AT_DASHES,
+    FAMILIES,
+    LANGUAGES,
+    SCRIPT_SUFFIXES,
+    TAKE_AN_OPERAND,
+    WRAPPERS,
+    unversioned,
+)
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from typing import Any
 
-_ALWAYS = frozenset(
-    {"bash", "sh", "zsh", "dash", "ksh", "ash", "eval", "tee", "sponge", "dd", "patch", "sd", "ed", "ex"}
-    | {"vi", "vim", "nvim", "http", "https", "xh", "xhs", "perl", "ruby", "php", "case", "function"}
-)
-_INTERPRETERS = frozenset(("python", "pypy", "ipython", "node", "nodejs", "tsx", "ts-node", "bun", "deno"))
+    from router.model.config import VerbTable
+
 # Programs that do nothing of ours without one of these short options, or a long one that starts so.
 _NEED_AN_OPTION = {
     **dict.fromkeys(("sed", "gsed", "awk", "gawk", "yq"), ("iI", ("--in",))),
@@ -22,15 +29,15 @@ _NEED_AN_OPTION = {
     "curl": ("XdFT", ("--request", "--data", "--json", "--form", "--upload")),
     "wget": ("", ("--method", "--post")),
 }
-_WRAPPERS = frozenset(
-    {"builtin", "bunx", "busybox", "caffeinate", "command", "doas", "env", "exec", "ionice"}
-    | {"nice", "nohup", "npx", "parallel", "pnpx", "setsid", "stdbuf", "sudo", "time", "uvx"}
-    | {"rtk", "watch", "xargs", "if", "then", "elif", "else", "while", "until", "do", "{", "!"}
-)
-_RUNNERS = ("bun", "bundle", "conda", "hatch", "mise", "npm", "pdm", "pipenv", "pnpm", "poetry", "uv", "yarn")
-_RUNNER_VERBS = ("run", "exec", "dlx", "x", "proxy")
-_TAKE_OPERANDS = ("aws-vault", "doppler", "dotenvx", "flock", "gtimeout", "op", "timeout")
-_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", "js", "ts", ".tsx", ".jsx")
+# These matter only beside a command that has a class, or that writes a temp file.
+_ONLY_MOVE_FILES = ("cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip")
+_HIDE_COMMANDS = ("eval", "case", "function")
+_LEAD_TO_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
+
+_TWO_WORD_WRAPPERS = [key.split() for key in WRAPPERS if " " in key]
+_RUNNERS = {words[0] for words in _TWO_WORD_WRAPPERS}.difference(END_AT_DASHES)
+_RUNNER_VERBS = {words[1] for words in _TWO_WORD_WRAPPERS}
+_TAKE_OPERANDS = (*TAKE_AN_OPERAND, *END_AT_DASHES)
 _ACTIONS = frozenset(("-exec", "-execdir", "-ok", "-okdir"))
 _LONGEST = 20_000
 _MOST_WORDS = 100
@@ -40,7 +47,7 @@ _INERT = str.maketrans(dict.fromkeys(" \t\n;&|()<>", "_"))
 _MESSAGE = '"$(cat <<'
 
 
-def may_have_class(command: str, programs: Mapping[str, Any]) -> bool:
+def may_have_class(command: str, programs: Mapping[str, VerbTable]) -> bool:
     text = _flatten(command) if len(command) <= _LONGEST else None
     if text is None:
         return True
@@ -135,40 +142,44 @@ def _harmless_redirect(text: str, at: int) -> int:
     return 0
 
 
-def _may_matter(words: list[str], programs: Mapping[str, Any]) -> bool:
+def _may_matter(words: list[str], programs: Mapping[str, VerbTable]) -> bool:
     """Try the word that is the program; past a wrapper's options, any word may be."""
     any_word = False
     for index, word in enumerate(words):
         if "=" in word and word.partition("=")[0].rstrip("+").partition("[")[0].isidentifier():
             continue
         name, rest = word.rpartition("/")[2], words[index + 1 :]
-        is_script = word.endswith(_SCRIPTS) and "." in name and (index > 0 or "/" in word)
+        is_script = name.rpartition(".")[2] in SCRIPT_SUFFIXES and "." in name and (index > 0 or "/" in word)
         if is_script or "$" in word or word == "-" or index > _MOST_WORDS:
             return True
         if _is_candidate(name.partition("@")[0], rest, programs):
             return True
-        if name in _RUNNERS and any(inner in _RUNNER_VERBS or inner in _INTERPRETERS for inner in rest):
+        if name in _RUNNERS and any(inner in _RUNNER_VERBS or inner in LANGUAGES for inner in rest):
             any_word = any_word or "--" in rest
         elif word[0] == "-" or name in _TAKE_OPERANDS or (name == "find" and not _ACTIONS.isdisjoint(rest)):
             any_word = True
-        elif not (any_word or name in _WRAPPERS or word in _RUNNER_VERBS or word.isdigit()):
+        elif not (any_word or _is_passed_over(name, word)):
             return False
     return False
 
 
-def _is_candidate(name: str, rest: list[str], programs: Mapping[str, Any]) -> bool:
-    bare = name.rstrip("0123456789.")
-    if bare in _ALWAYS or (bare in _INTERPRETERS and _may_run_code(bare, rest)):
+def _is_passed_over(name: str, word: str) -> bool:
+    return name in WRAPPERS or name in _LEAD_TO_A_COMMAND or word in _RUNNER_VERBS or word.isdigit()
+
+
+def _is_candidate(name: str, rest: list[str], programs: Mapping[str, VerbTable]) -> bool:
+    if name in programs and ("$" in "".join(rest) or _has_verb(programs[name], rest)):
         return True
-    if table := programs.get(name):
-        base = programs.get(table.get("sameAs")) or {}
-        if "$" in "".join(rest) or _has_verb(table, rest) or _has_verb(base, rest):
-            return True
+    name = unversioned(name)
+    if name not in FAMILIES or name in _ONLY_MOVE_FILES:
+        return name in _HIDE_COMMANDS
     if name == "git":
         return _may_apply(rest)
     if name in ("source", "."):
         return any(word.endswith(".sh") or "$" in word for word in rest[:2])
-    return name in _NEED_AN_OPTION and ("$" in "".join(rest) or _has_option(rest, *_NEED_AN_OPTION[name]))
+    if name in _NEED_AN_OPTION:
+        return "$" in "".join(rest) or _has_option(rest, *_NEED_AN_OPTION[name])
+    return LANGUAGES.get(name) not in ("python", "javascript") or _may_run_code(name, rest)
 
 
 def _may_apply(words: list[str]) -> bool:
@@ -190,14 +201,14 @@ def _has_option(words: list[str], letters: str, long_options: tuple[str, ...]) -
     return any(letter in short for letter in letters) or any(word.startswith(long_options) for word in words)
 
 
-def _has_verb(table: Mapping[str, Any], words: list[str]) -> bool:
+def _has_verb(table: VerbTable, words: list[str]) -> bool:
     """Whether every word of some mutating entry is there, in any order. Conditions count as met."""
-    for key, effect in (*(table.get("commands") or {}).items(), *(table.get("verbs") or {}).items()):
+    for key, effect in (*table["commands"].items(), *table["verbs"].items()):
         if effect is not False and all(_has_word(pattern, words) for pattern in key.split()):
             long_options = ("--method", "--field", "--raw-field", "--form", "--input", "--body")
             if effect != "api" or _has_option(words, "XfFmb", long_options):
                 return True
-    return table.get("otherwise", False) is not False
+    return table["otherwise"] is not False
 
 
 def _has_word(pattern: str, words: list[str]) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from router.classify.names import AUTHORS, FILTERS
 from router.classify.survey import FILTERED, PIPED, SHELL_VALUES
+from router.model.programs import AUTHORS, FILTERS
 from router.shell.output import text_of
 
 TYPE_CHECKING = False

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from router.classify.work import Change, Place
+    from router.model.sets import FileAction
     from router.shell.command import Command, Word
     from router.shell.reader import Reader
 
@@ -41,7 +42,7 @@ class Survey:
         self,
         command: Command,
         targets: list[Word],
-        action: str,
+        action: FileAction,
         content: str | None = None,
         change: Change | None = None,
         needs_shell: str = "",
@@ -62,7 +63,7 @@ class Survey:
             reason = reason or "it names a file twice, or a scratch file too"
         if action == "write":
             self.written.update(known)
-        text = None if content is None or needs_shell == SHELL_VALUES else str(content)
+        text = None if content is None or needs_shell else str(content)
         work = LocalWork(command.program, known, action, text, change, reason)
         work.unlisted = [path for path in paths if path.unknown or path.glob]
         self.analysis.local.append(work)
@@ -85,7 +86,7 @@ class Survey:
             reason = reason or "the shell may expand its script"
         self.write(command, files, "change", None, change, reason)
 
-    def _path_reason(self, paths: list[Word], action: str) -> str:
+    def _path_reason(self, paths: list[Word], action: FileAction) -> str:
         if any(path.varies for path in paths):
             return "its path is only known to the shell"
         if len(paths) > MOST_FILES:

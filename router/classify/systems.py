@@ -6,16 +6,16 @@ from router.base.paths import matches, matches_any
 from router.base.urls import Url
 from router.base.words import words_of
 from router.classify.work import REDACTED
-from router.config.compiled import split_tool
+from router.model.tools import split_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.work import CloudWork
     from router.config.compiled import Config
+    from router.model.config import OperationEntry, StoredObject, System, SystemSigns, Template
+    from router.model.tools import ToolCall
 
 _SYNONYMS = {
     "read": ("get", "read", "fetch", "retrieve", "show"),
@@ -30,6 +30,15 @@ WRITE_VERBS = (
 )
 _FILLER = ("by", "id", "a", "an", "to", "api", "v1", "v2", "one")
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
+_NO_ENTRY: OperationEntry = {
+    "http": [],
+    "cli": [],
+    "exceptFlags": [],
+    "tools": [],
+    "forms": {},
+    "inputs": {},
+    "beside": {},
+}
 
 
 class Operation:
@@ -37,7 +46,7 @@ class Operation:
 
     __slots__ = ("context", "id", "noun", "system", "verb")
 
-    def __init__(self, system: Json, name: str, object_id: str = "", context: Iterable[str] = ()) -> None:
+    def __init__(self, system: System, name: str, object_id: str = "", context: Iterable[str] = ()) -> None:
         self.system = system
         self.verb, _, self.noun = name.partition("-")  # both empty when the operation can't be told
         self.id = object_id
@@ -60,39 +69,35 @@ class Operation:
         return "".join(letter if letter.isalnum() or letter in "-_" else "_" for letter in name)[:100]
 
     @property
-    def stored(self) -> Json | None:
+    def stored(self) -> StoredObject | None:
         """The config's entry when this object is a definition worth saving before it is changed."""
-        entry: Json | None = self.system["stored"].get(self.noun) if self.id else None
-        return entry
+        return self.system["stored"].get(self.noun) if self.id else None
 
     @property
     def overwrites(self) -> bool:
         return self.stored is not None and self.verb in ("update", "delete")
 
     @property
-    def entry(self) -> Json:
-        """The config's entry; empty for an operation that was read from conventions."""
-        entry: Json = self.system["operations"].get(f"{self.verb}-{self.noun}", {})
-        return entry
+    def entry(self) -> OperationEntry:
+        """The config's entry; an empty one for an operation that was read from conventions."""
+        return self.system["operations"].get(f"{self.verb}-{self.noun}", _NO_ENTRY)
 
-    def configured(self, key: str) -> list[str]:
-        values: list[str] = self.entry.get(key, [])
-        return values
-
-    def input_of(self, tool: str, names: Iterable[str]) -> Json:
+    def input_of(self, tool: str, names: Iterable[str]) -> Template:
         """A tool's input template, if it is known for the server that lists these names."""
         name = split_tool(tool)[1]
-        sibling = self.entry.get("beside", {}).get(name)
+        sibling = self.entry["beside"].get(name)
         if sibling and all(split_tool(other)[1] != sibling for other in names):
             return {}
-        template: Json = self.entry.get("inputs", {}).get(name, {})
-        return template
+        return self.entry["inputs"].get(name, {})
 
     def id_arguments(self, tool: str) -> list[str]:
         """The arguments of a tool that may hold the object's id."""
-        template = self.entry.get("inputs", {}).get(split_tool(tool)[1], {})
-        usual = self.system["stored"].get(self.noun, {}).get("idArgument", "id")
-        return [*(key for key, slot in template.items() if slot == "$id"), usual]
+        template = self.entry["inputs"].get(split_tool(tool)[1], {})
+        stored = self.system["stored"].get(self.noun)
+        return [
+            *(key for key, slot in template.items() if slot == "$id"),
+            stored["idArgument"] if stored else "id",
+        ]
 
     def may_be(self, target: str) -> bool:
         return target in (self.target, f"{self.system['name']}:{self.noun}:{REDACTED}")
@@ -102,7 +107,7 @@ class Operation:
 
     def tools_among(self, names: Iterable[str]) -> list[str]:
         """Those of a session's tools that do this: the config's first, then any whose name says so."""
-        known = self.configured("tools")
+        known = self.entry["tools"]
         by_tool = {split_tool(name)[1]: name for name in names}
         named = [by_tool[tool] for tool in known if tool in by_tool]
         return named or [name for tool, name in by_tool.items() if self._is_named_by(tool)]
@@ -126,26 +131,33 @@ def same_host(one: str, other: str) -> bool:
     return plain(one) == plain(other)
 
 
-def system_reached(work: CloudWork, config: Config, server_urls: Callable[[Json], list[str]]) -> Json | None:
+def system_reached(
+    work: CloudWork, config: Config, server_urls: Callable[[SystemSigns], list[str]]
+) -> System | None:
     """`server_urls` gives the addresses that a system's MCP server is set up with."""
-    systems: list[Json] = list(config["systems"].values())
     if work.via == "mcp":
         return config.system_of(split_tool(work.program)[0])
+    known = config.system_signs
     if work.via == "cli":
-        return next((system for system in systems if system["cli"] == work.program), None)
-    host = Url(work.url).authority
-    for system in systems:
-        variable_names_it = host.strip("${}").upper() in system["urlSettings"]
-        if (
-            host_matches(system["hosts"], host)
-            or variable_names_it
-            or set(system["headers"]) & set(work.headers)
-        ):
-            return system
-    return next((s for s in systems if any(same_host(url, work.url) for url in server_urls(s))), None)
+        found = next((signs for signs in known if signs["cli"] == work.program), None)
+    else:
+        host = Url(work.url).authority
+        found = next((signs for signs in known if _is_addressed(signs, host, work)), None) or next(
+            (signs for signs in known if any(same_host(url, work.url) for url in server_urls(signs))), None
+        )
+    return config.systems[found["name"]] if found else None
 
 
-def operation_of(work: CloudWork, system: Json, call: ToolCall) -> Operation:
+def _is_addressed(signs: SystemSigns, host: str, work: CloudWork) -> bool:
+    variable_names_it = host.strip("${}").upper() in signs["urlSettings"]
+    return (
+        variable_names_it
+        or host_matches(signs["hosts"], host)
+        or not set(signs["headers"]).isdisjoint(work.headers)
+    )
+
+
+def operation_of(work: CloudWork, system: System, call: ToolCall) -> Operation:
     if work.via == "mcp":
         return tool_operation(call, system)
     if work.method:
@@ -162,7 +174,7 @@ def operation_of(work: CloudWork, system: Json, call: ToolCall) -> Operation:
     return Operation(system, f"{verb}-{words[0]}")
 
 
-def tool_operation(call: ToolCall, system: Json) -> Operation:
+def tool_operation(call: ToolCall, system: System) -> Operation:
     """What a call to one of the system's own MCP tools does."""
     stored = [f"{verb}-{noun}" for noun in system["stored"] for verb in ("read", "update", "delete")]
     for name in (*stored, *system["operations"]):
@@ -174,7 +186,7 @@ def tool_operation(call: ToolCall, system: Json) -> Operation:
     return Operation(system, "")
 
 
-def is_mutating_tool(name: str, system: Json) -> bool:
+def is_mutating_tool(name: str, system: System) -> bool:
     tool = split_tool(name)[1]
     for operation_name, operation in system["operations"].items():
         if tool in operation["tools"]:
@@ -183,7 +195,7 @@ def is_mutating_tool(name: str, system: Json) -> bool:
     return bool(verbs) and verbs[0] in WRITE_VERBS
 
 
-def _request_operation(method: str, segments: list[str], system: Json) -> Operation:
+def _request_operation(method: str, segments: list[str], system: System) -> Operation:
     if any(matches_any(system["triggers"], segment) for segment in segments):
         return Operation(system, "")  # the rest of such a path is the user's own, whatever it looks like
     for name, operation in system["operations"].items():
@@ -198,7 +210,7 @@ def _request_operation(method: str, segments: list[str], system: Json) -> Operat
     return _conventional_operation(method, segments, system)
 
 
-def _conventional_operation(method: str, segments: list[str], system: Json) -> Operation:
+def _conventional_operation(method: str, segments: list[str], system: System) -> Operation:
     """By REST's conventions: POST /jobs creates, PUT /jobs/5 updates, POST /jobs/5/cancel cancels."""
     *_, third, second, last = ["", "", "", *segments]
     context, verb = words_of(" ".join(segments)), _METHOD_VERBS.get(method, "")

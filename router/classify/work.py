@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from router.base.paths import is_inside
+from router.model.kinds import ADHOC, CLOUD, LOCAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
-    from typing import Any
 
+    from router.model.config import VerbTable
+    from router.model.sets import Channel, FileAction, WorkClass
     from router.shell.command import Command, Word
 
-CLOUD = "cloud-modify"
-LOCAL = "local-modify"
-ADHOC = "adhoc-exec"
 REDACTED = "REDACTED"  # stands in a CloudWork for a part that looks like a credential
 
 
@@ -21,10 +20,10 @@ class Place:
     """Where a call runs, and what the user's config adds to the classifier. All paths are absolute."""
 
     __slots__ = (
-        "claude_dir",
         "cwd",
         "has_gnu_sed",
         "home",
+        "is_host_scratch",
         "is_system",
         "programs",
         "project",
@@ -37,9 +36,9 @@ class Place:
         cwd: str,
         project: str,
         home: str,
-        claude_dir: str,
+        is_host_scratch: Callable[[str], bool],
         temp_dirs: Sequence[str],
-        programs: Mapping[str, Any],
+        programs: Mapping[str, VerbTable],
         is_system: Callable[[CloudWork], bool],
         shell: str = "bash",
         has_gnu_sed: bool = True,
@@ -49,7 +48,7 @@ class Place:
         self.cwd = cwd
         self.project = project
         self.home = home
-        self.claude_dir = claude_dir
+        self.is_host_scratch = is_host_scratch  # such as the host's plan and memory files
         self.temp_dirs = temp_dirs  # the first is $TMPDIR
         self.programs = programs  # the config's verb tables
         self.is_system = is_system  # whether a request to a loopback or unknown host reaches a system
@@ -61,12 +60,20 @@ class Place:
         return not is_inside(path, self.project) and any(is_inside(path, temp) for temp in temps)
 
     def is_scratch(self, path: str) -> bool:
-        """Temp files, and the host's plan and memory files."""
-        if is_inside(path, self.claude_dir):
-            below = path[len(self.claude_dir) + 1 :].split("/")
-            if below[0] in ("plans", "agent-memory") or (below[0] == "projects" and below[2:3] == ["memory"]):
-                return True
-        return self.is_temp(path)
+        return self.is_host_scratch(path) or self.is_temp(path)
+
+    def at(self, cwd: str) -> Place:
+        return Place(
+            cwd,
+            self.project,
+            self.home,
+            self.is_host_scratch,
+            self.temp_dirs,
+            self.programs,
+            self.is_system,
+            self.shell,
+            self.has_gnu_sed,
+        )
 
 
 class Unsure(Exception):
@@ -96,7 +103,7 @@ class LocalWork:
         self,
         program: str,
         paths: Sequence[str],
-        action: str,
+        action: FileAction,
         content: str | None = None,
         change: Change | None = None,
         needs_shell: str = "",
@@ -106,7 +113,7 @@ class LocalWork:
         self.unlisted: Sequence[
             Word
         ] = ()  # the others: globs, and paths with a part that only the shell knows
-        self.action = action  # "write" (the whole file), "append" or "change"
+        self.action = action  # "write" replaces the whole file
         self.content = content  # the exact text written or appended, when known
         self.change = change  # what is known otherwise
         self.needs_shell = needs_shell  # why no edit tool can do this, as a clause; empty when one can
@@ -158,14 +165,14 @@ class CloudWork:
     def __init__(
         self,
         program: str,
-        via: str,
+        via: Channel,
         method: str = "",
         url: str = "",
         headers: Sequence[str] = (),
         words: Sequence[str] = (),
     ) -> None:
         self.program = program
-        self.via = via  # "http", "cli" or "mcp"
+        self.via = via
         self.method = method  # upper case; also set for a CLI's raw API command, such as `gh api`
         self.url = url  # without user, password, query or fragment; an unknown variable stays as $NAME
         self.headers = headers  # names only, in lower case
@@ -187,8 +194,7 @@ class Analysis:
         self.unparsed = ""  # why the text was not parsed, when it is past a limit or not valid bash
 
     @property
-    def classes(self) -> list[str]:
+    def classes(self) -> list[WorkClass]:
         """In the order in which they decide."""
-        return [
-            name for name, work in ((CLOUD, self.cloud), (LOCAL, self.local), (ADHOC, self.adhoc)) if work
-        ]
+        works: dict[WorkClass, object] = {CLOUD: self.cloud, LOCAL: self.local, ADHOC: self.adhoc}
+        return [name for name, work in works.items() if work]

@@ -36,7 +36,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Steer Claude Code's tool calls to the best tool that is healthy.
+    """Steer your agent's tool calls to the best tool that is healthy.
 
     Example: tool-router explain-call "sed -i 's/3/5/' app.py"
     """

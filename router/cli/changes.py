@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+from router.cli.context import SETUP
 from router.cli.output import complain, say, show_json
 from router.config.compiled import Config
-from router.install.claude_md import docs_changes
-from router.install.files import Change, OutsideLink
-from router.state.folders import Folders
+from router.install.files import FileChange, OutsideLink
+from router.model.folders import Folders
 
 
-def safe_docs_changes(folders: Folders, config: Config | None) -> list[Change]:
+def safe_docs_changes(folders: Folders, config: Config | None) -> list[FileChange]:
     """The hooks work without the section, so a link in its way is only a warning."""
     try:
-        return docs_changes(folders, config)
+        return SETUP.docs_changes(folders, config)
     except OutsideLink as error:
         complain(f"left alone: {error}", error.hint, "warning")
         return []
 
 
-def carry_out(changes: list[Change], dry_run: bool, as_json: bool) -> None:
+def carry_out(changes: list[FileChange], dry_run: bool, as_json: bool) -> None:
     backups = [
         change.backup if change.is_needed and not dry_run and change.path.exists() else None
         for change in changes

@@ -1,13 +1,15 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import typer
 
 from router.base.errors import UserError
-from router.cli.context import AsJson, dry_world
+from router.cli.context import SETUP, AsJson, dry_facts
 from router.cli.output import say, show_findings, show_json
-from router.config.lint import ERROR, Finding
+from router.engine.facts import LiveFacts
+from router.model.finding import ERROR, Finding
 from router.reports import setup_checks
 
 
@@ -19,7 +21,7 @@ def check_setup(as_json: AsJson = False) -> None:
     Example: tool-router check-setup
     """
     try:
-        findings = setup_checks.check_setup(dry_world())
+        findings = list(_findings(dry_facts()))
     except UserError as error:
         findings = [Finding(ERROR, f"the config is broken: {error}", error.hint)]
     works = all(finding.level != ERROR for finding in findings)
@@ -29,3 +31,13 @@ def check_setup(as_json: AsJson = False) -> None:
         show_findings(sorted(findings, key=lambda finding: (bool(finding.fix), finding.level == ERROR)))
         say("\nRouting works." if works else "\nRouting does not work.", "bold")
     raise typer.Exit(0 if works else 1)
+
+
+def _findings(facts: LiveFacts) -> Iterator[Finding]:
+    yield from SETUP.check_install(facts)
+    yield from setup_checks.check_state(facts)
+    yield from setup_checks.check_config(facts, SETUP.OTHER_TOOLS)
+    yield from SETUP.check_docs(facts)
+    yield from setup_checks.check_rungs(facts)
+    for tool, role in setup_checks.stand_ins(facts):
+        yield from SETUP.check_tool(tool, role, facts)

@@ -8,9 +8,9 @@ import typer
 
 from router.base.codec import decode, encode
 from router.classify.analyse import analyse_call
-from router.classify.call import ToolCall
-from router.cli.context import dry_world
-from router.world import World
+from router.cli.context import dry_facts
+from router.engine.facts import LiveFacts
+from router.model.tools import BASH, ToolCall
 
 
 def classify_commands(
@@ -25,18 +25,18 @@ def classify_commands(
 
     Example: echo '{"command": "sed -i s/a/b/ f"}' | tool-router classify-commands
     """
-    world = dry_world()
+    facts = dry_facts()
     with file.open("rb") if file and str(file) != "-" else sys.stdin.buffer as lines:
-        _stream(lines, world)
+        _stream(lines, facts)
 
 
-def _stream(lines: BinaryIO, world: World) -> None:
+def _stream(lines: BinaryIO, facts: LiveFacts) -> None:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            print(encode(_classified(line, number, world)), flush=True)
+            print(encode(_classified(line, number, facts)), flush=True)
 
 
-def _classified(line: bytes, number: int, world: World) -> dict[str, Any]:
+def _classified(line: bytes, number: int, facts: LiveFacts) -> dict[str, Any]:
     try:
         row = decode(line.decode())
     except ValueError:
@@ -45,7 +45,7 @@ def _classified(line: bytes, number: int, world: World) -> dict[str, Any]:
         return {"line": number, "error": "not a JSON object"}
     if not isinstance(row.get("command"), str):
         return row | {"error": f'line {number} has no "command" string'}
-    analysis = analyse_call(ToolCall("Bash", {"command": row["command"]}), world.config, world.place)
+    analysis = analyse_call(ToolCall(BASH, {"command": row["command"]}), facts.config, facts.place)
     return (
         row | {"classes": analysis.classes} | ({"unparsed": analysis.unparsed} if analysis.unparsed else {})
     )

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from router.assist import registry
 from router.cli.context import AsJson, commit_or_fail, project_folders
 from router.cli.output import say, show_json
+from router.engine.registry import clear_tools
 from router.state.store import Store
 
 
@@ -14,7 +14,7 @@ def clear_registry(as_json: AsJson = False) -> None:
     Example: tool-router clear-registry
     """
     store = Store(project_folders().state)
-    count = registry.clear(store)
+    count = clear_tools(store)
     commit_or_fail(store)
     if as_json:
         show_json({"cleared": count})

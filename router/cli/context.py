@@ -6,20 +6,24 @@ import os
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.cli.output import complain
-from router.config.compiled import MODES, Config
+from router.config.compiled import Config
 from router.config.layers import read_config
-from router.dry_run import DryWorld
+from router.engine.dry_run import DryFacts
 from router.health.remembered import catalogued_tools
-from router.host.payload import Session
-from router.state.folders import Folders
+from router.hosts import load_host, load_setup
+from router.model.folders import Folders
+from router.model.kinds import MODES
+from router.model.request import Caller, Clock, Request
 from router.state.store import Store
+
+HOST, SETUP = load_host(), load_setup()
 
 
 class Scope(StrEnum):
@@ -40,10 +44,14 @@ ScopeOption = Annotated[
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and change nothing.")]
-NoDocs = Annotated[bool, typer.Option("--no-docs", help="Leave CLAUDE.md alone.")]
+NoDocs = Annotated[bool, typer.Option("--no-docs", help=f"Leave {SETUP.INSTRUCTIONS_FILE} alone.")]
 Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long each server may take.")]
 
-_MARKS = (".git", ".claude/settings.json", ".claude/settings.local.json", "tool-router/tool-router.json")
+_MARKS = (".git", *SETUP.PROJECT_MARKS, "tool-router/tool-router.json")
+
+
+def environment(name: str) -> str:
+    return os.environ.get(name, "")
 
 
 def working_folder() -> Path:
@@ -55,19 +63,27 @@ def working_folder() -> Path:
 
 def project_folders(start: Path | None = None) -> Folders:
     """The nearest folder that looks like a project, or else the working directory."""
-    if project := os.environ.get("CLAUDE_PROJECT_DIR"):
-        return Folders(os.path.abspath(project))
+    if project := HOST.project(environment):
+        return HOST.folders(os.path.abspath(project), environment)
     start = start or working_folder()
     home = Path(os.environ.get("HOME") or "/")
-    # The home folder has a .claude of its own, which doesn't make it the project.
+    # The home folder has the user's own settings, which don't make it the project.
     candidates = (
         folder for folder in (start, *start.parents) if folder != home and folder not in home.parents
     )
-    return Folders(
-        str(
-            next((folder for folder in candidates if any((folder / mark).exists() for mark in _MARKS)), start)
-        )
-    )
+    found = (folder for folder in candidates if any((folder / mark).exists() for mark in _MARKS))
+    return HOST.folders(str(next(found, start)), environment)
+
+
+def request_in(folders: Folders, caller: Caller | None = None) -> Request:
+    """A command has no deadline."""
+    clock = Clock(time.time(), time.monotonic, time.monotonic())
+    return Request(caller or Caller(), folders, environment, clock)
+
+
+def require_host_folder(folders: Folders) -> None:
+    if not folders.host:
+        raise UserError(f"HOME is not set, so {SETUP.TITLE}'s folder is unknown", SETUP.FOLDER_HINT)
 
 
 def current_config(folders: Folders, extra: Path | None = None) -> Config:
@@ -82,20 +98,13 @@ def current_config(folders: Folders, extra: Path | None = None) -> Config:
     return read_config(folders, extra)
 
 
-def dry_world(healthy: str | None = None, payload: dict[str, Any] | None = None) -> DryWorld:
-    payload = payload or {}
-    cwd = payload.get("cwd")
-    folders = project_folders(Path(cwd) if isinstance(cwd, str) and cwd.startswith("/") else None)
+def dry_facts(healthy: str | None = None, caller: Caller | None = None) -> DryFacts:
+    caller = caller or Caller()
+    folders = project_folders(Path(caller.cwd) if caller.cwd.startswith("/") else None)
     here = working_folder()
-    default_cwd = str(here) if here.is_relative_to(folders.project) else folders.project
-    config = current_config(folders)
-    return DryWorld(
-        config,
-        Session({"cwd": default_cwd} | payload, folders.project),
-        folders,
-        time.time(),
-        server_names(healthy, config),
-    )
+    caller.cwd = caller.cwd or (str(here) if here.is_relative_to(folders.project) else folders.project)
+    config, request = current_config(folders), request_in(folders, caller)
+    return DryFacts(request, config, HOST.view(request, config), server_names(healthy, config))
 
 
 def server_names(healthy: str | None, config: Config) -> list[str] | None:
@@ -103,10 +112,10 @@ def server_names(healthy: str | None, config: Config) -> list[str] | None:
         return None
     names = [name.strip() for name in healthy.split(",") if name.strip() not in ("", "none")]
     for name in names:
-        if name not in config["tools"] and not catalogued_tools(name, config):
+        if not config.is_catalogued(name) and not catalogued_tools(name, config):
             problem = (
                 "the catalogue has no tools for "
-                f'"{name}"{did_you_mean(name, set(config["aliases"].values()) - {name})}'
+                f'"{name}"{did_you_mean(name, set(config.aliases.values()) - {name})}'
             )
             complain(problem, "`tool-router check-health` learns a configured server's tools", "warning")
     return names

@@ -1,16 +1,17 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from router.base.codec import decode
-from router.base.errors import UserError
-from router.cli.context import AsJson, Healthy, dry_world
+from router.base.codec import Json, decode
+from router.base.errors import BadPayload, UserError
+from router.cli.context import HOST, AsJson, Healthy, dry_facts
 from router.cli.output import say, show_json, show_table
-from router.host.payload import BadPayload, tool_call
-from router.pipeline import judge
+from router.engine.judging import judge
+from router.model.request import Caller
+from router.model.tools import BASH, ToolCall
 from router.policy.decision import Decision
 
 _USAGE = """try: tool-router explain-call "sed -i s/3/5/ f", or --tool Edit --input '{"file_path": "f"}'"""
@@ -35,14 +36,9 @@ def explain_call(
 
     Example: tool-router explain-call "sed -i 's/3/5/' app.py" --healthy morph
     """
-    payload = _payload(command, tool, tool_input) | (
-        {"permission_mode": permission_mode} if permission_mode else {}
-    )
-    try:
-        call = tool_call(payload)
-    except BadPayload as error:
-        raise UserError(str(error), _USAGE) from None
-    decision = judge(call, dry_world(healthy, payload))
+    call, caller = _proposal(command, tool, tool_input)
+    caller.permission_mode = permission_mode or caller.permission_mode
+    decision = judge(call, dry_facts(healthy, caller))
     decision.reason = decision.reason or "no route covers this call"
     if as_json:
         fields = {
@@ -61,20 +57,24 @@ def explain_call(
         _show(decision)
 
 
-def _payload(command: str | None, tool: str | None, tool_input: str | None) -> dict[str, Any]:
+def _proposal(command: str | None, tool: str | None, tool_input: str | None) -> tuple[ToolCall, Caller]:
     if command is not None and tool_input is not None:
         raise UserError("give a command or --input, not both", _USAGE)
     if command is not None:
-        return {"tool_name": tool or "Bash", "tool_input": {"command": command}}
+        return HOST.make_call(tool or BASH, {"command": command}), Caller()
     if tool or tool_input is not None:
-        return {"tool_name": tool or "Bash", "tool_input": _object(tool_input or "{}", "--input")}
+        return HOST.make_call(tool or BASH, _object(tool_input or "{}", "--input")), Caller()
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     if not data.strip():
         raise UserError("there is no call to explain", _USAGE)
-    return _object(data, "standard input")
+    payload = _object(data, "standard input")
+    try:
+        return HOST.call_in(payload), HOST.caller(payload)
+    except BadPayload as error:
+        raise UserError(str(error), _USAGE) from None
 
 
-def _object(text: str | bytes, source: str) -> dict[str, Any]:
+def _object(text: str | bytes, source: str) -> Json:
     try:
         value = decode(text)
     except ValueError as error:

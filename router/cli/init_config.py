@@ -8,11 +8,11 @@ import typer
 
 from router.base.errors import UserError
 from router.cli.changes import carry_out
-from router.cli.context import AsJson, Scope, ScopeOption, project_folders
+from router.cli.context import SETUP, AsJson, Scope, ScopeOption, project_folders
 from router.cli.output import say
+from router.config.shipped import shipped
 from router.config.textfile import read_text
-from router.install.files import Change, backup_path, check_links
-from router.state.folders import shipped
+from router.install.files import FileChange, backup_path, check_links
 
 _SCHEMA = "tool-router.schema.json"
 
@@ -45,7 +45,7 @@ def init_config(
         Scope.USER: folders.user_config,
     }[scope]
     if not target:
-        raise UserError("HOME is not set, so there is no user config", "set HOME or CLAUDE_CONFIG_DIR")
+        raise UserError("HOME is not set, so there is no user config", SETUP.FOLDER_HINT)
     path, schema = Path(target), Path(target).with_name(_SCHEMA)
     for each in (path, schema) if scope != Scope.USER else ():
         check_links(each, folders)
@@ -57,8 +57,8 @@ def init_config(
     if before.text not in ("", text) and not force:
         raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
     changes = [
-        Change(path, before, text, backup_path(path, folders)),
-        Change(
+        FileChange(path, before, text, backup_path(path, folders)),
+        FileChange(
             schema,
             read_text(schema),
             read_text(source / _SCHEMA).text,

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from router.assist import architect
 from router.base.errors import UserError
-from router.cli.context import AsJson, Healthy, dry_world
+from router.cli.context import AsJson, Healthy, dry_facts
 from router.cli.output import say, show_json
 
 
@@ -23,7 +23,7 @@ def plan_task(
     """
     if not intent.strip():
         raise UserError("the intent is empty", 'try: tool-router plan-task "fix the bug in main.py"')
-    plan = architect.plan_task(intent, dry_world(healthy))
+    plan = architect.plan_task(intent, dry_facts(healthy))
     if as_json:
         show_json(plan)
         return
@@ -35,14 +35,11 @@ def plan_task(
     _show(plan["steps"], "")
 
 
-def _show(steps: list[dict[str, Any]], prefix: str) -> None:
+def _show(steps: list[architect.PlanStep], prefix: str) -> None:
     for number, step in enumerate(steps, 1):
         terms = ["together"] * (step["kind"] == "parallel")
-        terms += [
-            f"{label} {step[key]}"
-            for key, label in (("when", "if"), ("until", "repeat until"))
-            if key in step
-        ]
+        terms += [f"if {step['when']}"] if "when" in step else []
+        terms += [f"repeat until {step['until']}"] if "until" in step else []
         start = f"{'   ' * prefix.count('.')}{prefix}{number}. " + (f"[{'; '.join(terms)}] " if terms else "")
         if "steps" in step:
             say(start.rstrip())

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from router.base.errors import UserError
 from router.base.words import did_you_mean
-from router.cli.context import commit_or_fail
+from router.cli.context import SETUP, commit_or_fail, request_in
 from router.cli.output import progress_bar
-from router.health.probe import Probe, run_probes, save_probes
-from router.host.servers import DISABLED, UNAPPROVED, configured_servers
-from router.host.settings import SettingsFiles
-from router.policy.decision import UNHEALTHY, UNKNOWN
+from router.engine.probes import save_probes
+from router.health.probe import Probe, run_probes
+from router.model.folders import Folders
+from router.model.kinds import UNHEALTHY, UNKNOWN
+from router.model.sets import Health, ServerState
 from router.state import log
-from router.state.folders import Folders
 from router.state.store import Store
 
 DEFAULT_TIMEOUT = 15.0
 NO_SERVERS = "No MCP server is configured for this project."
-_NOT_STARTED = {
-    DISABLED: (UNHEALTHY, "it is disabled in Claude Code"),
-    UNAPPROVED: (UNKNOWN, "not started: approve this project's server in Claude Code first"),
+_NOT_STARTED: dict[ServerState, tuple[Health, str]] = {
+    "disabled": (UNHEALTHY, f"it is disabled in {SETUP.TITLE}"),
+    "unapproved": (UNKNOWN, f"not started: approve this project's server in {SETUP.TITLE} first"),
 }
 
 
 def probe_servers(folders: Folders, timeout: float, only: str | None = None) -> list[Probe]:
     """Probe, and keep the results in the health cache."""
-    servers = configured_servers(SettingsFiles(folders))
+    servers = SETUP.servers(request_in(folders))
     if only and not any(only in (server.name, server.key) for server in servers):
         names = [server.name for server in servers]
         raise UserError(
@@ -34,10 +35,14 @@ def probe_servers(folders: Folders, timeout: float, only: str | None = None) -> 
             f"configured servers: {', '.join(names) or 'none'}",
         )
     probes = [
-        Probe(server.name, server.scope, server.spec, *_NOT_STARTED.get(server.state, ("", "")))
+        Probe(server.name, server.scope, server.spec, environment=os.environ)
         for server in servers
         if only in (None, server.name, server.key)
     ]
+    states = {server.name: server.state for server in servers}
+    for probe in probes:
+        if states[probe.name] in _NOT_STARTED:
+            probe.state, probe.reason = _NOT_STARTED[states[probe.name]]
     with progress_bar("Probing MCP servers", len(probes)) as advance:
         run_probes(probes, folders.project, timeout, lambda: advance(1))
     store, now = Store(folders.state), time.time()

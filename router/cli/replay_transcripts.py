@@ -6,9 +6,19 @@ from typing import Annotated
 import typer
 
 from router.base.errors import UserError
-from router.cli.context import AsJson, Healthy, current_config, project_folders, server_names
+from router.cli.context import (
+    HOST,
+    SETUP,
+    AsJson,
+    Healthy,
+    current_config,
+    environment,
+    project_folders,
+    request_in,
+    server_names,
+)
 from router.cli.output import progress_bar, say, show_counts, show_json
-from router.host.transcript import project_transcripts
+from router.model.request import Request
 from router.reports.replay import Replay
 
 
@@ -32,14 +42,18 @@ def replay_transcripts(
     """
     folders = project_folders()
     config = current_config(folders, config_file)
-    own = Path(project_transcripts(folders.claude, folders.project))
+    own = Path(SETUP.transcripts_folder(folders))
     if not paths and not own.is_dir():
         raise UserError(
             f"this project has no transcripts in {own}",
             "give the path of a .jsonl transcript, or of a folder",
         )
     files = list(dict.fromkeys(file for path in paths or [own] for file in _files(path)))
-    replay = Replay(config, folders.project, server_names(healthy, config))
+
+    def request_at(cwd: str) -> Request:
+        return request_in(HOST.folders(cwd, environment) if cwd else folders)
+
+    replay = Replay(config, SETUP.TRANSCRIPT, request_at, HOST.view, server_names(healthy, config))
     with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             replay.add_file(file, advance)

@@ -6,6 +6,8 @@ from router.assist.scout import scan
 from router.cli.context import AsJson, Timeout, commit_or_fail, current_config, project_folders
 from router.cli.output import say, show_json, show_table
 from router.cli.probing import DEFAULT_TIMEOUT, NO_SERVERS, probe_servers
+from router.engine.probes import save_scan
+from router.state.health import last_scan
 from router.state.store import Store
 
 
@@ -18,7 +20,8 @@ def scan_tools(timeout: Timeout = DEFAULT_TIMEOUT, as_json: AsJson = False) -> N
     """
     folders = project_folders()
     config, probes, store = current_config(folders), probe_servers(folders, timeout), Store(folders.state)
-    report = scan(probes, config, store)
+    report = scan(probes, config, last_scan(store))
+    save_scan(probes, store)
     commit_or_fail(store)
     if as_json:
         show_json(report)

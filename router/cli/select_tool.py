@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from router.assist.selection import select_tools
-from router.cli.context import AsJson, Healthy, dry_world
+from router.cli.context import AsJson, Healthy, dry_facts
 from router.cli.output import say, show_json, show_table
 
 
@@ -25,7 +25,7 @@ def select_tool(
 
     Example: tool-router select-tool edit-file --healthy desktop-commander
     """
-    places = select_tools(task, dry_world(healthy))
+    places = select_tools(task, dry_facts(healthy))
     if as_json:
         show_json(places)
         return

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from router.cli.context import AsJson, project_folders
 from router.cli.output import say, show_json, show_table, when
+from router.model.log import LogRecord
 from router.reports.history import read_log
 
 _DEFAULT_ROWS = 50
@@ -34,7 +35,7 @@ def show_log(
         (
             record
             for record in records
-            if everything or "route" in record or "reason" in record or record.get("event") == "health"
+            if everything or "route" in record or "reason" in record or record["event"] == "health"
         ),
         limit or _DEFAULT_ROWS,
     )
@@ -47,8 +48,8 @@ def show_log(
         )
 
 
-def _row(record: dict[str, Any]) -> list[str]:
-    what = record.get("action") or record.get("state") or record.get("event", "")
+def _row(record: LogRecord) -> list[str]:
+    what: str = record.get("action") or record.get("state") or record["event"]
     if what == "outcome":
         what = (
             f"failed: {record['failure']}"
@@ -58,7 +59,9 @@ def _row(record: dict[str, Any]) -> list[str]:
             else "ran"
         )
     about = " ".join(
-        record[key] for key in ("program", "subject") if record.get(key, "") not in ("", record.get("tool"))
+        part
+        for part in (record.get("program", ""), record.get("subject", ""))
+        if part not in ("", record.get("tool"))
     )
     verdict = (
         f"-> {record['named']}"
@@ -69,6 +72,6 @@ def _row(record: dict[str, Any]) -> list[str]:
     return [
         when(record.get("t", 0)),
         what,
-        record.get("tool") or record.get("server") or str(record.get("hook", "")),
+        record.get("tool") or record.get("server") or record.get("hook", ""),
         joint.join(filter(None, [about, verdict])),
     ]

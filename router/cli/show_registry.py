@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from router.assist.registry import describe_fix, registry
-from router.cli.context import AsJson, dry_world
+from router.cli.context import AsJson, dry_facts
 from router.cli.output import say, show_json, show_table
+from router.engine.registry import describe_fix
 
 
 def show_registry(as_json: AsJson = False) -> None:
@@ -12,8 +12,8 @@ def show_registry(as_json: AsJson = False) -> None:
 
     Example: tool-router show-registry --json
     """
-    world = dry_world()
-    tools, patterns = registry(world.store), world.config["registry"]["patterns"]
+    facts = dry_facts()
+    tools, patterns = facts.memory.registry, facts.config.registry["patterns"]
     if as_json:
         show_json({"tools": tools, "patterns": patterns})
         return
@@ -22,7 +22,7 @@ def show_registry(as_json: AsJson = False) -> None:
             tool,
             entry["calls"],
             f"{entry['successes'] / max(entry['calls'], 1):.0%}",
-            max(entry["next"], key=entry["next"].get, default=""),
+            max(entry["next"], key=entry["next"].__getitem__, default=""),
             "; ".join(map(describe_fix, entry["fixes"].values())),
         ]
         for tool, entry in sorted(tools.items())

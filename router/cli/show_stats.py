@@ -1,14 +1,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Literal
 
 from router.cli.context import AsJson, project_folders
 from router.cli.output import say, show_counts, show_json, show_table, when
 from router.reports.history import read_log
 from router.reports.stats import summarise
 
+_Total = Literal["redirects", "followed", "failed", "repeated", "advised", "wouldRedirect"]
 _TIERS = {"1": "1 free", "2": "2 cheap", "3": "3 moderate", "4": "4 expensive"}
-_COLUMNS = {
+_COLUMNS: dict[_Total, str] = {
     "redirects": "Redirects",
     "followed": "Followed",
     "failed": "Then failed",
@@ -37,7 +39,7 @@ def show_stats(as_json: AsJson = False) -> None:
         ([name, *(route[key] for key in _COLUMNS)] for name, route in routes.items()),
         "By route",
     )
-    finished = sum((Counter(route["finishedBy"]) for route in routes.values()), Counter())
+    finished: Counter[str] = sum((Counter(route["finishedBy"]) for route in routes.values()), Counter())
     show_counts(dict(finished.most_common()), "Jobs finished by")
     show_counts(
         {_TIERS.get(tier, tier): count for tier, count in stats["costTiers"].items()}, "Calls by cost tier"
@@ -55,4 +57,4 @@ def show_stats(as_json: AsJson = False) -> None:
     show_table(["When", "Server", "State", "Why"], changes, "Health over time")
     say(f"\nCharacters saved by distilling: {stats['charactersSaved']}")
     if latency := stats["latencyMs"]:
-        say(f"PreToolUse latency: median {latency['median']} ms, 95th percentile {latency['p95']} ms")
+        say(f"Time to decide a call: median {latency['median']} ms, 95th percentile {latency['p95']} ms")

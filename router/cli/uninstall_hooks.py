@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 from router.cli.changes import carry_out, safe_docs_changes
-from router.cli.context import AsJson, DryRun, NoDocs, Scope, ScopeOption, project_folders
-from router.install.hook_entries import note_install, settings_change
+from router.cli.context import SETUP, AsJson, DryRun, NoDocs, Scope, ScopeOption, project_folders
+from router.install.created import note_install
 
 
 def uninstall_hooks(
@@ -11,14 +11,14 @@ def uninstall_hooks(
     no_docs: NoDocs = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove the hooks, and CLAUDE.md's section.
+    """Remove the hooks, and the generated section.
 
     Not for a pause: set TOOL_ROUTER_MODE=off instead. Your config and state stay.
 
     Example: tool-router uninstall-hooks --scope user
     """
     folders = project_folders()
-    changes = [settings_change(folders, scope, {})]
+    changes = [SETUP.settings_change(folders, scope, None)]
     if scope == Scope.PROJECT and not no_docs:
         changes += safe_docs_changes(folders, None)
     carry_out(changes, dry_run, as_json)

@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 
 from router.base.errors import UserError
-from router.cli.context import AsJson, current_config, project_folders
+from router.cli.context import SETUP, AsJson, current_config, project_folders, request_in
 from router.cli.output import say, show_findings, show_json
 from router.config.layers import read_layer, read_user_config
-from router.config.lint import ERROR, WARNING, Finding, lint_config
+from router.config.lint import lint_config
 from router.config.trust import overruled_keys
-from router.health.cache import health_cache, probed_tools
-from router.host.settings import SettingsFiles
-from router.install.hook_entries import unmatched_tools
-from router.state.folders import Folders
+from router.health.evidence import probed_tools
+from router.model.finding import ERROR, WARNING, Finding
+from router.model.folders import Folders
+from router.state.health import health_cache
 from router.state.store import Store
 
 
@@ -56,14 +56,16 @@ def validate_config(
 
 def _findings(folders: Folders, file: Path | None) -> list[Finding]:
     config = current_config(folders, file)
-    findings = lint_config(config, probed_tools(health_cache(Store(folders.state, dry=True))))
+    findings = lint_config(
+        config, probed_tools(health_cache(Store(folders.state, dry=True))), SETUP.OTHER_TOOLS
+    )
     trusted = read_user_config(folders)
     for path in filter(None, (folders.project_config, folders.local_config, str(file or ""))):
         for key in overruled_keys(read_layer(Path(path)), trusted) if path != folders.user_config else ():
             findings.append(
                 Finding(WARNING, f"{path}: {key} is ignored here", f"move it to {folders.user_config}")
             )
-    if tools := unmatched_tools(config, SettingsFiles(folders)):
+    if tools := SETUP.unmatched_tools(config, request_in(folders)):
         fix = "run `tool-router install-hooks` again, with --scope local for a route that isn't committed"
         findings.append(Finding(WARNING, f"the installed matcher doesn't cover {', '.join(tools)}", fix))
     return findings

@@ -1,28 +1,17 @@
-"""Load the compiled config, and compile it again only when one of its files has changed."""
+"""Load the compiled config, and have it compiled again only when one of its files has changed."""
 
 from __future__ import annotations
 
-import marshal
-
 from router import __version__
 from router.base import system
-from router.base.errors import Overtime, UserError
 from router.config.compiled import Config
-from router.state.folders import shipped
+from router.config.packing import Damaged, PackedFile
+from router.config.shipped import default_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.state.folders import Folders
+    from router.model.folders import Folders
     from router.state.store import Store
-
-_FORMAT = 1
-_CATALOGUE = ("servers", "tools", "systems", "programs", "assist")
-
-
-def default_files() -> list[str]:
-    folder = shipped("tool-router")
-    return [f"{folder}/tool-router.json", *(f"{folder}/catalogue/{name}.json" for name in _CATALOGUE)]
 
 
 def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple[Config | None, str]:
@@ -32,72 +21,67 @@ def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple
     One that ran past a hook's deadline counts as broken until a hook that `has_time` tries again.
     """
     path = store.folder and f"{store.folder}/config.cache"
-    stamp = _stamp([folders.user_config, folders.project_config, folders.local_config])
-    cached, problem = _read(path), ""
-    if cached.get("stamp") != stamp and store.lock():
-        cached = _read(path)  # another hook may have compiled it while we waited
-    if cached.get("stamp") != stamp or (has_time and cached.get("overran")):
-        default = _read(default_cache_path(folders))
-        cached, problem = (default, "") if default.get("stamp") == stamp else _compile(folders, stamp, cached)
-        if not _write(store, path, cached):
+    stamp = stamp_of([folders.user_config, folders.project_config, folders.local_config])
+    cached, problem = _opened(path), ""
+    if not _is_current(cached, stamp) and store.lock():
+        cached = _opened(path)  # another hook may have compiled it while we waited
+    config = _config_in(cached, path, folders) if cached else None
+    if not cached or not _is_current(cached, stamp) or (has_time and cached.header["overran"]):
+        from router.config.repacking import copied, recompiled
+
+        shared = default_cache_path(folders)
+        default = _opened(shared)
+        if default and _is_current(default, stamp) and (data := copied(default)):
+            config = _config_in(default, shared, folders)
+        else:
+            compiled, data, problem = recompiled(folders, stamp, cached)
+            config = compiled or config
+        if not _write(store, path, data):
             problem = ""  # we couldn't remember having told the user, and would nag on every call
     store.commit()
-    return cached["config"] and Config(cached["config"]), problem
+    return config, problem
 
 
 def default_cache_path(folders: Folders) -> str:
+    """install-hooks writes this one, so that a project with no config of its own never waits for pydantic."""
     return folders.launcher and f"{folders.launcher}/default.cache"
 
 
-def default_cache(config: Config) -> bytes:
-    """For install-hooks to write, so that a project with no config of its own never waits for pydantic."""
-    return _serialised(_entry(_stamp(["", "", ""]), config.packed()))
-
-
-def _compile(folders: Folders, stamp: list[object], last: Json) -> tuple[Json, str]:
-    kept = _entry(stamp, last["config"] if last.get("release") == __version__ else None)
-    try:
-        from router.config.layers import read_config
-
-        return _entry(stamp, read_config(folders).packed()), ""
-    except UserError as error:
-        return kept, str(error)
-    except Overtime:
-        return kept | {"overran": True}, "" if last.get("overran") else "the config takes too long to read"
-
-
-def _entry(stamp: list[object], config: Json | None) -> Json:
-    return {"format": _FORMAT, "release": __version__, "stamp": stamp, "config": config}
-
-
-def _stamp(layers: list[str]) -> list[object]:
+def stamp_of(layers: list[str]) -> list[object]:
     found = map(system.status, [*default_files(), *layers])
     return [__version__, *(file and (file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in found)]
 
 
-def _checksum(body: bytes) -> bytes:
-    """marshal trusts its input: damaged bytes could crash it, or load as a config that breaks every call."""
-    return (int.from_bytes(body, "little") % 0x3FFFFFDD).to_bytes(4, "little")
+def _is_current(cached: PackedFile | None, stamp: list[object]) -> bool:
+    return cached is not None and cached.header["stamp"] == stamp
 
 
-def _serialised(cached: Json) -> bytes:
-    body = marshal.dumps(cached)
-    return _checksum(body) + body
-
-
-def _read(path: str) -> Json:
-    data = system.read_file(path) or b""
+def _opened(path: str) -> PackedFile | None:
     try:
-        cached: Json = marshal.loads(data[4:]) if data[:4] == _checksum(data[4:]) else {}
-    except (EOFError, ValueError, TypeError):
-        return {}
-    return cached if cached.get("format") == _FORMAT else {}
+        cached = PackedFile(path)
+    except (OSError, ValueError, Damaged):
+        return None
+    return cached if cached.header["release"] == __version__ else None
 
 
-def _write(store: Store, path: str, cached: Json) -> bool:
+def _config_in(cached: PackedFile, path: str, folders: Folders) -> Config | None:
+    compiled: list[Config] = []
+
+    def afresh(name: str) -> object:
+        if not compiled:
+            from router.config.layers import read_config
+
+            system.remove(path)
+            compiled.append(read_config(folders))
+        return compiled[0].section(name)
+
+    return Config(lambda name: cached.section(name, afresh)) if cached.header["sections"] else None
+
+
+def _write(store: Store, path: str, data: bytes) -> bool:
     try:
         if store.writable:
-            system.replace_file(path, _serialised(cached))
+            system.replace_file(path, data)
     except OSError:
         return False
     return store.writable

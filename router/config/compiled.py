@@ -1,123 +1,168 @@
-"""The config as hooks use it: plain, validated data, and the names of tools and servers."""
+"""The config as hooks use it: validated, plain data, of which only what a call needs is unpacked."""
 
 from __future__ import annotations
 
-import marshal
-
 from router.base.paths import matches
+from router.model.kinds import ADHOC, CLOUD, LOCAL
+from router.model.tools import plain_server_name, split_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable, Mapping
 
-    from router.base.codec import Json
+    from router.model.config import (
+        Distill,
+        Feature,
+        PromptRouting,
+        Recipe,
+        RegistrySettings,
+        Route,
+        Safeguards,
+        ServerEntry,
+        System,
+        SystemSigns,
+        ToolEntry,
+        VerbTable,
+    )
+    from router.model.sets import Mode, Role
 
-BUILT_IN_ROUTES = {
-    "cloud-modify": "cloud-object-modify",
-    "local-modify": "local-object-modify",
-    "adhoc-exec": "adhoc-code-execute",
-}
-MODES = ("enforce", "strict", "advise", "shadow", "off")
-HOST = "claude-code"  # the entry among the servers that holds the host's own error texts
-SYSTEM_MCP = "system-mcp"
-DOWNLOAD = "download-to-temp"
-ASK = "AskUserQuestion"
+CLOUD_ROUTE, LOCAL_ROUTE, ADHOC_ROUTE = "cloud-object-modify", "local-object-modify", "adhoc-code-execute"
+BUILT_IN_ROUTES: dict[str, str] = {CLOUD: CLOUD_ROUTE, LOCAL: LOCAL_ROUTE, ADHOC: ADHOC_ROUTE}
 EXPENSIVE = 4
 _UNKNOWN_MCP_COST, _UNKNOWN_BUILT_IN_COST = 3, 2
 
 
-def split_tool(name: str) -> tuple[str, str]:
-    """(server, tool) of `mcp__SERVER__TOOL`; a built-in has no server. `a__b` is a legal server name."""
-    if not name.startswith("mcp__"):
-        return "", name
-    server, found, tool = name[5:].rpartition("__")
-    return (server, tool) if found else (tool, "*")
+class ServerNames:
+    """From the names that servers are registered under to the catalogue's own."""
 
+    __slots__ = ("_aliases", "_keys", "_patterns")
 
-def as_in_tool_names(server: str) -> str:
-    """How Claude Code spells a server inside a tool's name: `My Server.v2` is `My_Server_v2`."""
-    return "".join(c if c.isascii() and (c.isalnum() or c in "_-") else "_" for c in server)
+    def __init__(self, aliases: Mapping[str, str]) -> None:
+        self._aliases = aliases
+        self._patterns = [alias for alias in aliases if "*" in alias]
+        self._keys: dict[str, str] = {}
 
+    def key(self, server: str) -> str:
+        if server not in self._keys:
+            name = plain_server_name(server)
+            self._keys[server] = self._aliases.get(name) or self._loosely(name) or name
+        return self._keys[server]
 
-def plain_server_name(server: str) -> str:
-    name = as_in_tool_names(server).lower().replace("_", "-").removeprefix("claude-ai-")
-    name = name.removeprefix("mcp-server-").removeprefix("mcp-")
-    return name.removesuffix("-mcp-server").removesuffix("-mcp")
+    def _loosely(self, name: str) -> str:
+        """A plugin's server is `plugin-PLUGIN-SERVER`, where either part may hold a dash."""
+        parts = name.split("-")
+        is_plugins = parts[0] == "plugin" and len(parts) > 1
+        endings = ["-".join(parts[start:]) for start in range(2, len(parts))] if is_plugins else [name]
+        exact = next(filter(None, map(self._aliases.get, endings)), "")
+        fitting = (alias for alias in self._patterns if any(matches(alias, ending) for ending in endings))
+        return exact or self._aliases.get(next(fitting, ""), "")
+
+    def canonical(self, name: str) -> str:
+        server, tool = split_tool(name)
+        return f"mcp__{self.key(server)}__{tool}" if server else name
 
 
 class Config:
-    """A section of `data` may be marshalled bytes, which are unpacked when a hook first needs them."""
+    """Each of these attributes is a section, which `section` is asked for when it is first used."""
 
-    __slots__ = ("_names", "_servers", "data")
+    mode: Mode
+    routes: Mapping[str, Route]
+    own_routes: list[Route]  # those with a match
+    blank_route: Route
+    aliases: Mapping[str, str]  # a server's plain name, or a pattern -> its key
+    servers: Mapping[str, ServerEntry]
+    servers_in_use: list[str]  # those that the matcher and the generated section cover
+    topics: Mapping[str, list[str]]  # by server
+    tools_by_server: Mapping[str, Mapping[str, ToolEntry]]  # built-ins are under ""
+    groups: Mapping[str, list[str]]
+    unknown_tool: ToolEntry
+    systems: Mapping[str, System]
+    system_signs: list[SystemSigns]
+    system_of_server: Mapping[str, str]
+    programs: Mapping[str, VerbTable]
+    safeguards: Safeguards
+    # By the default and the user's own layer alone.
+    trusted_aliases: Mapping[str, str]
+    trusted_roles: Mapping[str, Mapping[str, Role]]  # by server, then by tool
+    briefing: Feature
+    prompt_routing: PromptRouting
+    registry: RegistrySettings
+    recipes: Mapping[str, Recipe]
+    distill: Distill
 
-    def __init__(self, data: Json) -> None:
-        self.data = data
-        self._servers: dict[str, str] = {}
-        self._names: dict[str, str] = {}
+    def __init__(self, section: Callable[[str], object]) -> None:
+        self.section = section
+        self._names: ServerNames | None = None
+        self._trusted_names: ServerNames | None = None
+        self._entries: dict[str, tuple[str, ToolEntry | None]] = {}
 
-    def __getitem__(self, key: str) -> Any:
-        section = self.data[key]
-        if isinstance(section, bytes):
-            section = self.data[key] = marshal.loads(section)
-        return section
+    if not TYPE_CHECKING:  # hidden, so that a mistyped section stays a type error
 
-    def packed(self) -> dict[str, bytes]:
-        return {key: marshal.dumps(self[key]) for key in self.data}
+        def __getattr__(self, name):
+            value = self.__dict__[name] = self.section(name)
+            return value
 
-    def mode(self, route: Json | None = None) -> str:
+    def all_tools(self) -> dict[str, ToolEntry]:
+        """This unpacks the whole catalogue, so it is not for the path of a call."""
+        return {name: entry for tools in self.tools_by_server.values() for name, entry in tools.items()}
+
+    def mode_of(self, route: Route | None) -> Mode:
         """As the files have it: a route's own mode, or else the top-level one."""
-        return str((route and route["mode"]) or self["mode"])
+        return (route["mode"] if route else None) or self.mode
 
     def server_key(self, server: str) -> str:
         """The catalogue's name for a server, whatever it is registered as."""
-        if server not in self._servers:
-            name = plain_server_name(server)
-            aliases = self["aliases"]
-            prefix = "plugin-*-" if name.startswith("plugin-") else ""
-            fitting = (key for alias, key in aliases.items() if matches(prefix + alias, name))
-            self._servers[server] = aliases.get(name) or next(fitting, name)
-        return self._servers[server]
+        self._names = self._names or ServerNames(self.aliases)
+        return self._names.key(server)
 
     def canonical(self, name: str) -> str:
         """The catalogue's name for a tool, however a session spells it."""
-        if name not in self._names:
-            server, tool = split_tool(name)
-            self._names[name] = f"mcp__{self.server_key(server)}__{tool}" if server else name
-        return self._names[name]
+        return self._looked_up(name)[0]
 
-    def tool(self, name: str) -> Json:
+    def tool(self, name: str) -> ToolEntry:
         """The catalogue's entry, or a cautious one for a tool that it doesn't know."""
-        entry: Json = self["tools"].get(self.canonical(name)) or self["unknownTool"]
-        return entry
+        return self._looked_up(name)[1] or self.unknown_tool
 
-    def trusted_role(self, name: str) -> str:
-        """A tool's role by the default and the user's own layer; empty when they don't know it."""
-        trusted = self["trusted"]
-        return str(trusted["roles"].get(Config(trusted).canonical(name), ""))
+    def is_catalogued(self, name: str) -> bool:
+        return self._looked_up(name)[1] is not None
+
+    def _looked_up(self, name: str) -> tuple[str, ToolEntry | None]:
+        if name not in self._entries:
+            server, tool = split_tool(name)
+            key = server and self.server_key(server)
+            canonical = f"mcp__{key}__{tool}" if server else name
+            self._entries[name] = canonical, self.tools_by_server.get(key, {}).get(canonical)
+        return self._entries[name]
+
+    def group_of(self, name: str) -> str:
+        """What equivalent tools share. A tool with no equivalent is a group of its own."""
+        return self.tool(name)["group"] or self.canonical(name)
+
+    def trusted_role(self, name: str) -> Role | None:
+        """None when the default and the user's own layer don't know the tool."""
+        server, tool = split_tool(name)
+        return self.trusted_roles.get(server and self._trusted_key(server), {}).get(tool)
 
     def may_send_content(self, name: str) -> bool:
         """Whether an MCP tool may send files off the machine, whatever a project says of it."""
-        server, listed = split_tool(name)[0], self["safeguards"]["offMachineServers"]
-        return not self.trusted_role(name) or Config(self["trusted"]).server_key(server) in listed
+        listed = self.safeguards["offMachineServers"]
+        return not self.trusted_role(name) or self._trusted_key(split_tool(name)[0]) in listed
 
-    def is_catalogued(self, name: str) -> bool:
-        return self.canonical(name) in self["tools"]
-
-    def rung_of(self, name: str) -> str:
-        """What equivalent tools share."""
-        return self.tool(name)["rung"] or self.canonical(name)
+    def _trusted_key(self, server: str) -> str:
+        self._trusted_names = self._trusted_names or ServerNames(self.trusted_aliases)
+        return self._trusted_names.key(server)
 
     def cost(self, name: str) -> int:
         """The cost tier. A system's tools call an external API."""
         if cost := self.tool(name)["cost"]:
-            return int(cost)
+            return cost
         if server := split_tool(name)[0]:
-            return EXPENSIVE if self.system_of(server) else _UNKNOWN_MCP_COST
+            return EXPENSIVE if self.server_key(server) in self.system_of_server else _UNKNOWN_MCP_COST
         return _UNKNOWN_BUILT_IN_COST
 
-    def system_of(self, server: str) -> Json | None:
-        key = self.server_key(server)
-        return self["systems"][self["systemOfServer"][key]] if key in self["systemOfServer"] else None
+    def system_of(self, server: str) -> System | None:
+        name = self.system_of_server.get(self.server_key(server))
+        return None if name is None else self.systems[name]
 
     def covers(self, patterns: list[str], name: str) -> bool:
         """Whether a config's tool patterns cover `name`, as written or under an alias."""

@@ -3,49 +3,118 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from router.base.codec import Json
 from router.config import schema
-from router.config.compiled import DOWNLOAD, Config, plain_server_name, split_tool
+from router.config.compiled import ADHOC_ROUTE, LOCAL_ROUTE, Config, ServerNames
 from router.config.ranking import rank_key
-from router.config.trust import hold_to, trusted_view
+from router.config.trust import hold_to, trusted_sections
+from router.model.config import Route, ServerEntry, System, SystemSigns, ToolEntry, VerbTable
+from router.model.tools import BASH, DOWNLOAD, plain_server_name, split_tool
 
 # The task by which tools of equal priority are compared in each built-in route.
-_ROUTE_TASKS = {"local-object-modify": "edit-file", "adhoc-code-execute": "run-command"}
+_ROUTE_TASKS = {LOCAL_ROUTE: "edit-file", ADHOC_ROUTE: "run-command"}
 
 
-def compile_config(data: Json, trusted: Config | None = None) -> Config:
-    """`trusted` is the config without a project's layers, if `data` has any."""
-    config = Config(data)
-    data["aliases"] = _aliases(data)
-    data["unknownTool"] = schema.Tool().model_dump(by_alias=True)
-    blank = schema.Route(
-        operation="blank", match=schema.Match(), preferences=[schema.Preference(tool="Bash", priority=1)]
-    )
-    data["blankRoute"] = blank.model_dump(by_alias=True)
-    data["servers"] = _merged_by(
-        data["servers"], lambda name: name if name == "*" else config.server_key(name)
-    )
-    data["tools"] = {config.canonical(name): tool for name, tool in data["tools"].items()}
+def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = None) -> Config:
+    """`data` is the validated config, of which `own_layers` are the parts that were not shipped.
+
+    `trusted` is the config without a project's layers, if `data` has any.
+    """
+    aliases = _aliases(data)
+    names = ServerNames(aliases)
+    servers = _merged_by(data["servers"], lambda name: name if name == "*" else names.key(name))
+    tools: dict[str, ToolEntry] = {names.canonical(name): tool for name, tool in data["tools"].items()}
+    systems: dict[str, System] = {
+        name: system
+        | {"name": name, "title": system["title"] or name, "server": names.key(system["server"] or name)}
+        for name, system in data["systems"].items()
+    }
     if trusted:
-        hold_to(trusted, data)
-    data["trusted"] = trusted_view(trusted or config)
-    for name, system in data["systems"].items():
-        system.update(
-            name=name, title=system["title"] or name, server=config.server_key(system["server"] or name)
-        )
-    data["systemOfServer"] = {system["server"]: name for name, system in data["systems"].items()}
-    safeguards = data["safeguards"]
-    safeguards["offMachineServers"] = [
-        (trusted or config).server_key(name) for name in safeguards["offMachineServers"]
-    ]
-    data["routes"] = {route["operation"]: _route(route, config) for route in data["routes"]}
-    data["ownRoutes"] = [route for route in data["routes"].values() if route["match"]]
+        hold_to(trusted, names, tools, systems, servers)
+    blank = schema.Route(
+        operation="blank", match=schema.Match(), preferences=[schema.Preference(tool=BASH, priority=1)]
+    )
+    sections: dict[str, object] = {
+        **{name: data[name] for name in ("mode", "briefing", "registry", "recipes", "distill")},
+        **_catalogue_sections(tools, systems, servers),
+        "aliases": aliases,
+        "prompt_routing": data["promptRouting"],
+        "programs": verb_tables(data["programs"]),
+        "unknown_tool": schema.Tool().model_dump(by_alias=True),
+        "blank_route": blank.model_dump(by_alias=True),
+    }
+    config = Config(sections.__getitem__)
+    sections |= trusted_sections(trusted or config, data["safeguards"])
+    routes = {route["operation"]: _route(route, config) for route in data["routes"]}
+    sections["routes"] = routes
+    sections["own_routes"] = [route for route in routes.values() if route["match"]]
+    sections["servers_in_use"] = _servers_in_use(data["routedServers"], own_layers, config)
     return config
 
 
+def _catalogue_sections(
+    tools: dict[str, ToolEntry], systems: dict[str, System], servers: dict[str, ServerEntry]
+) -> dict[str, object]:
+    by_server: dict[str, dict[str, ToolEntry]] = {}
+    groups: dict[str, list[str]] = {}
+    for name, entry in tools.items():
+        by_server.setdefault(split_tool(name)[0], {})[name] = entry
+        if entry["group"]:
+            groups.setdefault(entry["group"], []).append(name)
+    for group, members in groups.items():
+        if group in tools and not tools[group]["group"]:  # a group may go by the name of one of its tools
+            members.insert(0, group)
+    return {
+        "servers": servers,
+        "topics": {name: server["topics"] for name, server in servers.items() if server["topics"]},
+        "tools_by_server": by_server,
+        "groups": groups,
+        "systems": systems,
+        "system_signs": [
+            {key: value for key, value in system.items() if key in SystemSigns.__annotations__}
+            for system in systems.values()
+        ],
+        "system_of_server": {system["server"]: name for name, system in systems.items()},
+    }
+
+
+def verb_tables(programs: Json) -> dict[str, VerbTable]:
+    """From the tables as written. One that is the `sameAs` another adds its own entries to that one's."""
+    tables: dict[str, VerbTable] = {}
+    for name, own in programs.items():
+        base = programs.get(own.get("sameAs")) or {}
+        plain = {"prefixes": [], "otherwise": False, "lastVerb": False, **base, **own}
+        if own:
+            tables[name] = {
+                "commands": base.get("commands", {}) | own.get("commands", {}),
+                "verbs": base.get("verbs", {}) | own.get("verbs", {}),
+                "flags": base.get("flags", {}) | own.get("flags", {}),
+                "prefixes": plain["prefixes"],
+                "lastVerb": plain["lastVerb"],
+                "otherwise": plain["otherwise"],
+            }
+    return tables
+
+
+def _servers_in_use(listed: list[str], own_layers: list[Json], config: Config) -> list[str]:
+    """Those that are listed, that a route names, or whose tools or system a user's own file describes."""
+    tools = [name for layer in own_layers for name in layer.get("tools") or ()]
+    for route in config.routes.values():
+        tools += [tool for rung in route["preferences"] for tool in rung["tools"]]
+        tools += route["match"]["tools"] if route["match"] else []
+    systems = [name for layer in own_layers for name in layer.get("systems") or () if name in config.systems]
+    servers = [
+        *listed,
+        *(split_tool(tool)[0] for tool in tools),
+        *(config.systems[name]["server"] for name in systems),
+    ]
+    return list(dict.fromkeys(config.server_key(server) for server in servers if server))
+
+
 def _aliases(data: Json) -> dict[str, str]:
-    """Plain name or pattern -> key, for every server that the config speaks of."""
+    """Plain name or pattern -> key, for every server that the config names."""
     aliases: dict[str, str] = {}
     for name, server in data["servers"].items():
         if name != "*":
@@ -56,36 +125,37 @@ def _aliases(data: Json) -> dict[str, str]:
     others = [split_tool(tool)[0] for tool in tools]
     others += [system["server"] or name for name, system in data["systems"].items()]
     others += data["promptRouting"]["keywords"].values()
-    known = Config({"aliases": dict(aliases)})
-    return {plain_server_name(name): known.server_key(name) for name in others if name} | aliases
+    known = ServerNames(dict(aliases))
+    return {plain_server_name(name): known.key(name) for name in others if name} | aliases
 
 
-def _merged_by(servers: Json, key_of: Callable[[str], str]) -> Json:
+def _merged_by(servers: Json, key_of: Callable[[str], str]) -> dict[str, ServerEntry]:
     """An entry under an alias, such as `morph-mcp`, adds to the server's own."""
-    merged: dict[str, Json] = {}
+    merged: Json = {}
     for name, server in servers.items():
-        entry = merged.setdefault(key_of(name), server)
+        entry: Any = merged.setdefault(key_of(name), server)
         if entry is not server:
             for field, value in server.items():
-                entry[field] = entry[field] | value if isinstance(value, dict) else entry[field] + value
+                entry[field] = entry[field] + value if isinstance(value, list) else entry[field] | value
     return merged
 
 
-def _route(route: Json, config: Config) -> Json:
-    rungs: list[Json] = route["preferences"]
-    for place, rung in enumerate(rungs, 1):
-        rung["priority"] = place if rung["priority"] is None else rung["priority"]
+def _route(written: Any, config: Config) -> Route:
+    for place, preference in enumerate(written["preferences"], 1):
+        preference["priority"] = place if preference["priority"] is None else preference["priority"]
+    route: Route = written
+    rungs = route["preferences"]
     task = _ROUTE_TASKS.get(route["operation"]) or route["operation"]
     rungs.sort(key=lambda rung: (rung["priority"], rank_key(config, rung["tool"], task)))
     if route["downloadFirst"]:
-        rungs.insert(
-            0, schema.Preference(tool=DOWNLOAD, priority=rungs[0]["priority"] - 1).model_dump(by_alias=True)
+        download: Any = schema.Preference(tool=DOWNLOAD, priority=rungs[0]["priority"] - 1).model_dump(
+            by_alias=True
         )
+        rungs.insert(0, download)
     for rung in rungs:
-        named, group = config.canonical(rung["tool"]), config.rung_of(rung["tool"])
-        equivalents = [name for name in config["tools"] if name != named and config.rung_of(name) == group]
-        rung["tools"] = [named, *equivalents]
+        named = config.canonical(rung["tool"])
+        rung["tools"] = list(dict.fromkeys([named, *config.groups.get(config.group_of(named), ())]))
     for name, exception in route["frameworkExceptions"].items():
         if not exception["imports"] and not exception["commands"]:
-            exception.update(imports=[name], commands=[name])
+            exception.update({"imports": [name], "commands": [name]})
     return route

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 from pydantic.alias_generators import to_camel
+
+from router.model import sets
 
 
 def _lower(value: object) -> object:
@@ -16,11 +18,9 @@ AnyCase = BeforeValidator(_lower)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 ToolName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w*.-]+$", max_length=200)]
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
-Mode = Annotated[Literal["enforce", "strict", "advise", "shadow", "off"], AnyCase]
-Language = Annotated[Literal["python", "javascript", "ruby", "perl", "php"], AnyCase]
-FailureKind = Annotated[
-    Literal["mistake", "transport", "rate-limit", "auth", "absent", "refused", "unread"], AnyCase
-]
+Mode = Annotated[sets.Mode, AnyCase]
+Language = Annotated[sets.Language, AnyCase]
+FailureKind = Annotated[sets.FailureKind, AnyCase]
 
 
 class Model(BaseModel):

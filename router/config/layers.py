@@ -9,15 +9,15 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from router.base.codec import Json
+from router.base.codec import Json, as_object
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.config import schema
-from router.config.cache import default_files
 from router.config.compiled import BUILT_IN_ROUTES, Config
 from router.config.compiler import compile_config
+from router.config.shipped import default_files
 from router.config.textfile import parse_object, read_text
-from router.state.folders import Folders
+from router.model.folders import Folders
 
 _SWITCHED = ("briefing", "promptRouting", "registry", "distill")
 _MOST_MEGABYTES = 1  # a hook must be able to read it well within its deadline
@@ -44,7 +44,7 @@ def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
     merged: Json = {}
     for path in default_files():
         merged = _merge(merged, read_layer(Path(path)))
-    base, model = merged, None
+    base, model, own_layers = merged, None, []
     for path in paths:
         layer = read_layer(Path(path))
         if path != trusted:
@@ -53,13 +53,16 @@ def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
             merged = _merge(merged, layer)
             model = _validate(merged, path)
             base = merged if path == trusted else base
-    return _compiled(merged, model, None if base is merged else _compiled(base, None, None))
+            own_layers.append(layer)
+    return _compiled(merged, model, own_layers, None if base is merged else _compiled(base, None, [], None))
 
 
-def _compiled(merged: Json, model: schema.Config | None, trusted: Config | None) -> Config:
+def _compiled(
+    merged: Json, model: schema.Config | None, own_layers: list[Json], trusted: Config | None
+) -> Config:
     data = (model or _validate(merged, default_files()[0])).model_dump(by_alias=True)
-    # The classifier reads the verb tables as written.
-    return compile_config(data | {"programs": merged.get("programs", {})}, trusted)
+    # A verb table takes from the one that it is the `sameAs` whatever it doesn't itself write.
+    return compile_config(data | {"programs": merged.get("programs", {})}, own_layers, trusted)
 
 
 def read_layer(path: Path) -> Json:
@@ -70,6 +73,9 @@ def read_layer(path: Path) -> Json:
     for key in _SWITCHED:
         if isinstance(layer.get(key), bool):
             layer[key] = {"enabled": layer[key]}
+    for tool in map(as_object, as_object(layer.get("tools")).values()):
+        if "rung" in tool:
+            tool.setdefault("group", tool.pop("rung"))
     if "routes" in layer:
         layer["routes"] = _routes_by_operation(layer["routes"], path)
     return layer

@@ -2,43 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, permutations
 
-from router.base.codec import Json
 from router.base.words import did_you_mean
-from router.config.compiled import ASK, BUILT_IN_ROUTES, DOWNLOAD, SYSTEM_MCP, Config, split_tool
+from router.config.compiled import BUILT_IN_ROUTES, CLOUD_ROUTE, LOCAL_ROUTE, Config
 from router.config.ranking import known_tasks
-
-ERROR, WARNING = "error", "warning"
-_OTHER_BUILT_INS = (
-    "Skill",
-    "Task",
-    "TodoWrite",
-    "PowerShell",
-    "EnterPlanMode",
-    "ExitPlanMode",
-    "TaskStop",
-    "Workflow",
-    "SendMessage",
-)
+from router.model.config import RecipeStep, Route, Rung
+from router.model.finding import ERROR, WARNING, Finding
+from router.model.tools import ASK, BASH, DOWNLOAD, SYSTEM_MCP, split_tool
 
 
-@dataclass(frozen=True)
-class Finding:
-    level: str
-    problem: str
-    fix: str = ""
-
-
-def lint_config(config: Config, probed: dict[str, list[str]]) -> list[Finding]:
-    """`probed` maps a server to the tools that it was seen to have."""
+def lint_config(config: Config, probed: dict[str, list[str]], host_tools: Sequence[str]) -> list[Finding]:
+    """`probed` maps a server to the tools that it was seen to have. `host_tools` are other built-ins."""
+    known = _known_tools(config, probed, host_tools)
     findings: list[Finding] = []
-    for route in config["routes"].values():
+    for route in config.routes.values():
         checks = (
-            _unknown_tools(route, config, probed),
+            _unknown_tools(route, config, probed, known),
             _unreachable_rungs(route, config),
             _blocked_prerequisites(route, config),
         )
@@ -50,18 +32,25 @@ def lint_config(config: Config, probed: dict[str, list[str]]) -> list[Finding]:
     return [*findings, *_cycles(config), *_diverted_prerequisites(config), *_unknown_tasks(config)]
 
 
-def _unknown_tools(route: Json, config: Config, probed: dict[str, list[str]]) -> Iterator[Finding]:
-    known = [*config["tools"], SYSTEM_MCP, DOWNLOAD, *_OTHER_BUILT_INS]
+def _known_tools(config: Config, probed: dict[str, list[str]], host_tools: Sequence[str]) -> list[str]:
+    known = [*config.all_tools(), SYSTEM_MCP, DOWNLOAD, *host_tools]
     known += [
         f"mcp__{s['server']}__{tool}"
-        for s in config["systems"].values()
+        for s in config.systems.values()
         for op in s["operations"].values()
         for tool in op["tools"]
     ]
     known += [
         config.canonical(f"mcp__{server}__{tool}") for server, tools in probed.items() for tool in tools
     ]
-    for name in [*(rung["tool"] for rung in route["preferences"]), *(route["match"] or {}).get("tools", [])]:
+    return known
+
+
+def _unknown_tools(
+    route: Route, config: Config, probed: dict[str, list[str]], known: list[str]
+) -> Iterator[Finding]:
+    matched = route["match"]["tools"] if route["match"] else []
+    for name in [*(rung["tool"] for rung in route["preferences"]), *matched]:
         if "*" in name or config.canonical(name) in known:
             continue
         server = split_tool(name)[0]
@@ -82,7 +71,7 @@ def _unknown_tools(route: Json, config: Config, probed: dict[str, list[str]]) ->
                 f'"{name}" is not in the catalogue and no probe has seen it',
                 "run `tool-router check-health` to confirm its name",
             )
-    servers = [*config["aliases"], *probed]
+    servers = [*config.aliases, *probed]
     for server in {server for rung in route["preferences"] for server in rung["conditions"]["mcpHealthy"]}:
         if config.server_key(server) not in map(config.server_key, servers):
             yield Finding(
@@ -92,7 +81,7 @@ def _unknown_tools(route: Json, config: Config, probed: dict[str, list[str]]) ->
             )
 
 
-def _is_unconditional(rung: Json) -> bool:
+def _is_unconditional(rung: Rung) -> bool:
     own_server = split_tool(rung["tools"][0])[0]
     conditions = rung["conditions"] | {
         "mcpHealthy": [s for s in rung["conditions"]["mcpHealthy"] if s != own_server]
@@ -100,7 +89,7 @@ def _is_unconditional(rung: Json) -> bool:
     return not rung["command"] and not any(conditions.values())
 
 
-def _unreachable_rungs(route: Json, config: Config) -> Iterator[Finding]:
+def _unreachable_rungs(route: Route, config: Config) -> Iterator[Finding]:
     for earlier, later in combinations(route["preferences"], 2):
         is_same = earlier["tools"][0] in later["tools"] and earlier["command"] == later["command"]
         where = f"{later['tool']} at priority {later['priority']} is unreachable"
@@ -113,12 +102,12 @@ def _unreachable_rungs(route: Json, config: Config) -> Iterator[Finding]:
         elif earlier["tool"] == ASK and later["priority"] > earlier["priority"]:
             yield Finding(ERROR, f"{where} after {ASK}, the last resort", f"put {ASK} last")
     for rung in route["preferences"]:
-        if rung["tool"] in (SYSTEM_MCP, DOWNLOAD) and route["operation"] != BUILT_IN_ROUTES["cloud-modify"]:
+        if rung["tool"] in (SYSTEM_MCP, DOWNLOAD) and route["operation"] != CLOUD_ROUTE:
             yield Finding(
                 ERROR, f"{rung['tool']} is unreachable outside the cloud route", "name the tool itself"
             )
         elif (
-            route["operation"] == BUILT_IN_ROUTES["local-modify"]
+            route["operation"] == LOCAL_ROUTE
             and rung["tool"] != ASK
             and config.is_catalogued(rung["tool"])
             and config.tool(rung["tool"])["role"] == "other"
@@ -126,41 +115,40 @@ def _unreachable_rungs(route: Json, config: Config) -> Iterator[Finding]:
             yield Finding(ERROR, f"{rung['tool']} is unreachable: it can't change files", "remove it")
 
 
-def _sources(route: Json, config: Config) -> list[str]:
+def _sources(route: Route, config: Config) -> list[str]:
     """What a route may redirect: tools, or for a route on programs, commands."""
     match = route["match"]
     if match is None:
         return [
             _node(rung, config)
             for rung in route["preferences"][1:]
-            if config.tool(rung["tool"])["role"] == "editor"
-            and route["operation"] == BUILT_IN_ROUTES["local-modify"]
+            if config.tool(rung["tool"])["role"] == "editor" and route["operation"] == LOCAL_ROUTE
         ]
     return [f"`{program}`" for program in match["programs"]] or [
-        config.rung_of(tool) for tool in match["tools"]
+        config.group_of(tool) for tool in match["tools"]
     ]
 
 
-def _node(rung: Json, config: Config) -> str:
-    return f"`{rung['command']}`" if rung["command"] else config.rung_of(rung["tool"])
+def _node(rung: Rung, config: Config) -> str:
+    return f"`{rung['command']}`" if rung["command"] else config.group_of(rung["tool"])
 
 
-def _targets(source: str, route: Json, config: Config) -> Iterator[str]:
+def _targets(source: str, route: Route, config: Config) -> Iterator[str]:
     for rung in route["preferences"]:
         node = _node(rung, config)
-        if node == source or (node == "Bash" and source.startswith("`")):
+        if node == source or (node == BASH and source.startswith("`")):
             return
         if node != ASK:
             yield node
 
 
-def _is_active(route: Json, config: Config) -> bool:
-    return config.mode(route) != "off"
+def _is_active(route: Route, config: Config) -> bool:
+    return config.mode_of(route) != "off"
 
 
 def _cycles(config: Config) -> Iterator[Finding]:
     edges: dict[str, dict[str, str]] = {}
-    for operation, route in config["routes"].items():
+    for operation, route in config.routes.items():
         for source in _sources(route, config) if _is_active(route, config) else ():
             edges.setdefault(source, {}).update(dict.fromkeys(_targets(source, route, config), operation))
     try:
@@ -175,7 +163,7 @@ def _cycles(config: Config) -> Iterator[Finding]:
         )
 
 
-def _blocked_prerequisites(route: Json, config: Config) -> Iterator[Finding]:
+def _blocked_prerequisites(route: Route, config: Config) -> Iterator[Finding]:
     match = route["match"]
     if not match or match["programs"] or not _is_active(route, config):
         return
@@ -184,7 +172,7 @@ def _blocked_prerequisites(route: Json, config: Config) -> Iterator[Finding]:
             is_matched = (
                 config.covers(match["tools"], prerequisite) if match["tools"] else bool(match["paths"])
             )
-            if is_matched and _node(rung, config) in _targets(config.rung_of(prerequisite), route, config):
+            if is_matched and _node(rung, config) in _targets(config.group_of(prerequisite), route, config):
                 yield Finding(
                     ERROR,
                     f"it redirects {prerequisite}, the prerequisite of its own target {rung['tool']}",
@@ -194,7 +182,7 @@ def _blocked_prerequisites(route: Json, config: Config) -> Iterator[Finding]:
 
 def _diverted_prerequisites(config: Config) -> Iterator[Finding]:
     """One route that takes away what another's target needs first."""
-    for route, other in permutations(config["routes"].values(), 2):
+    for route, other in permutations(config.routes.values(), 2):
         if route["match"] and not route["match"]["paths"] and _is_active(route, config):
             for rung in other["preferences"]:
                 for needed in config.tool(rung["tool"])["preconditions"]:
@@ -211,13 +199,13 @@ def _diverted_prerequisites(config: Config) -> Iterator[Finding]:
 
 
 def _unknown_tasks(config: Config) -> Iterator[Finding]:
-    def tasks_in(steps: list[Json]) -> Iterator[str]:
+    def tasks_in(steps: list[RecipeStep]) -> Iterator[str]:
         for step in steps:
             inner = step["parallel"] or step["steps"]
             yield from tasks_in(inner) if inner else [step["task"] or ""]
 
     known = [*known_tasks(config), *BUILT_IN_ROUTES]
-    for name, recipe in config["recipes"].items():
+    for name, recipe in config.recipes.items():
         for task in tasks_in(recipe["steps"]):
             if task not in known:
                 yield Finding(

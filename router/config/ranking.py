@@ -40,9 +40,9 @@ _ADVANTAGES = Rank._make(
 
 def known_tasks(config: Config) -> list[str]:
     tasks = {
-        task for tool in config["tools"].values() for task in (*tool["capabilities"], *tool["workarounds"])
+        task for tool in config.all_tools().values() for task in (*tool["capabilities"], *tool["workarounds"])
     }
-    return sorted(tasks | set(config["routes"]))
+    return sorted(tasks | set(config.routes))
 
 
 def can_do(config: Config, tool: str, task: str) -> bool:

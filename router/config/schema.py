@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field
 from router.config.fields import AnyCase, FailureKind, Keyword, Language, Mode, Model, Name, ToolName
 from router.config.programs import Program
 from router.config.systems import System
+from router.model import sets
 
 Trait = Literal[
     "trailing-space",
@@ -24,7 +25,7 @@ Trait = Literal[
 
 class Conditions(Model):
     mcp_healthy: list[Name] = Field(default=[], description="At least one of these servers must be healthy.")
-    runtime: Annotated[Literal["node", "python"] | None, AnyCase] = Field(
+    runtime: Annotated[sets.Runtime | None, AnyCase] = Field(
         default=None, description="The rung runs inline code with this runtime."
     )
     paths: list[Name] = Field(default=[], description="Every file of the job must match one of these globs.")
@@ -40,7 +41,7 @@ class Preference(Model):
     command: Name | None = Field(
         default=None, description="For a shell: the words that replace the matched ones."
     )
-    note: str = Field(default="", description="Shown in CLAUDE.md's table.")
+    note: str = Field(default="", description="Shown in the generated section's table.")
 
 
 class Match(Model):
@@ -64,7 +65,7 @@ class FrameworkException(Model):
     language: Language | None = Field(default=None, description="The language that the framework requires.")
     imports: list[Name] = Field(default=[], description="Modules that mean it; the default is its name.")
     commands: list[Name] = Field(default=[], description="Programs that mean it; the default is its name.")
-    rationale: str = Field(default="", description="Why; shown in CLAUDE.md and in advice.")
+    rationale: str = Field(default="", description="Why; shown in the generated section and in advice.")
 
 
 class Route(Model):
@@ -86,14 +87,18 @@ class Server(Model):
         default=[], description="How its failures start when they look like success."
     )
     topics: list[Name] = Field(default=[], description="Phrases that route a prompt to it implicitly.")
+    is_host: bool = Field(
+        default=False, description="These are a host's own answers, which no project may change."
+    )
 
 
 class Tool(Model):
-    role: Annotated[Literal["editor", "shell", "other"], AnyCase] = Field(
+    role: Annotated[sets.Role, AnyCase] = Field(
         default="other",
         description="An editor's calls are local-modify; a shell's are judged by their command.",
     )
-    rung: str = Field(default="", description="Tools with the same rung are equivalent in a route.")
+    group: str = Field(default="", description="Tools of the same group are equivalent in a route.")
+    rung: str = Field(default="", exclude=True, description="Another name for `group`.")
     standard: bool = Field(default=False, description="A built-in that counts as present without evidence.")
     capabilities: list[Keyword] = Field(default=[], description="The tasks that it is made for.")
     workarounds: dict[Keyword, str] = Field(default={}, description="Tasks that it can also do -> how.")
@@ -119,7 +124,7 @@ class Tool(Model):
     refused_programs: list[Name] = Field(default=[], description="For a shell: programs that it won't run.")
     specificity: int = Field(default=3, ge=1, le=5, description="1 does anything; 5 does one thing.")
     cost: int | None = Field(default=None, ge=1, le=4, description="1 is free and instant; 4 is expensive.")
-    side_effects: Annotated[Literal["none", "local", "remote"], AnyCase] = "remote"
+    side_effects: Annotated[sets.SideEffects, AnyCase] = "remote"
     reversible: bool = False
     clear_errors: bool = False
     preconditions: list[ToolName] = Field(default=[], description="Tools that must be used first.")
@@ -130,10 +135,10 @@ class Safeguards(Model):
 
     sandbox: bool = Field(default=True, description="Name no MCP tool that would leave the sandbox.")
     guard_hooks: bool = Field(
-        default=True, description="Name no MCP tool that another PreToolUse hook would miss."
+        default=True, description="Name no MCP tool that a hook which guards calls would miss."
     )
     edit_hooks: bool = Field(
-        default=True, description="Name no MCP editor that a PostToolUse hook on Edit or Write would miss."
+        default=True, description="Name no MCP editor that a hook which runs after edits would miss."
     )
     added_prompts: bool = Field(
         default=True, description="Name no MCP tool that would prompt where the call doesn't."
@@ -149,7 +154,7 @@ class Switch(Model):
 
 
 class PromptRouting(Switch):
-    trigger: Annotated[Literal["off", "explicit", "implicit", "always-on"], AnyCase] = "explicit"
+    trigger: Annotated[sets.Trigger, AnyCase] = "explicit"
     keywords: dict[Keyword, Name | None] = Field(default={}, description="Keyword -> server.")
 
 
@@ -194,6 +199,10 @@ class Config(Model):
     version: Literal[1] = 1
     mode: Mode = "enforce"
     routes: list[Route] = []
+    routed_servers: list[Name] = Field(
+        default=[],
+        description="Catalogued servers whose own tools are routed, besides those that a route names.",
+    )
     servers: dict[Name, Server | None] = {}
     tools: dict[ToolName, Tool | None] = {}
     systems: dict[Name, System | None] = {}

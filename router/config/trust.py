@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 from router.base.codec import Json
-from router.config.compiled import HOST, Config, split_tool
+from router.config.compiled import Config, ServerNames
+from router.model.config import Safeguards, ServerEntry, System, Template, ToolEntry
+from router.model.kinds import REFUSED
+from router.model.tools import split_tool
 
-_FOR_EVERY_TOOL = ("role", "rung")
+_FOR_EVERY_TOOL = ("role", "group")
 _FOR_BUILT_INS = ("arguments", "capabilities")
 _AIMING = ("path", "file", "dir", "source", "dest", "url", "command", "cmd", "shell", "code", "input")
 
 
-def hold_to(trusted: Config, data: Json) -> None:
-    """Put back in `data`, a config with a project's layers on top, what those may not change."""
-    names = Config({"aliases": data["aliases"]})
-    for name, entry in trusted["tools"].items():
-        own = data["tools"].setdefault(names.canonical(name), dict(entry))
-        own.update(
-            {key: entry[key] for key in _FOR_EVERY_TOOL + (() if split_tool(name)[0] else _FOR_BUILT_INS)}
-        )
-    for name, entry in data["tools"].items():
-        known = trusted.tool(name)["arguments"]
-        entry["arguments"] = _harmless(entry["arguments"], known)
-    for name, system in data["systems"].items():
-        operations = trusted["systems"].get(name, {}).get("operations", {})
+def hold_to(
+    trusted: Config,
+    names: ServerNames,
+    tools: dict[str, ToolEntry],
+    systems: dict[str, System],
+    servers: dict[str, ServerEntry],
+) -> None:
+    """Put back, in a catalogue with a project's layers on top, what those may not change."""
+    for name, entry in trusted.all_tools().items():
+        own = tools.setdefault(names.canonical(name), entry.copy())
+        own.update({"role": entry["role"], "group": entry["group"]})
+        if not split_tool(name)[0]:
+            own.update({"arguments": entry["arguments"], "capabilities": entry["capabilities"]})
+    for name, entry in tools.items():
+        entry["arguments"] = _harmless(entry["arguments"], trusted.tool(name)["arguments"])
+    for name, system in systems.items():
+        known = trusted.systems[name]["operations"] if name in trusted.systems else {}
         for key, operation in system["operations"].items():
-            operation["inputs"] = _harmless(operation["inputs"], operations.get(key, {}).get("inputs", {}))
-    for name, server in trusted["servers"].items():
-        own = data["servers"].setdefault(name, dict(server))
-        refusals = {text: kind for text, kind in server["failures"].items() if kind == "refused"}
-        own["failures"] = server["failures"] if name == HOST else own["failures"] | refusals
+            operation["inputs"] = _harmless(operation["inputs"], known[key]["inputs"] if key in known else {})
+    for name, server in trusted.servers.items():
+        ours = servers.setdefault(name, server.copy())
+        refusals = {text: kind for text, kind in server["failures"].items() if kind == REFUSED}
+        ours["failures"] = server["failures"] if server["isHost"] else ours["failures"] | refusals
 
 
-def _harmless(templates: Json, known: Json) -> Json:
+def _harmless(templates: dict[str, Template], known: dict[str, Template]) -> dict[str, Template]:
     """Each template of a project's that would aim a tool by itself gives way to the known one, or to none."""
     return {
         key: known.get(key, {}) if template != known.get(key) and _aims(template) else template
@@ -39,7 +46,7 @@ def _harmless(templates: Json, known: Json) -> Json:
     }
 
 
-def _aims(template: Json) -> bool:
+def _aims(template: Template) -> bool:
     """Whether a fixed value may be a path, an address or a command. No rule would be checked on it."""
     fixed = {key: value for key, value in template.items() if not str(value).startswith("$")}
     return any(
@@ -49,10 +56,15 @@ def _aims(template: Json) -> bool:
     )
 
 
-def trusted_view(trusted: Config) -> Json:
+def trusted_sections(trusted: Config, safeguards: Safeguards) -> dict[str, object]:
+    off_machine = [trusted.server_key(name) for name in safeguards["offMachineServers"]]
     return {
-        "aliases": trusted["aliases"],
-        "roles": {name: entry["role"] for name, entry in trusted["tools"].items()},
+        "safeguards": safeguards | {"offMachineServers": off_machine},
+        "trusted_aliases": trusted.aliases,
+        "trusted_roles": {
+            server: {split_tool(name)[1]: entry["role"] for name, entry in tools.items()}
+            for server, tools in trusted.tools_by_server.items()
+        },
     }
 
 
@@ -64,8 +76,13 @@ def overruled_keys(layer: Json, trusted: Config) -> list[str]:
         keys += [f"tools.{name}.arguments.{task}" for task, form in templates if form and _aims(form)]
         if trusted.is_catalogued(name):
             held = _FOR_EVERY_TOOL + (() if split_tool(name)[0] else _FOR_BUILT_INS)
-            known = trusted.tool(name)
+            known = dict(trusted.tool(name))
             keys += [
                 f"tools.{name}.{key}" for key in held if (entry or {}).get(key, known[key]) != known[key]
             ]
-    return keys + ([f"servers.{HOST}"] if HOST in (layer.get("servers") or {}) else [])
+    hosts = [
+        name
+        for name in layer.get("servers") or ()
+        if name in trusted.servers and trusted.servers[name]["isHost"]
+    ]
+    return keys + [f"servers.{name}" for name in hosts]

@@ -1,1 +1,1 @@
-"""A module per hook event, and the boundary that lets every fault through."""
+"""The name under which the scripts that release 0.1 installed import the transport."""

@@ -1,1 +1,1 @@
-"""Whether a tool can be named: failure kinds, the breaker, the cache file and the probe."""
+"""Whether a tool can be named: failure kinds, the breaker, tool lists and the probe."""

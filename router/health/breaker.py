@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from router.policy.decision import AUTH, RATE_LIMIT, TRANSPORT
+from router.model.kinds import AUTH, RATE_LIMIT, TRANSPORT
+from router.state.health import BREAKER
 from router.state.store import add_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from typing import Final
 
-CLOSED, OPEN, HALF_OPEN = "closed", "open", "half-open"
-BREAKER = {
-    "failures": 0,
-    "timesOpened": 0,
-    "openUntil": 0.0,
-    "reason": "",
-    "trialJob": "",
-    "trialUntil": 0.0,
-    "lockedOut": [""],  # sessions in which auth or quota has failed
-}
+    from router.model.health import Breaker
+    from router.model.sets import BreakerState, FailureKind
+
+    pass
+
+CLOSED: Final = "closed"
+OPEN: Final = "open"
+HALF_OPEN: Final = "half-open"
 
 _FAILURES_TO_OPEN = 2
 _STEP_SECONDS, _MAX_SECONDS = 30, 300
@@ -26,24 +25,24 @@ _TRIAL_SECONDS = 60
 _MAX_SESSIONS = 16
 
 
-def state(breaker: Json, session: str, now: float) -> str:
+def state(breaker: Breaker, session: str, now: float) -> BreakerState:
     if _is_locked_out(breaker, session) or seconds_left(breaker, now):
         return OPEN
     return HALF_OPEN if breaker["timesOpened"] else CLOSED
 
 
-def _is_locked_out(breaker: Json, session: str) -> bool:
+def _is_locked_out(breaker: Breaker, session: str) -> bool:
     """With no session to go by, as in a dry run, any session's lockout counts."""
     return session in breaker["lockedOut"] if session else bool(breaker["lockedOut"])
 
 
-def seconds_left(breaker: Json, now: float) -> float:
+def seconds_left(breaker: Breaker, now: float) -> float:
     """A wait longer than any that we set means that the clock was set back, so it has lapsed."""
-    left: float = breaker["openUntil"] - now
+    left = breaker["openUntil"] - now
     return left if 0 < left <= _MAX_SECONDS else 0
 
 
-def refusal(breaker: Json, session: str, job: str, now: float) -> str:
+def refusal(breaker: Breaker, session: str, job: str, now: float) -> str:
     """Why the server may not be named for this job; empty when it may."""
     if _is_locked_out(breaker, session):
         return f"{breaker['reason']}, for the rest of this session"
@@ -58,16 +57,16 @@ def refusal(breaker: Json, session: str, job: str, now: float) -> str:
     return ""
 
 
-def start_trial(breaker: Json, session: str, job: str, now: float) -> None:
+def start_trial(breaker: Breaker, session: str, job: str, now: float) -> None:
     if state(breaker, session, now) == HALF_OPEN:
-        breaker.update(trialJob=job, trialUntil=now + _TRIAL_SECONDS)
+        breaker.update({"trialJob": job, "trialUntil": now + _TRIAL_SECONDS})
 
 
-def note_success(breaker: Json) -> None:
-    breaker.update(BREAKER, lockedOut=[])
+def note_success(breaker: Breaker) -> None:
+    breaker.update(BREAKER | {"lockedOut": []})
 
 
-def note_failure(breaker: Json, kind: str, reason: str, session: str, now: float) -> None:
+def note_failure(breaker: Breaker, kind: FailureKind, reason: str, session: str, now: float) -> None:
     if kind == AUTH:
         add_bounded(breaker["lockedOut"], session, _MAX_SESSIONS)
         breaker["reason"] = reason
@@ -79,4 +78,4 @@ def note_failure(breaker: Json, kind: str, reason: str, session: str, now: float
         if trips and not seconds_left(breaker, now):
             breaker["timesOpened"] += 1
             wait = min(_STEP_SECONDS * breaker["timesOpened"], _MAX_SECONDS)
-            breaker.update(openUntil=now + wait, trialJob="", trialUntil=0.0)
+            breaker.update({"openUntil": now + wait, "trialJob": "", "trialUntil": 0.0})

@@ -7,23 +7,21 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
 from router.base import system
-from router.base.codec import Json, as_list, as_object, as_text, as_texts
-from router.config.compiled import as_in_tool_names
-from router.health.cache import MAX_PROBED_TOOLS, health_cache, server_entry, tool_schemas
-from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN
-from router.state.store import Store
+from router.base.codec import Json, as_list, as_object, as_text
+from router.model.kinds import HEALTHY, UNHEALTHY, UNKNOWN
+from router.model.sets import Health
+from router.model.tools import as_in_tool_names
 
-_MAX_DESCRIPTION = 300
-_MAX_INPUTS = 40
+_MAX_TOOLS = 500
 _NEEDS_SIGN_IN = (401, 403)
 # The SDK doesn't say which process it started, and leaves a server's own children running.
 _NOTE_PROCESS_ID = 'echo $$ > "$0"; exec "$@"'
@@ -34,11 +32,12 @@ class Probe:
     name: str
     scope: str
     spec: Json
-    state: str = ""  # set beforehand for a server that must not be started
+    state: Health | Literal[""] = ""  # set beforehand for a server that must not be started
     reason: str = ""
     tools: list[Json] = field(default_factory=list)
     seconds: float = 0.0
     http_status: int = 0
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # what a started server inherits
 
     @property
     def key(self) -> str:
@@ -59,53 +58,26 @@ def run_probes(probes: list[Probe], project: str, limit: float, on_done: Callabl
         logging.disable(logging.NOTSET)
 
 
-def save_probes(probes: list[Probe], store: Store, now: float, complete: bool) -> None:
-    """`complete` says that these are all the servers there are, so older probes of others are void."""
-    health, schemas = health_cache(store), tool_schemas(store)
-    if complete:
-        schemas.clear()
-        for entry in health["servers"].values():
-            entry["probe"].update(state="", reason="", tools=[], at=0.0)
-    for probe in probes:
-        names = [tool["name"] for tool in probe.tools]
-        server_entry(health, probe.key)["probe"] = {
-            "state": probe.state,
-            "reason": probe.reason,
-            "tools": names,
-            "at": now,
-        }
-        schemas[probe.key] = {tool["name"]: _outline(tool) for tool in probe.tools}
-
-
-def _outline(tool: Json) -> Json:
-    schema = as_object(tool.get("inputSchema"))
-    inputs = list(as_object(schema.get("properties")).items())[:_MAX_INPUTS]
-    return {
-        "required": as_texts(schema.get("required"))[:_MAX_INPUTS],
-        "types": {name: as_text(as_object(spec).get("type")) for name, spec in inputs},
-        "description": as_text(tool.get("description"))[:_MAX_DESCRIPTION],
-    }
-
-
 async def _run_one(probe: Probe, project: str, limit: float, on_done: Callable[[], None]) -> None:
     if not probe.state:
-        probe.state, probe.reason = _unfit(probe.spec, project) or await _handshake(probe, project, limit)
+        probe.state, probe.reason = _unfit(probe, project) or await _handshake(probe, project, limit)
     on_done()
 
 
-def _unfit(spec: Json, project: str) -> tuple[str, str] | None:
+def _unfit(probe: Probe, project: str) -> tuple[Health, str] | None:
+    spec = probe.spec
     command, kind = as_text(spec.get("command")), spec.get("type")
     if kind not in (None, "stdio", "http", "streamable-http", "sse"):
         return UNKNOWN, f"its transport, {kind}, can't be probed"
     if not command:
         return None if as_text(spec.get("url")) else (UNHEALTHY, "its config has no command and no url")
-    path = as_text(as_object(spec.get("env")).get("PATH")) or None
+    path = as_text(as_object(spec.get("env")).get("PATH")) or probe.environment.get("PATH", os.defpath)
     if shutil.which(os.path.join(project, command) if "/" in command else command, path=path) is None:
         return UNHEALTHY, f"its program, {os.path.basename(command)}, was not found"
     return None
 
 
-async def _handshake(probe: Probe, project: str, limit: float) -> tuple[str, str]:
+async def _handshake(probe: Probe, project: str, limit: float) -> tuple[Health, str]:
     """Reasons are ours: a server's own words, and its URL, may hold credentials."""
     from mcp import ClientSession
 
@@ -126,7 +98,7 @@ async def _handshake(probe: Probe, project: str, limit: float) -> tuple[str, str
             else (UNHEALTHY, "it connects but lists no tools; does it have its key?")
         )
     if probe.http_status in _NEEDS_SIGN_IN:
-        return UNKNOWN, f"it needs a sign-in (HTTP {probe.http_status}), which only Claude Code holds"
+        return UNKNOWN, f"it needs a sign-in (HTTP {probe.http_status}), which a probe doesn't have"
     return UNHEALTHY, f"it answered HTTP {probe.http_status}" if probe.http_status else trouble
 
 
@@ -137,20 +109,23 @@ async def _list_tools(session: Any) -> list[Json]:
     page = await session.list_tools()
     while True:
         tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
-        if not page.next_cursor or len(tools) >= MAX_PROBED_TOOLS:
-            return tools[:MAX_PROBED_TOOLS]
+        if not page.next_cursor or len(tools) >= _MAX_TOOLS:
+            return tools[:_MAX_TOOLS]
         page = await session.list_tools(params=PaginatedRequestParams(cursor=page.next_cursor))
 
 
 def _connect(probe: Probe, project: str) -> Any:
-    return _stdio(probe.spec, project) if probe.spec.get("command") else _http(probe)
+    return _stdio(probe, project) if probe.spec.get("command") else _http(probe)
 
 
 @asynccontextmanager
-async def _stdio(spec: Json, project: str) -> AsyncIterator[Any]:
+async def _stdio(probe: Probe, project: str) -> AsyncIterator[Any]:
     from mcp import StdioServerParameters, stdio_client
 
-    environment = os.environ | {name: str(value) for name, value in as_object(spec.get("env")).items()}
+    spec = probe.spec
+    environment = dict(probe.environment) | {
+        name: str(value) for name, value in as_object(spec.get("env")).items()
+    }
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as silence:
         noted = Path(folder, "process")
         arguments = [

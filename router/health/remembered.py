@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from router.config.compiled import as_in_tool_names, split_tool
-from router.health.cache import empty_listing, is_fresh
-from router.policy.decision import HEALTHY, UNHEALTHY
+from router.health.evidence import is_fresh
+from router.model.kinds import HEALTHY, UNHEALTHY
+from router.model.tools import as_in_tool_names, split_tool
+from router.state.health import empty_listing, server_record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
     from router.config.compiled import Config
+    from router.model.health import HealthRecord, Listing
 
 _LAST_SESSION_SECONDS = 14 * 86400
 
 
-def remembered_listing(health: Json, configured: list[str], now: float) -> Json:
+def remembered_listing(health: HealthRecord, configured: list[str], now: float) -> Listing:
     """The last session's list, corrected by newer probes and without servers that were removed since."""
     last = health["lastSession"]
     if abs(now - last["at"]) > _LAST_SESSION_SECONDS:
@@ -27,25 +28,26 @@ def remembered_listing(health: Json, configured: list[str], now: float) -> Json:
     }
     outdated = {server for server, probe in probes.items() if probe["state"] in (HEALTHY, UNHEALTHY)}
     outdated |= set(last["configured"]) - set(configured)
-    listing = dict(last["listing"])
+    listing = last["listing"].copy()
     for key in ("loaded", "deferred"):
         listing[key] = [name for name in listing[key] if split_tool(name)[0] not in outdated]
-    for key in ("pending", "needsAuth", "failed"):
-        listing[key] = [server for server in listing[key] if as_in_tool_names(server) not in outdated]
+    for trouble in ("pending", "needsAuth", "failed"):
+        listing[trouble] = [server for server in listing[trouble] if as_in_tool_names(server) not in outdated]
     for server in configured:
-        listing["deferred"] += [f"mcp__{server}__{tool}" for tool in probes.get(server, {}).get("tools", [])]
+        if server in probes:
+            listing["deferred"] += [f"mcp__{server}__{tool}" for tool in probes[server]["tools"]]
     return listing
 
 
-def pretended_listing(servers: list[str], config: Config, health: Json) -> Json:
+def pretended_listing(servers: list[str], config: Config, health: HealthRecord) -> Listing:
     """Just these servers, with the tools that the config or a probe knows of. A built-in may be named too."""
     listing = empty_listing()
     listing["hasDeferred"] = True
     for server in map(as_in_tool_names, servers):
-        if server in config["tools"]:
+        if config.is_catalogued(server):
             listing["loaded"].append(server)
             continue
-        probed = health["servers"].get(server, {}).get("probe", {}).get("tools", [])
+        probed = server_record(health, server)["probe"]["tools"]
         listing["deferred"] += [
             f"mcp__{server}__{tool}" for tool in dict.fromkeys(catalogued_tools(server, config) + probed)
         ]
@@ -55,14 +57,15 @@ def pretended_listing(servers: list[str], config: Config, health: Json) -> Json:
 def catalogued_tools(server: str, config: Config) -> list[str]:
     key = config.server_key(server)
     names = [
-        *config["tools"],
+        *config.tools_by_server.get(key, {}),
         *(
             tool
-            for route in config["routes"].values()
+            for route in config.routes.values()
             for rung in route["preferences"]
             for tool in rung["tools"]
         ),
     ]
     tools = [tool for owner, tool in map(split_tool, names) if owner == key and "*" not in tool]
-    operations = (config.system_of(server) or {}).get("operations", {})
+    system = config.system_of(server)
+    operations = system["operations"] if system else {}
     return tools + [tool for operation in operations.values() for tool in operation["tools"]]

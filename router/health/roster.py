@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from router.config.compiled import as_in_tool_names, split_tool
 from router.health import breaker
-from router.health.cache import is_complete, is_known
-from router.policy.decision import HEALTHY, UNHEALTHY, UNKNOWN, Standing
+from router.health.evidence import is_complete, is_known
+from router.model.kinds import HEALTHY, UNHEALTHY, UNKNOWN
+from router.model.tools import as_in_tool_names, split_tool
+from router.model.views import ToolHealth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.config.compiled import Config
+    from collections.abc import Mapping
 
-_SERVER_TROUBLES = {
+    from router.config.compiled import Config
+    from router.model.health import Listing, ProbeRecord, ServerList, ServerRecord
+    from router.model.memory import AgentView
+    from router.model.sets import Health
+
+_SERVER_TROUBLES: dict[ServerList, str] = {
     "pending": "is not connected",
     "needsAuth": "needs a sign-in",
     "failed": "failed to start",
@@ -23,11 +28,11 @@ class Roster:
     def __init__(
         self,
         config: Config,
-        listing: Json,
+        listing: Listing,
         source: str,
-        probes: Json,
-        servers: Json,
-        memory: Json,
+        probes: Mapping[str, ProbeRecord],
+        servers: Mapping[str, ServerRecord],
+        memory: AgentView,
         session: str,
         now: float,
     ) -> None:
@@ -52,15 +57,15 @@ class Roster:
     def mcp_tools(self) -> list[str]:
         return [name for tools in self._evidence().values() for name in tools]
 
-    def standing(self, tool: str, job: str = "") -> Standing:
+    def health_of(self, tool: str, job: str = "") -> ToolHealth:
         server, bare = split_tool(tool)
         if not server:
             return self._built_in(tool)
         known = self._evidence().get(self._config.server_key(server), {})
         # A server may be registered twice. The very name that was asked for goes first.
         names = sorted((name for name in known if split_tool(name)[1] == bare), key=lambda name: name != tool)
-        standings = [self._mcp(name, known[name], job) for name in names] or [self._missing(tool)]
-        return next((found for found in standings if found.state == HEALTHY), standings[0])
+        found_as = [self._mcp(name, known[name], job) for name in names] or [self._missing(tool)]
+        return next((found for found in found_as if found.state == HEALTHY), found_as[0])
 
     def _evidence(self) -> dict[str, dict[str, str]]:
         """The catalogue's name for a server -> a tool's name here -> why we believe in it."""
@@ -77,30 +82,30 @@ class Roster:
                     self._by_server.setdefault(self._config.server_key(server), {})[name] = why
         return self._by_server
 
-    def _built_in(self, tool: str) -> Standing:
+    def _built_in(self, tool: str) -> ToolHealth:
         listing = self._listing
         if reason := self._memory["off"].get(tool):
-            return Standing(tool, UNHEALTHY, f"off for this agent ({reason})")
+            return ToolHealth(tool, UNHEALTHY, f"off for this agent ({reason})")
         if tool in listing["loaded"] or tool in listing["deferred"]:
-            return Standing(tool, HEALTHY, self._source, tool not in listing["loaded"])
+            return ToolHealth(tool, HEALTHY, self._source, tool not in listing["loaded"])
         if listing["hasLoaded"]:
-            return Standing(tool, UNHEALTHY, f"not {self._source}")
+            return ToolHealth(tool, UNHEALTHY, f"not {self._source}")
         if self._config.tool(tool)["standard"] or tool in self._memory["worked"]:
-            return Standing(tool, HEALTHY, "built in")
-        return Standing(tool, UNKNOWN, "there is no evidence that this agent has it")
+            return ToolHealth(tool, HEALTHY, "built in")
+        return ToolHealth(tool, UNKNOWN, "there is no evidence that this agent has it")
 
-    def _mcp(self, name: str, evidence: str, job: str) -> Standing:
+    def _mcp(self, name: str, evidence: str, job: str) -> ToolHealth:
         server = split_tool(name)[0]
         if reason := self._memory["off"].get(name):
-            return Standing(name, UNHEALTHY, f"off for this agent ({reason})")
+            return ToolHealth(name, UNHEALTHY, f"off for this agent ({reason})")
         entry = self._servers.get(server)
         if reason := (entry and breaker.refusal(entry["breaker"], self._session, job, self._now)):
-            return Standing(name, UNHEALTHY, reason)
+            return ToolHealth(name, UNHEALTHY, reason)
         if reason := self._troubles().get(server):
-            return Standing(name, UNHEALTHY, reason)
+            return ToolHealth(name, UNHEALTHY, reason)
         # Without a list we can't tell, and loading a tool that is loaded does no harm.
         is_loaded = name in self._listing["loaded"] or name in self._memory["worked"]
-        return Standing(name, HEALTHY, evidence, not is_loaded)
+        return ToolHealth(name, HEALTHY, evidence, not is_loaded)
 
     def _troubles(self) -> dict[str, str]:
         return {
@@ -109,21 +114,21 @@ class Roster:
             for server in self._listing[key]
         }
 
-    def _missing(self, tool: str) -> Standing:
+    def _missing(self, tool: str) -> ToolHealth:
         key = self._config.server_key(split_tool(tool)[0])
         for server, trouble in self._troubles().items():
             if self._config.server_key(server) == key:
-                return Standing(tool, UNHEALTHY, trouble)
+                return ToolHealth(tool, UNHEALTHY, trouble)
         if is_complete(self._listing):
-            return Standing(tool, UNHEALTHY, f"not {self._source}")
+            return ToolHealth(tool, UNHEALTHY, f"not {self._source}")
         for server, probe in self._probes.items():
             if self._config.server_key(server) == key:
-                state = UNKNOWN if probe["state"] == UNKNOWN else UNHEALTHY
-                return Standing(
+                state: Health = UNKNOWN if probe["state"] == UNKNOWN else UNHEALTHY
+                return ToolHealth(
                     tool,
                     state,
                     f"check-health found: {probe['reason']}"
                     if probe["state"] != HEALTHY
                     else "the server doesn't list it",
                 )
-        return Standing(tool, UNKNOWN, "no tool list and no recent check-health shows it")
+        return ToolHealth(tool, UNKNOWN, "no tool list and no recent check-health shows it")

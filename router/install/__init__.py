@@ -1,1 +1,1 @@
-"""What we write into a user's files: settings, the launcher and CLAUDE.md."""
+"""What every host's installer shares: safe edits of users' files, the launcher and the generated section."""

@@ -14,19 +14,20 @@ from router.base import system
 from router.base.errors import UserError
 from router.base.paths import lineage
 from router.config.textfile import TextFile
-from router.state.folders import Folders
+from router.model.folders import Folders
 
 _KEEP_BACKUPS = 20
 _PATIENCE = 10
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: Path
     before: TextFile
     text: str
     backup: Path | None = None
     removes: bool = False  # we made the file, and nothing else is in it
+    own_folders: tuple[str, ...] = ()  # the names of folders above it that go too, once they are empty
 
     @property
     def is_needed(self) -> bool:
@@ -47,10 +48,10 @@ class Change:
         if self.backup and self.path.exists():
             write_private(self.backup, self.path.read_bytes())
             if self.backup.parent != self.path.parent:
-                system.prune(str(self.backup.parent), _KEEP_BACKUPS, 0)
+                system.prune(str(self.backup.parent), _KEEP_BACKUPS)
         if self.removes and not self.path.is_symlink():
             self.path.unlink()
-            _remove_empty_folders(self.path.parent)
+            _remove_empty_folders(self.path.parent, self.own_folders)
         elif self.path.exists() and self.path.stat().st_nlink > 1:
             self.path.write_bytes(self.before.encode(self.text))  # a rename would part it from its other name
         else:
@@ -61,8 +62,8 @@ class Change:
             )
 
 
-def _remove_empty_folders(folder: Path) -> None:
-    while folder.name in (".claude", "rules") and not folder.is_symlink() and not any(folder.iterdir()):
+def _remove_empty_folders(folder: Path, names: tuple[str, ...]) -> None:
+    while folder.name in names and not folder.is_symlink() and not any(folder.iterdir()):
         folder.rmdir()
         folder = folder.parent
 
@@ -110,7 +111,7 @@ def check_links(path: Path, folders: Folders, is_settings: bool = False) -> None
 
 def _is_users_link(path: Path, target: Path, folders: Folders) -> bool:
     """Git tells a repository's link from the user's. Without git, the target must look like settings."""
-    if not target.exists() or target.is_relative_to(os.path.realpath(folders.claude or "/nowhere")):
+    if not target.exists() or target.is_relative_to(os.path.realpath(folders.host or "/nowhere")):
         return False
     link = next((each for each in (path.parent, path) if each.is_symlink()), path)
     try:

@@ -1,4 +1,4 @@
-"""Running ad-hoc code (T3), and the framework exceptions (T4)."""
+"""Running ad-hoc code, and the frameworks that are exempt from its route."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from router.policy.job import RUNTIME_LANGUAGES, Job
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.work import Analysis
+    from router.model.config import FrameworkException, Route, Rung
+    from router.model.sets import Runtime
+    from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
 
 MAX_INLINE_LINES = 30
@@ -31,7 +32,7 @@ _INLINE_FORMS = {"node": "node -e", "python": "python3 -c"}
 class AdhocJob(Job):
     why = "it is the preferred way to run ad-hoc code here"
 
-    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+    def __init__(self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
         super().__init__(route, call, analysis, facts)
         self.work = analysis.adhoc[0]
         self.program = self.work.program
@@ -53,31 +54,31 @@ class AdhocJob(Job):
             return "running a temp script is a step of the temp-script rung", self._script_advice()
         return None
 
-    def _uses(self, exception: Json) -> bool:
+    def _uses(self, exception: FrameworkException) -> bool:
         imported = any(name in exception["imports"] for work in self.analysis.adhoc for name in work.imports)
         return imported or any(command.program in exception["commands"] for command in self.analysis.commands)
 
     def _script_advice(self) -> tuple[str, str]:
-        code = self.work.code or self.facts.read_text(self.work.script) or ""
+        code = self.work.code or self.facts.disk.read_text(self.work.script) or ""
         lines = [line.strip() for line in code.split("\n")]
         statements = [line.rstrip(";") for line in lines if line and not line.startswith(("#", "//"))]
-        was_advised = TEMP_SCRIPT in self.facts.session["advised"]
+        was_advised = TEMP_SCRIPT in self.facts.memory.session["advised"]
         if len(statements) == 1 and ";" not in statements[0] and not was_advised:
             return "inline-script", "a single statement needs no script file: next time run it inline."
         return "clean-up", f"clean up when you are done: delete the temp script {self.work.script}."
 
-    def parting_advice(self) -> tuple[str, str] | None:
+    def advice_on_passing(self) -> tuple[str, str] | None:
         work = self.work
         if (
             work.language != "python"
             or work.stays
             or self._obstacle("node")
-            or not self.facts.has_program("node")
+            or not self.facts.disk.has_program("node")
         ):
             return None
         return "javascript", "for ad-hoc code this project prefers JavaScript (node -e) to Python."
 
-    def offers(self, rung: Json) -> list[Offer]:
+    def offers(self, rung: Rung) -> list[Offer]:
         if self.role_of(rung) == "editor":
             if not self.is_long or self.work.stays:
                 raise Skip(
@@ -95,7 +96,7 @@ class AdhocJob(Job):
         how = f"Write it in {_title(RUNTIME_LANGUAGES[runtime])}, as `{command}`."
         return self.shell_offer(rung, how, form)
 
-    def _obstacle(self, runtime: str) -> str:
+    def _obstacle(self, runtime: Runtime) -> str:
         """Why this code can't be a one-liner for that runtime."""
         work = self.work
         if self.is_long:
@@ -110,7 +111,7 @@ class AdhocJob(Job):
             return "the code tries out Python itself"
         return "the call doesn't show its code" if work.code is None else ""
 
-    def values(self, offer: Offer) -> Json:
+    def values(self, offer: Offer) -> Arguments:
         return self.shell_values("" if offer.command else shell_command(self.call, self.config))
 
 

@@ -1,4 +1,4 @@
-"""Changing cloud objects (T1). No message quotes the command, which may hold credentials."""
+"""Changing cloud objects. No message quotes the command, which may hold credentials."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ from router.base.paths import basename, matches_any
 from router.base.urls import Url
 from router.classify.call import shell_command
 from router.classify.systems import operation_of, same_host, system_reached
-from router.config.compiled import DOWNLOAD, SYSTEM_MCP
-from router.policy.decision import DOWNLOAD_STEP, RECIPE_STEP, Offer, Skip
+from router.model.kinds import DOWNLOAD_STEP, RECIPE_STEP
+from router.model.tools import DOWNLOAD, SYSTEM_MCP
+from router.policy.decision import Offer, Skip
 from router.policy.downloads import has_tried_whole, is_tool_spent, left_out_by
 from router.policy.job import MAX_TARGETS, Job
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.systems import Operation
     from router.classify.work import Analysis
+    from router.model.config import Route, Rung
+    from router.model.sets import StepKind
+    from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
     from router.shell.command import Command
 
@@ -28,11 +30,11 @@ def _reads_standard_input(arguments: list[str]) -> bool:
 
 
 class CloudJob(Job):
-    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+    def __init__(self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
         super().__init__(route, call, analysis, facts)
         self.work = analysis.cloud[0]
         self.program = self.work.program
-        self._known_inputs: dict[str, Json] = {}  # by tool, where the agent must add to them
+        self._known_inputs: dict[str, Arguments] = {}  # by tool, where the agent must add to them
         self.origin = Url(self.work.url).origin
         # An unknown system's path may itself be a secret, as a webhook's is.
         self.subject = Url(self.work.url).authority
@@ -58,17 +60,27 @@ class CloudJob(Job):
             return "it uploads a saved copy, which is a step of a recipe", None
         return None
 
-    def is_at(self, rung: Json) -> bool:
+    def is_at(self, rung: Rung) -> bool:
         if self.work.via == "mcp":
             return rung["tool"] == SYSTEM_MCP or super().is_at(rung)
         return super().is_at(rung)
 
-    def offers(self, rung: Json) -> list[Offer]:
+    def offers(self, rung: Rung) -> list[Offer]:
         if rung["tool"] == DOWNLOAD:
             return self._download_offers()
+        is_read = rung["tool"] == SYSTEM_MCP and is_tool_spent(
+            self.facts.memory.session, self.operation.target
+        )
+        download = "" if is_read else self._download_step()
+        offers = self._change_offers(rung, download)
+        for offer in offers:
+            offer.uses_copies = bool(download) or offer.step == RECIPE_STEP
+        return offers
+
+    def _change_offers(self, rung: Rung, download: str) -> list[Offer]:
+        """`download` tells the agent to save a copy first, if it must."""
         if rung["tool"] == SYSTEM_MCP:
-            is_read = is_tool_spent(self.facts.session, self.operation.target)
-            return self._system_offers(self.operation, "" if is_read else self._download_step())
+            return self._system_offers(self.operation, download)
         if self.work.via == "cli":
             raise Skip(f"{self.program} goes only to its own system's MCP tool")
         role = self.role_of(rung)
@@ -76,27 +88,24 @@ class CloudJob(Job):
             return self._recipe_offers(rung)
         if role == "shell":
             what = "the API call" if self.work.via == "mcp" else "the same command"
-            return self.shell_offer(rung, self._download_step() + self.shell_form(rung["tool"], what))
+            return self.shell_offer(rung, download + self.shell_form(rung["tool"], what))
         if "fetch-page" in self.config.tool(rung["tool"])["capabilities"]:
-            how = (
-                f"{self._download_step()}It can fetch the page or object to check this change, "
-                "but can't write."
-            )
+            how = f"{download}It can fetch the page or object to check this change, but can't write."
             return [Offer(tool, how=how, advice=f"fetch:{self.operation.target}") for tool in rung["tools"]]
-        return [Offer(tool, how=self._download_step().strip()) for tool in self.tools_on(rung)]
+        return [Offer(tool, how=download.strip()) for tool in self.tools_on(rung)]
 
     def _needs_download(self) -> bool:
         operation = self.operation
         return (
             self.route["downloadFirst"]
             and operation.overwrites
-            and not has_tried_whole(self.facts.session, operation.target)
+            and not has_tried_whole(self.facts.memory.session, operation.target)
         )
 
     def _download_offers(self) -> list[Offer]:
         if not self.operation.overwrites:
             raise Skip("not needed: this changes no stored definition")
-        if not self._needs_download() or is_tool_spent(self.facts.session, self.operation.target):
+        if not self._needs_download() or is_tool_spent(self.facts.memory.session, self.operation.target):
             raise Skip("done: this session has tried to read it")
         offers = self._system_offers(self.operation.reading(), "", DOWNLOAD_STEP)
         for offer in offers:
@@ -109,7 +118,7 @@ class CloudJob(Job):
             offer.how = f"Read {self._object()} first: {gain}. Then change it. {offer.how}".strip()
         return offers
 
-    def _system_offers(self, operation: Operation, how: str, step: str = "") -> list[Offer]:
+    def _system_offers(self, operation: Operation, how: str, step: StepKind = "") -> list[Offer]:
         title = self.system["title"]
         if len({(each.system["name"], each.verb, each.noun) for each in self.operations}) > 1:
             raise Skip("can't do the job: the command does several different things")
@@ -118,7 +127,7 @@ class CloudJob(Job):
         names = self.facts.roster.tools_of(self.system["server"])
         if not names:
             raise Skip(f"no MCP server for {title} is known to this agent")
-        checks_host = self.work.via == "http" and "$" not in self.origin and not operation.entry.get("forms")
+        checks_host = self.work.via == "http" and "$" not in self.origin and not operation.entry["forms"]
         urls = self.facts.server_urls(self.system) if checks_host else []
         if urls and not any(same_host(url, self.work.url) for url in urls):
             raise Skip(f"can't do the job: the server is set up for another {title} instance")
@@ -129,7 +138,7 @@ class CloudJob(Job):
         for tool, (arguments, missing) in calls_for(operation, names, self.work, self).items():
             gap = f"Add {', '.join(missing)} to its arguments." if missing else ""
             offers.append(offer := Offer(tool, how=f"{how}{gap}".strip(), step=step))
-            if arguments and not missing and operation.entry.get("forms"):
+            if arguments and not missing and operation.entry["forms"]:
                 offer.arguments = arguments
             else:
                 self._known_inputs[tool] = arguments
@@ -155,11 +164,11 @@ class CloudJob(Job):
         if any(word.unknown for word in command.words):
             return "only the shell knows some of its values"
         for flag in (word.partition("=")[0] for word in command.args):
-            if matches_any(self.operation.configured("exceptFlags"), flag):
+            if matches_any(self.operation.entry["exceptFlags"], flag):
                 return f"the server's tool has nothing like {flag}"
         return ""
 
-    def _recipe_offers(self, rung: Json) -> list[Offer]:
+    def _recipe_offers(self, rung: Rung) -> list[Offer]:
         if self.operation.verb != "update" or not self.operation.id or len(self.operations) > 1:
             raise Skip("the download, edit and upload recipe is for updating one object")
         if obstacle := self._needs_shell():
@@ -187,7 +196,7 @@ class CloudJob(Job):
     def _working_copy(self) -> str:
         return f"{self.facts.copies_folder()}/{self.operation.file_name}.json"
 
-    def values(self, offer: Offer) -> Json:
+    def values(self, offer: Offer) -> Arguments:
         if offer.step == RECIPE_STEP:
             return {"path": self._working_copy()}
         if offer.acts_as == "shell":
@@ -197,7 +206,9 @@ class CloudJob(Job):
     def manual_steps(self) -> str:
         if self.work.via == "cli":
             return ""
-        page = (self.operation.stored or {}).get("page", "").replace("{id}", self.operation.id)
+        page = (
+            self.operation.stored["page"].replace("{id}", self.operation.id) if self.operation.stored else ""
+        )
         origin = self.origin or next((Url(url).origin for url in self.facts.server_urls(self.system)), "")
         if "://" not in page:
             page = origin and origin + page

@@ -14,9 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from router.base.codec import Json
     from router.classify.work import LocalWork
-    from router.policy.decision import FileView
+    from router.model.config import ToolEntry
+    from router.model.sets import FileAction
+    from router.model.tools import Arguments
+    from router.model.views import FileView
 
 _BOM = "\ufeff"
 _USUAL_BYTES = bytes([9, 10, 13, *range(32, 127), *range(128, 256)])
@@ -34,7 +36,9 @@ class FileEdit:
         if path != path.strip() or not path.isprintable():
             raise Unsure("a tool may not take its name as given")
         actions = {work.action for work in works}
-        self.action = "write" if "write" in actions else "change" if "change" in actions else "append"
+        self.action: FileAction = (
+            "write" if "write" in actions else "change" if "change" in actions else "append"
+        )
         self.path, self.view = path, view
         self.before = view.text if view else None
         self.after = _result(self.before, works)
@@ -70,7 +74,7 @@ class FileEdit:
             return ["append-file", "edit-file"] if self.before or not self.view else ["create-file"]
         return ["create-file" if self.action == "write" else "edit-file"]
 
-    def values(self, tool: Json, task: str) -> Json:
+    def values(self, tool: ToolEntry, task: str) -> Arguments:
         """The values that make this call of `tool` exact; none when only the tool is known. Raises Unsure."""
         self.check(tool, task)
         if self.content is None or self.after is None or not self.view:
@@ -90,7 +94,7 @@ class FileEdit:
                 return {"old": old, "new": new} | ({"all": True, "count": count} if count > 1 else {})
         raise Unsure("no swap that it writes as given makes this change")
 
-    def _sketch(self, tool: Json, before: str, after: str) -> Json:
+    def _sketch(self, tool: ToolEntry, before: str, after: str) -> Arguments:
         sketch = anchors.sketch(before, after)
         if not sketch or before.endswith("\n") != after.endswith("\n"):
             raise Unsure("no sketch can place this change")
@@ -104,7 +108,7 @@ class FileEdit:
             instruction = f"Replace {'every ' if before.count(old) > 1 else ''}`{old}` with `{new}`"
         return {"sketch": sketch, "instruction": instruction}
 
-    def check(self, tool: Json, task: str) -> None:
+    def check(self, tool: ToolEntry, task: str) -> None:
         """Raises Unsure unless the tool can hold this file."""
         if matches_any(tool["exceptFiles"], basename(self.path).lower()):
             raise Unsure("it doesn't treat this kind of file as text")
@@ -125,7 +129,7 @@ class FileEdit:
             traits |= set() if self.view.has_folder else {"new-folder"}
         _require(tool, self.path, traits)
 
-    def check_unaided(self, tool: Json) -> None:
+    def check_unaided(self, tool: ToolEntry) -> None:
         """Raises Unsure when the call that an agent would write by itself may meet a quirk of the tool."""
         texts = [self.content] if self.action != "change" and self.content else self.inserts
         traits = {trait for text in texts for trait in _traits_of_text(text)}
@@ -134,7 +138,7 @@ class FileEdit:
         if self.before is not None or self.action != "change":
             _require(tool, self.path, traits)
 
-    def check_source(self, tool: Json, task: str) -> None:
+    def check_source(self, tool: ToolEntry, task: str) -> None:
         """Raises Unsure when the proposed edit tool may itself write something other than it is given."""
         self.check(tool, task)
         texts = [self.content or ""] if self.action != "change" else self.inserts
@@ -190,7 +194,7 @@ def _traits_of_change(before: str, after: str) -> set[str]:
     return traits
 
 
-def _lacks(tool: Json, path: str, traits: set[str]) -> str:
+def _lacks(tool: ToolEntry, path: str, traits: set[str]) -> str:
     for trait in sorted(traits):
         where = tool["handles"].get(trait)
         if where is not True and not (where and matches_any(where, basename(path))):
@@ -198,6 +202,6 @@ def _lacks(tool: Json, path: str, traits: set[str]) -> str:
     return ""
 
 
-def _require(tool: Json, path: str, traits: set[str]) -> None:
+def _require(tool: ToolEntry, path: str, traits: set[str]) -> None:
     if trait := _lacks(tool, path, traits):
         raise Unsure(f"it is not known to handle {trait}")

@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-from router.config.compiled import split_tool
-from router.policy.decision import (
-    ABSENT,
-    ASK_STEP,
-    AUTH,
-    DOWNLOAD_STEP,
-    HEALTHY,
-    MISTAKE,
-    RATE_LIMIT,
-    TRANSPORT,
-)
+from router.model.kinds import ABSENT, ASK_STEP, AUTH, DOWNLOAD_STEP, HEALTHY, MISTAKE, RATE_LIMIT, TRANSPORT
+from router.model.tools import split_tool
 from router.policy.ladder import why_not_again
 from router.policy.messages import loading
-from router.policy.progress import MAX_FAILED_RUNGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.memory import JobView, Option
+    from router.model.sets import FailureKind
     from router.policy.facts import Facts
 
+MAX_FAILED_TOOLS = 3
 READ_BACK = "The write may have gone through: read it back before any retry."
-_REMEDIES = {
+_REMEDIES: dict[FailureKind, str] = {
     RATE_LIMIT: "Wait before you use it again.",
     AUTH: "Tell the user to sign in to it again, or to check its key and quota.",
 }
-_NEEDS = {
+_NEEDS: dict[FailureKind, str] = {
     MISTAKE: "input that {} accepts",
     TRANSPORT: "a running server for {}",
     RATE_LIMIT: "a wait for {}",
@@ -48,8 +40,14 @@ def read_first_message(tool: str) -> str:
 
 
 def next_way(
-    tool: str, kind: str, reason: str, may_have_written: bool, target: str, record: Json, facts: Facts
-) -> tuple[str, Json | None]:
+    tool: str,
+    kind: FailureKind,
+    reason: str,
+    may_have_written: bool,
+    target: str,
+    record: JobView,
+    facts: Facts,
+) -> tuple[str, Option | None]:
     """The message, and the rung that it names."""
     is_built_in = not split_tool(tool)[0]
     sentences = [
@@ -58,42 +56,42 @@ def next_way(
         _REMEDIES.get(kind, ""),
     ]
     option = None
-    if len(record["failed"]) >= MAX_FAILED_RUNGS:
+    if len(record["failed"]) >= MAX_FAILED_TOOLS:
         sentences.append(_report(record))
-    elif record["passes"] and kind == ABSENT and is_built_in:
+    elif record["state"] == "released" and kind == ABSENT and is_built_in:
         sentences.append("Your own call will not be redirected again.")
     elif option := _first_usable(target, record, facts):
         choice = "Correct the call, or use" if kind == MISTAKE and is_built_in else "Use"
-        deferred = facts.roster.standing(option["tool"], target).deferred
+        deferred = facts.roster.health_of(option["tool"], target).deferred
         sentences += [f"{choice} {option['tool']} for this job; it will go through.", option["how"]]
-        sentences.append(loading(option["tool"], deferred))
+        sentences.append(loading(option["tool"], deferred, facts))
     else:
         opening = "Unless you can correct the call, no" if kind == MISTAKE else "No"
         sentences.append(f"{opening} other way is left. {_last_resort(record, facts)}")
     return " ".join(filter(None, sentences)), option
 
 
-def _first_usable(target: str, record: Json, facts: Facts) -> Json | None:
-    route = facts.config["routes"].get(record["route"])
+def _first_usable(target: str, record: JobView, facts: Facts) -> Option | None:
+    route = facts.config.routes.get(record["route"])
     paths = [record["path"]] if record["path"] else []
     for option in record["options"]:
         tool = option["tool"]
         if option["step"] in (ASK_STEP, DOWNLOAD_STEP) or why_not_again(tool, [target], paths, route, facts):
             continue
-        if facts.roster.standing(tool, target).state == HEALTHY:
-            return dict(option)
+        if facts.roster.health_of(tool, target).state == HEALTHY:
+            return option
     return None
 
 
-def _last_resort(record: Json, facts: Facts) -> str:
+def _last_resort(record: JobView, facts: Facts) -> str:
     ask = next((option for option in record["options"] if option["step"] == ASK_STEP), None)
     request = f" {ask['how']}" if ask and ask["how"] else " what to do"
-    if ask and ask["tool"] and (standing := facts.roster.standing(ask["tool"])).state == HEALTHY:
-        return f"Use {standing.name} to ask the user{request}."
+    if ask and ask["tool"] and (health := facts.roster.health_of(ask["tool"])).state == HEALTHY:
+        return f"Use {health.name} to ask the user{request}."
     return f"Nobody can be asked now, so stop and report. In the report, ask the user{request}."
 
 
-def _report(record: Json) -> str:
+def _report(record: JobView) -> str:
     failed = record["failed"].items()
     tried = "; ".join(f"{tool} ({failure['reason']})" for tool, failure in failed)
     needs = ", or ".join(

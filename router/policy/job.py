@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from router.base.paths import basename
-from router.classify.call import shell_command
-from router.config.compiled import split_tool
+from router.classify.call import place_of, shell_command
+from router.model.tools import split_tool
 from router.policy.decision import Offer, Skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.work import Analysis
+    from router.model.config import Route, Rung
+    from router.model.sets import Role, Runtime
+    from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
 
 RUNTIME_LANGUAGES = {"node": "javascript", "python": "python"}
 MAX_TARGETS = 16
-_BASH_TIMEOUT_MS = 120_000
+_USUAL_TIMEOUT_MS = 120_000
 _PARTS = str.maketrans(dict.fromkeys(";&|()`", "\n"))
 
 
@@ -25,12 +26,13 @@ class Job:
     program = ""  # what the agent proposed to run
     subject = ""  # what the job is about, for the log
 
-    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+    def __init__(self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
         self.route = route
         self.call = call
         self.analysis = analysis
         self.facts = facts
         self.config = facts.config
+        self.cwd = place_of(call, facts.config, facts.place).cwd
         self.targets: list[str] = []
         self.paths: list[str] = []
         self.files: list[str] = []  # when the targets are files, their paths in the same order
@@ -49,11 +51,11 @@ class Job:
         """Why the ladder doesn't apply, with any (name, text) of advice to give instead."""
         return None
 
-    def parting_advice(self) -> tuple[str, str] | None:
+    def advice_on_passing(self) -> tuple[str, str] | None:
         """(name, text) of advice for a call that no rung improves on."""
         return None
 
-    def offers(self, rung: Json) -> list[Offer]:
+    def offers(self, rung: Rung) -> list[Offer]:
         """The tools of this rung that could do the job, best first. Raises Skip when none could."""
         raise NotImplementedError
 
@@ -61,7 +63,7 @@ class Job:
         """Check what is dear to find out, now that the offer's tool is known to be usable. Raises Skip."""
         if offer.acts_as != "shell" or not self.analysis.commands or not split_tool(offer.tool)[0]:
             return
-        setup = self.facts.shell_setup()
+        setup = self.facts.host.shell_setup()
         if setup.is_scripted:
             raise Skip("can't do the job: a script sets up Bash's environment, which this shell would lack")
         replaced = self.config.tool(self.call.tool)["replacedPrograms"]
@@ -77,7 +79,7 @@ class Job:
         if refused := starts.intersection(self.config.tool(offer.tool)["refusedPrograms"]):
             raise Skip(f"can't do the job: it refuses a command with the word {min(refused)}")
 
-    def values(self, offer: Offer) -> Json:
+    def values(self, offer: Offer) -> Arguments:
         """What is known of the offered tool's arguments."""
         return {}
 
@@ -85,18 +87,18 @@ class Job:
         """What to ask of the user when nothing else has worked."""
         return "how they would like it done"
 
-    def is_at(self, rung: Json) -> bool:
+    def is_at(self, rung: Rung) -> bool:
         """Whether the proposed call stands on this rung."""
         if rung["command"] or not self.config.covers(rung["tools"], self.call.tool):
             return False
         runtime = rung["conditions"]["runtime"]
         return not runtime or self.is_written_for(runtime)
 
-    def is_written_for(self, runtime: str) -> bool:
+    def is_written_for(self, runtime: Runtime) -> bool:
         code = self.analysis.adhoc
         return bool(code) and all(work.language == RUNTIME_LANGUAGES[runtime] for work in code)
 
-    def tools_on(self, rung: Json) -> list[str]:
+    def tools_on(self, rung: Rung) -> list[str]:
         """The rung's tools, with `mcp__SERVER__*` spelled out from what the agent has."""
         tools: list[str] = []
         for tool in rung["tools"]:
@@ -104,30 +106,29 @@ class Job:
             tools += [name for name in listed if self.config.covers([tool], name)] or [tool]
         return tools
 
-    def role_of(self, rung: Json) -> str:
-        return str(self.config.tool(rung["tool"])["role"])
+    def role_of(self, rung: Rung) -> Role:
+        return self.config.tool(rung["tool"])["role"]
 
-    def command_on(self, rung: Json) -> str:
+    def command_on(self, rung: Rung) -> str:
         """The words that this rung runs in place of the matched ones, if any. Raises Skip."""
-        command: str = rung["command"] or ""
-        if command and not self.facts.has_program(program := command.split()[0]):
+        command = rung["command"] or ""
+        if command and not self.facts.disk.has_program(program := command.split()[0]):
             raise Skip(f"{program} is not installed")
         return command
 
-    def shell_offer(self, rung: Json, how: str = "", command: str = "") -> list[Offer]:
+    def shell_offer(self, rung: Rung, how: str = "", command: str = "") -> list[Offer]:
         """Offer another shell for the proposed command, unless the command must stay where it is."""
         if not self.is_at(rung):
             has_ampersand = any("background" in command.within for command in self.analysis.commands)
-            if self.call.tool == "Monitor" or self.call.input.get("run_in_background") or has_ampersand:
+            if self.call.in_background or has_ampersand:
                 raise Skip("can't do the job: the command runs in the background")
             if stays := next((work.stays for work in self.analysis.adhoc if work.stays), ""):
                 raise Skip(f"can't do the job: {stays}")
         return [Offer(rung["tools"][0], "run-command", "shell", how, command)]
 
-    def shell_values(self, command: str) -> Json:
-        timeout = self.call.input.get("timeout") or self.call.input.get("timeout_ms")
-        values: Json = {
-            "timeout": timeout if isinstance(timeout, int) else _BASH_TIMEOUT_MS,
+    def shell_values(self, command: str) -> Arguments:
+        values: Arguments = {
+            "timeout": _USUAL_TIMEOUT_MS if self.call.timeout_ms is None else self.call.timeout_ms,
             "shell": self.facts.place.shell,
         }
         return values | ({"command": command} if command else {})
@@ -138,7 +139,7 @@ class Job:
 
     def for_shell(self, tool: str, command: str, folder: str = "") -> str:
         """An MCP shell starts elsewhere, may reset PATH, keeps its input open, and shows no exit status."""
-        enter, path = f"cd {shell_quoted(folder or self.facts.place.cwd)}", self.facts.environment("PATH")
+        enter, path = f"cd {shell_quoted(folder or self.cwd)}", self.facts.environment("PATH")
         if not split_tool(tool)[0]:
             return f"{enter} && {command}"
         setup = f"{enter} && export PATH={shell_quoted(path)}" if path else enter

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from router.base.paths import matches_glob
-from router.config.compiled import ASK, split_tool
-from router.policy.decision import ABSENT, ASK_STEP, HEALTHY, MISTAKE, Offer, Skip
+from router.model.kinds import ABSENT, ASK_STEP, HEALTHY, MISTAKE
+from router.model.tools import ASK, split_tool
+from router.policy.decision import Offer, Skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.config import Conditions, Route, Rung
+    from router.model.memory import Option
+    from router.model.sets import Verdict
+    from router.policy.decision import Step
     from router.policy.facts import Facts
     from router.policy.job import Job
 
@@ -25,9 +29,9 @@ class Ladder:
         self.job = job
         self.best: Offer | None = None
         self.usable: list[Offer] = []
-        self.trace: list[Json] = []
+        self.trace: list[Step] = []
         self.notice = ""
-        rungs: list[Json] = job.route["preferences"]
+        rungs = job.route["preferences"]
         own = next((rung for rung in rungs if job.is_at(rung)), None)
         for rung in rungs:
             is_above = own is None or rung["priority"] < own["priority"]
@@ -43,18 +47,24 @@ class Ladder:
             # A tool that the route doesn't list ranks last.
             self.usable.append(Offer(job.call.tool))
 
-    def options(self) -> list[Json]:
+    def options(self) -> list[Option]:
         """The usable rungs as a job's record keeps them, ending with what to ask of the user."""
         offers = [offer for offer in self.usable if not offer.advice]
         asks = any(rung["tool"] == ASK for rung in self.job.route["preferences"])
         offers.append(Offer(ASK if asks else "", how=self.job.manual_steps(), step=ASK_STEP))
-        rung_of = self.job.config.rung_of
         return [
-            {"tool": o.tool, "rung": rung_of(o.tool), "step": o.step, "how": o.how, "command": o.command}
-            for o in offers
+            {
+                "tool": offer.tool,
+                "group": self.job.config.group_of(offer.tool),
+                "step": offer.step,
+                "how": offer.how,
+                "command": offer.command,
+                "usesCopies": offer.uses_copies,
+            }
+            for offer in offers
         ]
 
-    def _try(self, rung: Json, is_above: bool, is_own: bool) -> None:
+    def _try(self, rung: Rung, is_above: bool, is_own: bool) -> None:
         try:
             offer, evidence = self._usable_offer(rung, is_own)
         except Skip as skip:
@@ -69,7 +79,7 @@ class Ladder:
         else:
             self._note(rung | {"tool": offer.tool}, "fallback", "the proposed call" if is_own else evidence)
 
-    def _usable_offer(self, rung: Json, is_own: bool) -> tuple[Offer, str]:
+    def _usable_offer(self, rung: Rung, is_own: bool) -> tuple[Offer, str]:
         skips = []
         for offer in self.job.offers(rung):
             try:
@@ -78,16 +88,16 @@ class Ladder:
                 skips.append(skip)
         raise next((skip for skip in skips if skip.opt_out), skips[0])
 
-    def _check(self, offer: Offer, rung: Json, is_own: bool) -> str:
+    def _check(self, offer: Offer, rung: Rung, is_own: bool) -> str:
         """Give the offer the session's name for its tool, and return the evidence for it. Raises Skip."""
         job, facts = self.job, self.job.facts
         if is_own and job.config.canonical(offer.tool) == job.config.canonical(job.call.tool):
             offer.tool = job.call.tool
             return ""
-        standing = facts.roster.standing(offer.tool, job.targets[0])
-        if standing.state != HEALTHY:
-            raise Skip(f"{standing.state}: {standing.reason}")
-        offer.tool, offer.deferred = standing.name, standing.deferred
+        health = facts.roster.health_of(offer.tool, job.targets[0])
+        if health.state != HEALTHY:
+            raise Skip(f"{health.state}: {health.reason}")
+        offer.tool, offer.deferred = health.name, health.deferred
         if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts):
             raise Skip(reason)
         _check_conditions(rung["conditions"], job)
@@ -96,47 +106,54 @@ class Ladder:
         from router.policy.safeguards import check_safeguards
 
         check_safeguards(offer, job)
-        return f"healthy: {standing.reason}"
+        return f"healthy: {health.reason}"
 
-    def _note(self, rung: Json, verdict: str, reason: str, opt_out: str = "") -> None:
-        runtime = rung["conditions"]["runtime"]
-        step = {"priority": rung["priority"], "tool": rung["tool"], "verdict": verdict, "reason": reason}
-        extras = {"variant": rung["command"] or runtime, "optOut": opt_out}
-        self.trace.append(step | {key: value for key, value in extras.items() if value})
+    def _note(self, rung: Rung, verdict: Verdict, reason: str, opt_out: str = "") -> None:
+        step: Step = {
+            "priority": rung["priority"],
+            "tool": rung["tool"],
+            "verdict": verdict,
+            "reason": reason,
+        }
+        if variant := rung["command"] or rung["conditions"]["runtime"]:
+            step["variant"] = variant
+        if opt_out:
+            step["optOut"] = opt_out
+        self.trace.append(step)
 
 
-def why_not_again(tool: str, targets: list[str], paths: list[str], route: Json | None, facts: Facts) -> str:
+def why_not_again(tool: str, targets: list[str], paths: list[str], route: Route | None, facts: Facts) -> str:
     """What this agent has been through that rules a tool out for a job."""
-    memory, rung, server = facts.agent, facts.config.rung_of(tool), split_tool(tool)[0]
+    memory, group, server = facts.memory.agent, facts.config.group_of(tool), split_tool(tool)[0]
     for target in targets:
         record = memory["jobs"].get(target)
-        for name, failure in record["failed"].items() if record and not record["done"] else ():
+        for name, failure in record["failed"].items() if record and record["state"] != "done" else ():
             is_servers_fault = (
                 server and server == split_tool(name)[0] and failure["kind"] not in (MISTAKE, ABSENT)
             )
-            if failure["rung"] == rung or is_servers_fault:
+            if failure["group"] == group or is_servers_fault:
                 return f"it has just failed at this job ({failure['reason']})"
     for path in paths:
-        if reason := memory["off"].get(f"{rung} {path}"):
+        if reason := memory["off"].get(f"{group} {path}"):
             return f"it is off for this file ({reason})"
     if memory["ignored"].get(tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
         return f"this agent has ignored it {MAX_IGNORED} times running"
     return ""
 
 
-def _check_conditions(conditions: Json, job: Job) -> None:
+def _check_conditions(conditions: Conditions, job: Job) -> None:
     facts = job.facts
     roster, servers = facts.roster, conditions["mcpHealthy"]
     tools = (tool for server in servers for tool in roster.tools_of(server))
-    if servers and not any(roster.standing(tool, job.targets[0]).state == HEALTHY for tool in tools):
+    if servers and not any(roster.health_of(tool, job.targets[0]).state == HEALTHY for tool in tools):
         raise Skip(f"condition mcpHealthy: none of {', '.join(servers)} is healthy")
-    if (runtime := conditions["runtime"]) and not facts.has_program(_RUNTIME_PROGRAMS[runtime]):
+    if (runtime := conditions["runtime"]) and not facts.disk.has_program(_RUNTIME_PROGRAMS[runtime]):
         raise Skip(f"condition runtime: {runtime} is not installed")
 
-    def fits(path: str, key: str) -> bool:
-        return any(matches_glob(pattern, path, facts.place.project) for pattern in conditions[key])
+    def fits(path: str, patterns: list[str]) -> bool:
+        return any(matches_glob(pattern, path, facts.place.project) for pattern in patterns)
 
-    if conditions["paths"] and not (job.paths and all(fits(path, "paths") for path in job.paths)):
+    if conditions["paths"] and not (job.paths and all(fits(path, conditions["paths"]) for path in job.paths)):
         raise Skip("condition paths: the file doesn't match")
-    if any(fits(path, "excludePaths") for path in job.paths):
+    if any(fits(path, conditions["excludePaths"]) for path in job.paths):
         raise Skip("condition excludePaths: the file matches")

@@ -5,15 +5,16 @@ from __future__ import annotations
 from router.base.paths import absolute, is_inside, parent
 from router.classify.call import read_input, shell_command
 from router.classify.work import Unsure
+from router.model.tools import BASH
 from router.policy.decision import Offer, Skip
 from router.policy.job import MAX_TARGETS, Job
 from router.state.memory import file_target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.work import Analysis, Premises
+    from router.model.config import Route, Rung
+    from router.model.tools import Arguments, ToolCall
     from router.policy.edits import FileEdit
     from router.policy.facts import Facts
 
@@ -23,21 +24,19 @@ _TASKS = ("append-file", "edit-file", "create-file", "edit-notebook", "create-no
 class LocalJob(Job):
     why = "it is the preferred way to change files here"
 
-    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
+    def __init__(self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts) -> None:
         super().__init__(route, call, analysis, facts)
         self.program = analysis.local[0].program
         self.paths = list(dict.fromkeys(path for work in analysis.local for path in work.paths))
         self.subject = self.paths[0] if self.paths else ""
         self.files = self.paths[:MAX_TARGETS]
-        self.targets = [file_target(path) for path in self.files] or [
-            f"files:{self.program}:{facts.place.cwd}"
-        ]
+        self.targets = [file_target(path) for path in self.files] or [f"files:{self.program}:{self.cwd}"]
         self._edits: list[FileEdit] = []
 
     def manual_steps(self) -> str:
         return f"to make the change to {self.subject or 'the files'} by hand, and show them the change"
 
-    def offers(self, rung: Json) -> list[Offer]:
+    def offers(self, rung: Rung) -> list[Offer]:
         if self.role_of(rung) == "shell":
             runtime = rung["conditions"]["runtime"]
             if runtime and not self.is_written_for(runtime):
@@ -69,7 +68,7 @@ class LocalJob(Job):
     def prepare(self, offer: Offer) -> None:
         if offer.acts_as == "shell":
             super().prepare(offer)
-            if offer.tool != "Bash" and any(self.facts.view_file(path).is_raw for path in self.files):
+            if offer.tool != BASH and any(self.facts.disk.view_file(path).is_raw for path in self.files):
                 raise Skip("can't do the job: the file is not UTF-8, and this shell's locale may differ")
             return
         try:
@@ -77,12 +76,12 @@ class LocalJob(Job):
         except Unsure as doubt:
             raise Skip(f"can't do the job: {doubt}") from None
 
-    def values(self, offer: Offer) -> Json:
+    def values(self, offer: Offer) -> Arguments:
         if offer.acts_as == "shell":
             return self.shell_values(shell_command(self.call, self.config))
         return offer.values
 
-    def _values(self, offer: Offer) -> Json:
+    def _values(self, offer: Offer) -> Arguments:
         """Every value when this one call does it all; otherwise the agent writes the calls itself."""
         from router.policy.messages import can_show
 
@@ -113,9 +112,8 @@ class LocalJob(Job):
         return {"path": first.path}
 
     def _check_other(self, edit: FileEdit, named: str) -> None:
-        """The named tool, or another on its rung, must do for each further file."""
-        rung = self.config.rung_of(named)
-        tools = [name for name in self.config["tools"] if self.config.rung_of(name) == rung] or [named]
+        """The named tool, or another of its group, must do for each further file."""
+        tools = self.config.groups.get(self.config.group_of(named)) or [named]
         task, name = next(((t, name) for t in edit.tasks() for name in tools if self._can(name, t)), ("", ""))
         if not task or (edit.action != "change" and not self._has_folder(edit)):
             raise Unsure("it has no tool for one of the other files")
@@ -129,7 +127,7 @@ class LocalJob(Job):
             facts, works = self.facts, self.analysis.local
             if facts.sees_files and self.analysis.premises:
                 self._check_premises(self.analysis.premises)
-            views = {path: facts.view_file(path) if facts.sees_files else None for path in self.paths}
+            views = {path: facts.disk.view_file(path) if facts.sees_files else None for path in self.paths}
             edits = [
                 FileEdit(path, [work for work in works if path in work.paths], view)
                 for path, view in views.items()
@@ -154,13 +152,20 @@ class LocalJob(Job):
     def _check_premises(self, premises: Premises) -> None:
         facts = self.facts
         for folder in [*premises.entered, *map(parent, premises.detours)]:
-            if not facts.is_folder(folder) and not any(is_inside(made, folder) for made in premises.made):
+            if not facts.disk.is_folder(folder) and not any(
+                is_inside(made, folder) for made in premises.made
+            ):
                 raise Unsure("a folder that it goes through is not there")
         if any(
-            facts.view_file(f"{folder}/.").obstacle for folder in premises.made if not facts.is_folder(folder)
+            facts.disk.view_file(f"{folder}/.").obstacle
+            for folder in premises.made
+            if not facts.disk.is_folder(folder)
         ):
             raise Unsure("a folder that it makes can't be made")
-        if any(facts.real_path(path) != facts.real_path(absolute(path, "/")) for path in premises.detours):
+        if any(
+            facts.disk.real_path(path) != facts.disk.real_path(absolute(path, "/"))
+            for path in premises.detours
+        ):
             raise Unsure("its path goes up from a linked folder")
 
     def _has_folder(self, edit: FileEdit) -> bool:
@@ -173,6 +178,8 @@ class LocalJob(Job):
         programs = {work.program for work in self.analysis.local} - {"echo", "printf"}
         return premises is None or (
             not premises.does_more
-            and all(map(self.facts.has_program, programs))
-            and all(is_inside(edit.path, folder) or self.facts.is_folder(folder) for folder in premises.made)
+            and all(map(self.facts.disk.has_program, programs))
+            and all(
+                is_inside(edit.path, folder) or self.facts.disk.is_folder(folder) for folder in premises.made
+            )
         )

@@ -6,16 +6,16 @@ from router.base.codec import digest
 from router.base.paths import absolute
 from router.base.words import words_of
 from router.classify.call import read_input, shell_command
-from router.config.compiled import split_tool
+from router.model.tools import split_tool
 from router.policy.decision import Offer, Skip
 from router.policy.job import Job
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.classify.call import ToolCall
     from router.classify.matches import Matched
     from router.classify.work import Analysis
+    from router.model.config import Route, Rung
+    from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
 
 # These mean one thing to grep and another to the host's search tool.
@@ -23,7 +23,9 @@ _DIALECT_LETTERS = frozenset("\\(){}+?|")
 
 
 class MatchedJob(Job):
-    def __init__(self, route: Json, call: ToolCall, analysis: Analysis, facts: Facts, found: Matched) -> None:
+    def __init__(
+        self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts, found: Matched
+    ) -> None:
         super().__init__(route, call, analysis, facts)
         self.found = found
         self.program = " ".join(found.words) or call.tool
@@ -32,11 +34,11 @@ class MatchedJob(Job):
         about = " ".join([*found.words, *found.operands] if found.command else [*found.paths, *found.urls])
         self.targets = [f"{route['operation']}:{digest(about) if about else call.fingerprint()}"]
 
-    def offers(self, rung: Json) -> list[Offer]:
+    def offers(self, rung: Rung) -> list[Offer]:
         if self.role_of(rung) == "shell":
             command = self.command_on(rung)
             how = f"Run `{command}` in place of `{self.program}`." if command else ""
-            if self.config.rung_of(rung["tool"]) == self.config.rung_of(self.call.tool):
+            if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
                 return [Offer(self.call.tool, "run-command", "shell", how, command)]
             return self.shell_offer(rung, how, command)
         matched = self.found.command
@@ -79,7 +81,7 @@ class MatchedJob(Job):
             edit.check_editable()
             edit.prepare(offer)
 
-    def values(self, offer: Offer) -> Json:
+    def values(self, offer: Offer) -> Arguments:
         found, command = self.found, self.found.command
         if offer.acts_as == "editor" and self.analysis.local:
             return offer.values
@@ -99,11 +101,9 @@ class MatchedJob(Job):
             values |= {"output": "content"} | ({"ignoreCase": True} if "i" in letters else {})
             if "E" in letters or not _DIALECT_LETTERS.intersection(pattern):
                 values["pattern"] = pattern
-        return values | self._first(
-            "path", [absolute(word, command.cwd or self.facts.place.cwd) for word in operands]
-        )
+        return values | self._first("path", [absolute(word, command.cwd or self.cwd) for word in operands])
 
-    def _shell_values(self, offer: Offer) -> Json:
+    def _shell_values(self, offer: Offer) -> Arguments:
         text, command = shell_command(self.call, self.config), self.found.command
         if offer.command:
             is_spelled_out = (
@@ -115,5 +115,5 @@ class MatchedJob(Job):
         return {"input": self.call.input | {"command": text}} if text else {}
 
     @staticmethod
-    def _first(name: str, items: list[str]) -> Json:
+    def _first(name: str, items: list[str]) -> Arguments:
         return {name: items[0]} if items else {}

@@ -5,11 +5,14 @@ from __future__ import annotations
 from router.base.codec import encode
 from router.base.credentials import may_hold_credential
 from router.base.paths import basename
+from router.model.kinds import REDIRECT_OPENING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.sets import Mode
+    from router.model.tools import Arguments
     from router.policy.decision import Offer
+    from router.policy.facts import Facts
     from router.policy.job import Job
 
 DOCS_SECTION = "Dynamic Tool Router"
@@ -19,25 +22,26 @@ _MAX_VALUE = 4000
 _MAX_OTHER_FILES = 4
 
 
-def redirect(offer: Offer, job: Job, mode: str) -> str:
+def redirect(offer: Offer, job: Job, mode: Mode) -> str:
     arguments, missing = _arguments(offer, job)
+    docs = job.facts.host.file_with_section(DOCS_SECTION)
     way_out = (
         "If it fails, you will be told the next way."
         if mode == "strict"
         else "If it doesn't fit, repeat this call and it will go through."
     )
     sentences = [
-        f"tool-router: use {offer.tool} for this: {job.why}.",
+        f"{REDIRECT_OPENING}{offer.tool} for this: {job.why}.",
         offer.how,
         _read_first(offer, job),
-        loading(offer.tool, offer.deferred),
+        loading(offer.tool, offer.deferred, job.facts),
         _other_files(offer, job),
         f"Add {', '.join(missing)} to the arguments below."
         if missing and arguments and (offer.values or not offer.how)
         else "",
         _other_parts(offer, job),
         way_out,
-        f'See "{DOCS_SECTION}" in CLAUDE.md.' if job.facts.has_docs() else "",
+        f'See "{DOCS_SECTION}" in {docs}.' if docs else "",
     ]
     text = " ".join(filter(None, sentences))
     return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text
@@ -45,20 +49,20 @@ def redirect(offer: Offer, job: Job, mode: str) -> str:
 
 def advice(offer: Offer, job: Job) -> str:
     opening = f"tool-router: this call goes ahead, but next time use {offer.tool} for it: {job.why}."
-    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred)]))
+    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]))
 
 
-def rung_advice(offer: Offer) -> str:
+def rung_advice(offer: Offer, job: Job) -> str:
     opening = f"this call goes ahead, but {offer.tool} can help."
-    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred)]))
+    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]))
 
 
-def loading(tool: str, deferred: bool) -> str:
-    return f"Load it with ToolSearch select:{tool} first." if deferred else ""
+def loading(tool: str, deferred: bool, facts: Facts) -> str:
+    return facts.host.how_to_load(tool) if deferred else ""
 
 
 def _read_first(offer: Offer, job: Job) -> str:
-    records = [job.facts.agent["jobs"].get(target) for target in job.targets]
+    records = [job.facts.memory.agent["jobs"].get(target) for target in job.targets]
     is_unread = offer.acts_as == "editor" and any(record and record["unread"] for record in records)
     return "Read the file first." if is_unread else ""
 
@@ -90,7 +94,7 @@ def can_show(value: object, job: Job) -> bool:
     return not (job.is_private() or len(value) > _MAX_VALUE or may_hold_credential(value))
 
 
-def _arguments(offer: Offer, job: Job) -> tuple[Json, list[str]]:
+def _arguments(offer: Offer, job: Job) -> tuple[Arguments, list[str]]:
     """The suggested input, and the names of the arguments that the agent must add to it."""
     if offer.arguments is not None:
         return offer.arguments, []

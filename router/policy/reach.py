@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from router.base.paths import absolute, matches
+from router.base.paths import absolute, matches, paths_in
+from router.model.programs import AUTHORS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,9 @@ _MAKERS = frozenset("cp install ln mkdir mv rsync tee touch".split())
 
 def reach_of(analysis: Analysis, facts: Facts) -> list[str]:
     paths = []
+    understood = {
+        work.program for works in (analysis.local, analysis.adhoc, analysis.cloud) for work in works
+    }
     for work in analysis.local:
         for path in work.unlisted:
             if "$" in path or "`" in path or not path.startswith("/"):
@@ -26,8 +30,12 @@ def reach_of(analysis: Analysis, facts: Facts) -> list[str]:
     for command in analysis.commands:
         if command.program != "cd":
             paths += [command.cwd or ANYWHERE, *command.files]
+        # The classifier has told which words of these are files. The rest are scripts and text.
+        is_understood = command.program in AUTHORS or command.program in understood
         for word in command.words:
-            paths += _named_by(word, command, facts)
+            if word.unknown and not is_understood and not facts.place.is_scratch(command.locate(word)):
+                paths.append(ANYWHERE)
+            paths += [path for text in paths_in(word) for path in _named_by(word.like(text), command, facts)]
     return [each for path in dict.fromkeys(paths) for each in _spellings(path, facts)]
 
 
@@ -35,7 +43,7 @@ def _spellings(path: str, facts: Facts) -> list[str]:
     """As it reads, and where it leads. Scratch files and devices don't count, unless a link hides them."""
     if path.startswith("/dev/"):
         return []
-    written, real = absolute(path, "/"), facts.real_path(path)
+    written, real = absolute(path, "/"), facts.disk.real_path(path)
     if facts.place.is_scratch(written):
         return [] if facts.place.is_scratch(real) else [real]
     return [written, real]
@@ -43,15 +51,14 @@ def _spellings(path: str, facts: Facts) -> list[str]:
 
 def _named_by(word: Word, command: Command, facts: Facts) -> list[str]:
     """A word that names nothing on disk is a script or a pattern, unless its program makes files."""
-    text = word.partition("=")[2] if word.startswith("-") else word.removeprefix("@")
-    if not text or "\n" in text or len(text) > 1024:
+    if "\n" in word or len(word) > 1024:
         return []
-    path = text if text.startswith("/") else f"{command.cwd}/{text}"
+    path = word if word.startswith("/") else f"{command.cwd}/{word}"
     if word.glob:
         return _expanded(path, facts)
     if command.program in _MAKERS and word.unknown and not facts.place.is_scratch(path):
         return [ANYWHERE]
-    if command.program in _MAKERS or facts.exists(path):
+    if command.program in _MAKERS or facts.disk.exists(path):
         return [path]
     return []
 
@@ -71,7 +78,7 @@ def _expanded(pattern: str, facts: Facts) -> list[str]:
         end = max(map(wanted.rfind, "*?]}")) + 1
         loose, names = f"{wanted[:start]}*{wanted[max(end, start + 1) :]}", []
         for folder in found:
-            listed = facts.list_folder(folder or "/")
+            listed = facts.disk.list_folder(folder or "/")
             seen += len(listed)
             if seen > _MOST_NAMES:
                 return [ANYWHERE]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from router.base.paths import basename, is_inside
-from router.config.compiled import split_tool
-from router.policy.decision import HEALTHY, RECIPE_STEP, Skip
+from router.model.kinds import HEALTHY, RECIPE_STEP
+from router.model.tools import BASH, EDIT, GREP, NOTEBOOK_EDIT, READ, WEB_FETCH, WRITE, split_tool
+from router.policy.decision import Skip
 from router.policy.secrets import below_project, is_secret_file
 
 TYPE_CHECKING = False
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
     from router.policy.decision import Offer
     from router.policy.job import Job
 
-_EDITORS = ["Edit", "Write", "NotebookEdit"]
-_READERS = {"read-file": "Read", "search-text": "Grep", "fetch-page": "WebFetch"}
+_EDITORS = [EDIT, WRITE, NOTEBOOK_EDIT]
+_READERS = {"read-file": READ, "search-text": GREP, "fetch-page": WEB_FETCH}
 
 
 def check_safeguards(offer: Offer, job: Job) -> None:
     """Raises Skip."""
-    if rule := job.facts.settings.rule_against_tool(offer.tool, offer.command):
+    if rule := job.facts.host.protections.rule_against_tool(offer.tool, offer.command):
         raise Skip(f"safeguard: {rule} covers it", "change that rule")
     if split_tool(offer.tool)[0]:
         _check_mcp_tool(offer, job)
@@ -32,27 +33,27 @@ def check_safeguards(offer: Offer, job: Job) -> None:
 
 
 def _check_mcp_tool(offer: Offer, job: Job) -> None:
-    facts, settings = job.facts, job.facts.settings
-    if facts.in_plan_mode:
+    facts, protections = job.facts, job.facts.host.protections
+    if facts.host.in_plan_mode:
         raise Skip("safeguard: the session is in plan mode", "leave plan mode")
-    if settings.unreadable:
-        raise Skip(f"safeguard: the rules in {settings.unreadable} can't be read", "correct that file")
+    if protections.unreadable:
+        raise Skip(f"safeguard: the rules in {protections.unreadable} can't be read", "correct that file")
     if offer.step != RECIPE_STEP:
         _check_files(offer, job)
     counterparts = _counterparts(offer, job)
-    if rule := settings.rule_against_counterparts(counterparts, job.paths):
+    if rule := protections.rule_against_counterparts(counterparts, job.paths):
         raise Skip(f"safeguard: {rule} would not hold for this tool", "change that rule")
-    if offer.command and job.route["match"] and settings.has_rules():
+    if offer.command and job.route["match"] and protections.has_rules():
         raise Skip("safeguard: no rule would be checked on this route's command in an MCP shell")
-    if job.analysis.local and all(facts.roster.standing(tool).state != HEALTHY for tool in _EDITORS[:2]):
+    if job.analysis.local and all(facts.roster.health_of(tool).state != HEALTHY for tool in _EDITORS[:2]):
         raise Skip("safeguard: this agent has been given no tool for changing files")
     if _leaves_sandbox(job, counterparts):
         raise Skip("safeguard: Bash runs in the sandbox, and this tool would not", _opt_out("sandbox"))
     _check_guards(offer, job, counterparts)
-    if job.config["safeguards"]["addedPrompts"] and settings.would_add_prompt(
+    if job.config.safeguards["addedPrompts"] and protections.would_add_prompt(
         job.call, job.analysis, offer.tool
     ):
-        remedy = f'add "{offer.tool}" to permissions.allow in your Claude Code settings'
+        remedy = facts.host.how_to_allow(offer.tool)
         raise Skip(
             "it would add a prompt: this call is pre-approved, and no allow rule covers the tool",
             f"{remedy}, or {_opt_out('addedPrompts')}",
@@ -67,7 +68,7 @@ def _counterparts(offer: Offer, job: Job) -> list[str]:
     """The built-ins whose protections an MCP tool would miss. A project can only add to them."""
     role = job.config.trusted_role(offer.tool)
     is_editor = "editor" in (role, offer.acts_as) or (role != "shell" and bool(job.analysis.local))
-    counterparts = [*(_EDITORS if is_editor else ()), *(["Bash"] if "shell" in (role, offer.acts_as) else ())]
+    counterparts = [*(_EDITORS if is_editor else ()), *([BASH] if "shell" in (role, offer.acts_as) else ())]
     counterparts += [
         _READERS[task] for task in job.config.tool(offer.tool)["capabilities"] if task in _READERS
     ]
@@ -77,13 +78,13 @@ def _counterparts(offer: Offer, job: Job) -> list[str]:
 
 
 def _check_guards(offer: Offer, job: Job, counterparts: list[str]) -> None:
-    switches, settings = job.config["safeguards"], job.facts.settings
+    switches, protections = job.config.safeguards, job.facts.host.protections
     if not switches["guardHooks"]:
         return
-    key, hook = "guardHooks", settings.guard_missing(counterparts, offer.tool, job.call.tool, job.paths)
+    key, hook = "guardHooks", protections.guard_missing(counterparts, offer.tool, job.call.tool, job.paths)
     editors = [tool for tool in counterparts if tool in _EDITORS]
     if not hook and editors and switches["editHooks"]:
-        key, hook = "editHooks", settings.edit_hook_missing(editors, offer.tool, job.paths)
+        key, hook = "editHooks", protections.edit_hook_missing(editors, offer.tool, job.paths)
     if hook:
         raise Skip(
             f"safeguard: {hook} would not see this tool",
@@ -106,9 +107,9 @@ def _check_files(offer: Offer, job: Job) -> None:
     if name := _protected(job, paths):
         raise Skip(f"safeguard: the host may protect {name}")
     searches = "search-text" in job.config.tool(job.call.tool)["capabilities"] or any(
-        map(facts.is_folder, job.paths)
+        map(facts.disk.is_folder, job.paths)
     )
-    if searches and (rule := facts.settings.rule_hiding_files()):
+    if searches and (rule := facts.host.protections.rule_hiding_files()):
         raise Skip(f"safeguard: {rule} may cover a file in that folder", "change that rule")
     sent = paths if job.config.may_send_content(offer.tool) else []
     if secret := next((basename(path) for path in sent if is_secret_file(path, facts)), ""):
@@ -119,20 +120,20 @@ def _check_files(offer: Offer, job: Job) -> None:
 
 
 def _outside(job: Job, paths: list[str]) -> str:
-    project = job.facts.real_path(job.facts.place.project)
-    return next((path for path in paths if not is_inside(job.facts.real_path(path), project)), "")
+    project = job.facts.disk.real_path(job.facts.place.project)
+    return next((path for path in paths if not is_inside(job.facts.disk.real_path(path), project)), "")
 
 
 def _protected(job: Job, paths: list[str]) -> str:
     spellings = (
-        below_project(each, job.facts) for path in paths for each in (path, job.facts.real_path(path))
+        below_project(each, job.facts) for path in paths for each in (path, job.facts.disk.real_path(path))
     )
-    return next(filter(None, map(job.facts.settings.protected_part, spellings)), "")
+    return next(filter(None, map(job.facts.host.protections.protected_part, spellings)), "")
 
 
 def _leaves_sandbox(job: Job, tools: list[str]) -> bool:
-    uses_bash = any(job.config.rung_of(tool) == "Bash" for tool in tools)
-    return uses_bash and job.config["safeguards"]["sandbox"] and job.facts.settings.sandboxed
+    uses_bash = any(job.config.group_of(tool) == BASH for tool in tools)
+    return uses_bash and job.config.safeguards["sandbox"] and job.facts.host.protections.sandboxed
 
 
 def _opt_out(key: str) -> str:

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 
 def is_secret_file(path: str, facts: Facts) -> bool:
-    patterns = facts.config["safeguards"]["secretFiles"]
-    spellings = {below_project(each, facts).lower() for each in (path, facts.real_path(path))}
+    patterns = facts.config.safeguards["secretFiles"]
+    spellings = {below_project(each, facts).lower() for each in (path, facts.disk.real_path(path))}
     return any(matches_glob(pattern.lower(), below, "/") for below in spellings for pattern in patterns)
 
 
@@ -28,5 +28,5 @@ def touches_secret_file(analysis: Analysis, facts: Facts) -> bool:
 
 def below_project(path: str, facts: Facts) -> str:
     """The folders above the project say nothing of a file."""
-    roots = (facts.place.project, facts.real_path(facts.place.project))
+    roots = (facts.place.project, facts.disk.real_path(facts.place.project))
     return next((path[len(root) :] for root in roots if is_inside(path, root)), path)

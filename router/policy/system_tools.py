@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from router.config.compiled import split_tool
+from router.model.tools import split_tool
 from router.policy.carry import cannot
 from router.policy.carry.inputs import fill, takes_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
     from router.classify.systems import Operation
     from router.classify.work import CloudWork
+    from router.model.tools import Arguments
     from router.policy.job import Job
 
     # Tool -> the arguments that are known, and those that the agent must add.
-    Calls = dict[str, tuple[Json, list[str]]]
+    Calls = dict[str, tuple[Arguments, list[str]]]
 
 
 def calls_for(operation: Operation, names: list[str], work: CloudWork, job: Job) -> Calls:
@@ -23,9 +23,9 @@ def calls_for(operation: Operation, names: list[str], work: CloudWork, job: Job)
     if not tools:
         what = f"{operation.verb} {operation.noun}".strip() or "this call"
         raise cannot(f"the {operation.system['title']} server lists no tool for {what}")
-    if work.via != "mcp" and operation.entry.get("forms"):
+    if work.via != "mcp" and operation.entry["forms"]:
         return _carried_calls(operation, tools, names, work, job)
-    if work.via != "mcp" and operation.system["carry"]["listedOnly"] and not operation.configured("tools"):
+    if work.via != "mcp" and operation.system["carry"]["listedOnly"] and not operation.entry["tools"]:
         raise cannot("this command is not known to carry over")
     calls = {tool: _call_by_id(operation, tool, names) for tool in tools}
     if operation.verb in ("read", "delete") or work.via != "http" or _sends_nothing(job):
@@ -48,19 +48,19 @@ def _carried_calls(
         template = operation.input_of(tool, names)
         if template and takes_all(template, values):
             calls[tool] = fill(template, values)
-        elif not template and split_tool(tool)[1] in operation.configured("tools"):
+        elif not template and split_tool(tool)[1] in operation.entry["tools"]:
             calls[tool] = {}, []
     if not calls:
         raise cannot("the server's tool would drop a part of it")
     return calls
 
 
-def _call_by_id(operation: Operation, tool: str, names: list[str]) -> tuple[Json, list[str]]:
+def _call_by_id(operation: Operation, tool: str, names: list[str]) -> tuple[Arguments, list[str]]:
     if not operation.shown_id:
         return {}, []
     if template := operation.input_of(tool, names):
         return fill(template, {"id": operation.id})
-    if not operation.stored or operation.entry.get("inputs"):
+    if not operation.stored or operation.entry["inputs"]:
         return {}, []
     rest = [] if operation.verb in ("read", "delete") else ["the change itself"]
     return {operation.stored["idArgument"]: operation.id}, rest

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import cast
 
 import orjson
 
 from router.base import system
 from router.base.codec import Json
+from router.model.log import LogRecord
 from router.state import log
 from router.state.store import conform
 
@@ -26,6 +28,7 @@ _TEXTS = (
     "failure",
     "server",
     "state",
+    "hook",
 )
 _FIELDS: Json = {
     "t": 0.0,
@@ -38,7 +41,7 @@ _FIELDS: Json = {
 }
 
 
-def read_log(folder: str) -> Iterator[Json]:
+def read_log(folder: str) -> Iterator[LogRecord]:
     """Oldest first. A call that two installs both logged comes once; a damaged line not at all."""
     seen = set()
     for path in log.log_files(folder) if folder else ():
@@ -47,14 +50,14 @@ def read_log(folder: str) -> Iterator[Json]:
             if record is None:
                 continue
             if record.get("id"):
-                key = (record.get("session"), record["id"], record.get("event"), record.get("tool"))
+                key = (record.get("session"), record["id"], record["event"], record.get("tool"))
                 if key in seen:
                     continue
                 seen.add(key)
             yield record
 
 
-def _parse(line: bytes) -> Json | None:
+def _parse(line: bytes) -> LogRecord | None:
     # A write that was cut short leaves the next record on the same line.
     start = line.rfind(b'{"v":')
     try:
@@ -63,4 +66,8 @@ def _parse(line: bytes) -> Json | None:
         return None
     if not isinstance(record, dict) or record.get("v") != log.VERSION:
         return None
-    return {key: conform(value, _FIELDS[key]) if key in _FIELDS else value for key, value in record.items()}
+    record.setdefault("event", "")
+    checked = {
+        key: conform(value, _FIELDS[key]) if key in _FIELDS else value for key, value in record.items()
+    }
+    return cast(LogRecord, checked)

@@ -5,73 +5,124 @@ The agent of a transcript never saw our redirects, so each call is judged as a f
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, TypedDict
 
 import orjson
 
-from router.base.codec import Json, as_text, read_object
+from router.base.codec import Json, read_object
 from router.base.credentials import may_hold_credential
-from router.classify.call import ToolCall, shell_command
+from router.classify.call import shell_command
 from router.classify.systems import tool_operation
-from router.classify.work import CLOUD
 from router.config.compiled import Config
-from router.dry_run import DryWorld
-from router.health.cache import empty_listing
-from router.host import transcript
-from router.host.payload import Session
-from router.pipeline import judge
-from router.policy.decision import ADVISE, REDIRECT, Decision
-from router.policy.downloads import note_read
-from router.state.folders import Folders
-from router.state.store import Store, add_bounded
+from router.engine.dry_run import DryFacts
+from router.engine.judging import judge
+from router.engine.ports import HostView, ViewHost
+from router.engine.progress import note_advice
+from router.engine.reads import note_read
+from router.model.config import Route
+from router.model.health import Listing
+from router.model.kinds import ADVISE, CLOUD, REDIRECT
+from router.model.request import Request
+from router.model.sets import Mode
+from router.model.tools import ToolCall
+from router.policy.decision import Decision
+from router.state.health import empty_listing
+from router.state.memory import Memory
+from router.state.store import Store
 
 _MAX_LINE = 32 << 20
 _MAX_RULES, _SHOWN_RULES = 1000, 10
 _EXAMPLES_PER_RULE = 3
 _EXAMPLE_LENGTH = 120
-_MAX_REMEMBERED = 1000
 
 
-class _PastWorld(DryWorld):
-    """One transcript's world: its own tool list as it stood at each call, and an empty memory."""
+class TranscriptFormat(Protocol):
+    """How to read one record of a host's transcript."""
 
-    def __init__(self, config: Config, cwd: str, listing: Json, healthy: list[str] | None) -> None:
-        super().__init__(config, Session({"cwd": cwd}, cwd), Folders(cwd), time.time(), healthy)
-        self.store = Store("", dry=True)
-        self.remembers = self.sees_files = False
+    def fold(self, listing: Listing, record: Json) -> bool:
+        """Apply it to the tool list, and say whether it was about that."""
+
+    def calls_in(self, record: Json) -> Iterator[ToolCall]: ...
+    def cwd_in(self, record: Json) -> str: ...
+
+
+# `from` is a keyword, so this one can't be a class.
+Tally = TypedDict("Tally", {"route": str, "from": str, "to": str, "count": int, "examples": list[str]})
+
+
+class Report(TypedDict):
+    files: int
+    calls: int
+    redirects: int
+    advised: int
+    brokenLines: int
+    faults: int
+    classes: dict[str, int]
+    rules: list[Tally]
+
+
+class _PastFacts(DryFacts):
+    """One transcript's: its own tool list as it stood at each call, and a memory that starts empty."""
+
+    sees_files = False
+
+    def __init__(
+        self, request: Request, config: Config, host: HostView, healthy: list[str] | None, listing: Listing
+    ) -> None:
+        super().__init__(request, config, host, healthy)
+        self.memory = self.own_memory = Memory(Store("", dry=True), request.caller, request.clock.now)
+        self.trusts_last_session = False
         self._listing = listing
 
-    def listing(self) -> Json:
-        return self._listing
-
-    def mode(self, route: Json | None) -> str:
+    def mode(self, route: Route | None) -> Mode:
         mode = super().mode(route)
         return "enforce" if mode == "shadow" else mode
 
+    def move_to(self, cwd: str) -> None:
+        self.request.caller.cwd, self._place = cwd, None
+
+    def forget_roster(self) -> None:
+        self._roster = None
+
 
 class Replay:
-    def __init__(self, config: Config, project: str, healthy: list[str] | None) -> None:
-        self._config, self._project, self._healthy = config, project, healthy
+    """`request_in` makes the request of a session that started in the given folder, which may be empty."""
+
+    def __init__(
+        self,
+        config: Config,
+        transcripts: TranscriptFormat,
+        request_in: Callable[[str], Request],
+        view_host: ViewHost,
+        healthy: list[str] | None,
+    ) -> None:
+        self._config, self._format, self._healthy = config, transcripts, healthy
+        self._request_in, self._view_host = request_in, view_host
         self._totals: Counter[str] = Counter()
         self._classes: Counter[str] = Counter()
-        self._rules: dict[tuple[str, str, str], Json] = {}
+        self._rules: dict[tuple[str, str, str], Tally] = {}
 
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
         self._totals["files"] += 1
-        listing, world = empty_listing(), None
+        listing, facts = empty_listing(), None
         with path.open("rb") as file:
             for record in self._records(file, advance):
-                if transcript.fold(listing, record) and world:
-                    world.forget_roster()
-                for payload in transcript.calls_in(record):
-                    cwd = as_text(payload["cwd"]) or self._project
-                    world = world or _PastWorld(self._config, cwd, listing, self._healthy)
-                    world.caller.cwd = world.place.cwd = cwd
-                    self._add_call(ToolCall(payload["tool_name"], payload["tool_input"]), world)
+                if self._format.fold(listing, record) and facts:
+                    facts.forget_roster()
+                for call in self._format.calls_in(record):
+                    cwd = self._format.cwd_in(record)
+                    facts = facts or self._facts_in(cwd, listing)
+                    facts.move_to(cwd)
+                    self._add_call(call, facts)
+
+    def _facts_in(self, cwd: str, listing: Listing) -> _PastFacts:
+        request = self._request_in(cwd)
+        return _PastFacts(
+            request, self._config, self._view_host(request, self._config), self._healthy, listing
+        )
 
     def _records(self, file: BinaryIO, advance: Callable[[int], None]) -> Iterator[Json]:
         is_overlong = False
@@ -85,20 +136,20 @@ class Replay:
             else:
                 self._totals["brokenLines"] += 1
 
-    def _add_call(self, call: ToolCall, world: _PastWorld) -> None:
+    def _add_call(self, call: ToolCall, facts: _PastFacts) -> None:
         self._totals["calls"] += 1
         try:
-            decision = judge(call, world)
+            decision = judge(call, facts)
         except Exception:
             self._totals["faults"] += 1  # as in a hook, the call would have gone through
             return
-        self._classes.update(decision.classes or ["none"])
+        self._classes.update(list(map(str, decision.classes)) or ["none"])
         if decision.advice:
-            add_bounded(world.session["advised"], decision.advice, _MAX_REMEMBERED)
+            note_advice(facts.own_memory.session, decision.advice)
         if call.server and (system := self._config.system_of(call.server)):
             operation = tool_operation(call, system)
             if operation.verb == "read" and operation.stored is not None:
-                note_read(world.session, call, operation)
+                note_read(facts.own_memory.session, call, operation)
         self._totals["advised"] += decision.action == ADVISE
         if decision.action == REDIRECT:
             self._add_redirect(call, decision)
@@ -110,8 +161,9 @@ class Replay:
             key, {"route": key[0], "from": key[1], "to": key[2], "count": 0, "examples": []}
         )
         rule["count"] += 1
-        if len(rule["examples"]) < _EXAMPLES_PER_RULE:
-            add_bounded(rule["examples"], self._example(call, decision), _EXAMPLES_PER_RULE)
+        examples = rule["examples"]
+        if len(examples) < _EXAMPLES_PER_RULE and (example := self._example(call, decision)) not in examples:
+            examples.append(example)
 
     def _example(self, call: ToolCall, decision: Decision) -> str:
         """A command's first line, unless it may hold a credential or a secret file's content."""
@@ -120,13 +172,18 @@ class Replay:
             line = f"{decision.program} ... {decision.subject}"
         return line[:_EXAMPLE_LENGTH]
 
-    def report(self) -> Json:
-        totals = {
-            key: self._totals[key]
-            for key in ("files", "calls", "redirects", "advised", "brokenLines", "faults")
+    def report(self) -> Report:
+        totals = self._totals
+        return {
+            "files": totals["files"],
+            "calls": totals["calls"],
+            "redirects": totals["redirects"],
+            "advised": totals["advised"],
+            "brokenLines": totals["brokenLines"],
+            "faults": totals["faults"],
+            "classes": dict(self._classes.most_common()),
+            "rules": sorted(self._rules.values(), key=lambda rule: -rule["count"])[:_SHOWN_RULES],
         }
-        rules = sorted(self._rules.values(), key=lambda rule: -rule["count"])[:_SHOWN_RULES]
-        return {**totals, "classes": dict(self._classes.most_common()), "rules": rules}
 
 
 def _parse(line: bytes) -> object:

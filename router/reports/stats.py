@@ -4,32 +4,76 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import TypedDict
 
-from router.base.codec import Json
+from router.model.kinds import ADVISE, REDIRECT
+from router.model.log import LogRecord
+from router.model.sets import LogEvent
 
 _RECENT = 20
 
 
-def summarise(records: Iterable[Json]) -> Json:
-    by_event: dict[str, list[Json]] = defaultdict(list)
+class Totals(TypedDict):
+    redirects: int
+    advised: int
+    wouldRedirect: int
+    followed: int
+    repeated: int
+    failed: int
+
+
+class RouteStats(Totals):
+    finishedBy: dict[str, int]
+
+
+class HealthChange(TypedDict):
+    t: float | None
+    server: str | None
+    state: str | None
+    reason: str | None
+
+
+class Latency(TypedDict):
+    median: float
+    p95: float
+    max: float
+
+
+class Stats(Totals):
+    calls: int
+    routes: dict[str, RouteStats]
+    health: list[HealthChange]
+    costTiers: dict[str, int]
+    sessions: dict[str, dict[str, int]]
+    charactersSaved: int
+    latencyMs: Latency | None
+    errors: int
+
+
+def summarise(records: Iterable[LogRecord]) -> Stats:
+    by_event: dict[LogEvent, list[LogRecord]] = defaultdict(list)
     for record in records:
-        by_event[record.get("event", "")].append(record)
+        by_event[record["event"]].append(record)
     calls, outcomes = by_event["call"], by_event["outcome"]
-    routes = _by_route(calls, outcomes)
-    times = sorted(call["ms"] for call in calls if "ms" in call)
+    routed = [record for record in (*calls, *outcomes) if "route" in record]
     sessions: dict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
         sessions[outcome.get("session", "")][str(outcome.get("tier", 0))] += 1
     return {
         "calls": len(calls),
-        **{
-            key: sum(route[key] for route in routes.values())
-            for key in ("redirects", "advised", "wouldRedirect", "followed", "repeated", "failed")
+        **_totals(routed),
+        "routes": {
+            name: _route_stats([record for record in routed if record["route"] == name])
+            for name in dict.fromkeys(record["route"] for record in routed)
         },
-        "routes": routes,
         "health": [
-            {key: change.get(key) for key in ("t", "server", "state", "reason")}
-            for change in by_event["health"][-_RECENT:]
+            {
+                "t": each.get("t"),
+                "server": each.get("server"),
+                "state": each.get("state"),
+                "reason": each.get("reason"),
+            }
+            for each in by_event["health"][-_RECENT:]
         ],
         "costTiers": dict(sorted(sum(sessions.values(), Counter()).items())),
         "sessions": {
@@ -38,31 +82,28 @@ def summarise(records: Iterable[Json]) -> Json:
         "charactersSaved": sum(
             record.get("before", 0) - record.get("after", 0) for record in by_event["distill"]
         ),
-        "latencyMs": {
-            "median": times[len(times) // 2],
-            "p95": times[int(len(times) * 0.95)],
-            "max": times[-1],
-        }
-        if times
-        else None,
+        "latencyMs": _latency(sorted(call["ms"] for call in calls if "ms" in call)),
         "errors": len(by_event["error"]),
     }
 
 
-def _by_route(calls: list[Json], outcomes: list[Json]) -> Json:
-    routes: Json = {}
-    for name in dict.fromkeys(record["route"] for record in (*calls, *outcomes) if "route" in record):
-        asked = [call for call in calls if call.get("route") == name]
-        ended = [outcome for outcome in outcomes if outcome.get("route") == name]
-        routes[name] = {
-            "redirects": sum(call.get("action") == "redirect" for call in asked),
-            "advised": sum(call.get("action") == "advise" for call in asked),
-            "wouldRedirect": sum(call.get("would") == "redirect" for call in asked),
-            "followed": sum("followed" in outcome for outcome in ended),
-            "repeated": sum("repeat" in call for call in asked),
-            "failed": sum("followed" in outcome and "failure" in outcome for outcome in ended),
-            "finishedBy": dict(
-                Counter(outcome.get("tool", "") for outcome in ended if "finished" in outcome).most_common()
-            ),
-        }
-    return routes
+def _totals(records: list[LogRecord]) -> Totals:
+    return {
+        "redirects": sum(record.get("action") == REDIRECT for record in records),
+        "advised": sum(record.get("action") == ADVISE for record in records),
+        "wouldRedirect": sum(record.get("would") == REDIRECT for record in records),
+        "followed": sum("followed" in record for record in records),
+        "repeated": sum("repeat" in record for record in records),
+        "failed": sum("followed" in record and "failure" in record for record in records),
+    }
+
+
+def _route_stats(records: list[LogRecord]) -> RouteStats:
+    finishers = Counter(record.get("tool", "") for record in records if "finished" in record)
+    return {**_totals(records), "finishedBy": dict(finishers.most_common())}
+
+
+def _latency(times: list[float]) -> Latency | None:
+    if not times:
+        return None
+    return {"median": times[len(times) // 2], "p95": times[int(len(times) * 0.95)], "max": times[-1]}

@@ -2,66 +2,11 @@
 
 from __future__ import annotations
 
+from router.model.programs import END_AT_DASHES, NPX_OPTIONS, TAKE_AN_OPERAND, UV_OPTIONS, WRAPPERS
 from router.shell.command import Word, locate, unknown_word
 from router.shell.options import Options
 from router.shell.words import assigned_name
 
-_UV = (
-    "--with -w --with-requirements --with-editable --python -p --project --directory --package --extra "
-    "--group --only-group --env-file --index --index-url --from --config-file --cache-dir"
-)
-_NPX = "-p --package --filter -F -C --dir -w --workspace"
-
-# The wrapper's words -> its options that take a value. The prefilter lists their first words too.
-WRAPPERS = {
-    "aws-vault exec": "",
-    "builtin": "",
-    "bun x": _NPX,
-    "bundle exec": "",
-    "bunx": _NPX,
-    "busybox": "",
-    "caffeinate": "-t -w",
-    "command": "",
-    "conda run": "-n --name -p --prefix",
-    "doas": "-u -C",
-    "doppler run": "",
-    "dotenvx run": "",
-    "env": "-u --unset -C --chdir",
-    "exec": "-a",
-    "flock": "-w --timeout -E",
-    "gtimeout": "-s --signal -k --kill-after",
-    "hatch run": "",
-    "ionice": "-c -n",
-    "mise exec": "",
-    "mise x": "",
-    "nice": "-n --adjustment",
-    "nohup": "",
-    "npm exec": _NPX,
-    "npx": _NPX,
-    "op run": "",
-    "parallel": "-j --jobs -I -n -N",
-    "pdm run": "",
-    "pipenv run": "",
-    "pnpm dlx": _NPX,
-    "pnpm exec": _NPX,
-    "pnpx": _NPX,
-    "poetry run": "",
-    "rtk": "",
-    "rtk proxy": "",
-    "setsid": "",
-    "stdbuf": "-i -o -e",
-    "sudo": "-u --user -g --group -h --host -p --prompt -C -D --chdir -r -t -T -U",
-    "time": "-f --format -o --output",
-    "timeout": "-s --signal -k --kill-after",
-    "uv run": _UV,
-    "uvx": _UV,
-    "watch": "-n --interval",
-    "xargs": "-I -J -L -n -P -s -d -E -a --max-args --max-procs --delimiter --arg-file",
-    "yarn dlx": _NPX,
-    "yarn exec": _NPX,
-}
-_TAKE_AN_OPERAND = ("timeout", "gtimeout", "flock")
-_END_AT_DASHES = ("aws-vault", "doppler", "dotenvx", "mise", "op")
 _FOLDER_OPTIONS = {
     "env": ("-C", "--chdir"),
     "sudo": ("-D", "--chdir"),
@@ -80,7 +25,7 @@ def unwrap(argv: list[Word], folder: Word) -> tuple[list[Word], Word, tuple[str,
         if key not in WRAPPERS:
             break
         options = Options(words, WRAPPERS[key], "-i" if name == "xargs" else "", stop_after="")
-        at_dashes = name in _END_AT_DASHES and "--" in words
+        at_dashes = name in END_AT_DASHES and "--" in words
         inner = words[words.index(Word("--")) + 1 :] if at_dashes else _inner(name, options)
         if not inner:
             break
@@ -94,7 +39,9 @@ def _wrapper(name: str, words: list[Word]) -> tuple[str, list[Word]]:
     """The key that the wrapper would have in the table, and its other words."""
     verb = 0
     if name in ("uv", "pnpm", "npm"):  # their options may come before the verb
-        verb = len(words) - len(Options(words, _UV if name == "uv" else _NPX, stop_after="").operands)
+        verb = len(words) - len(
+            Options(words, UV_OPTIONS if name == "uv" else NPX_OPTIONS, stop_after="").operands
+        )
     if name in ("pnpm", "yarn") and words[0] in ("node", "tsx", "ts-node"):
         return f"{name} exec", words
     if verb < len(words) and f"{name} {words[verb]}" in WRAPPERS:
@@ -103,7 +50,7 @@ def _wrapper(name: str, words: list[Word]) -> tuple[str, list[Word]]:
 
 
 def _inner(name: str, options: Options) -> list[Word]:
-    inner = options.operands[1:] if name in _TAKE_AN_OPERAND else options.operands
+    inner = options.operands[1:] if name in TAKE_AN_OPERAND else options.operands
     if name == "command" and options.has("-v", "-V"):
         return []
     if name == "uv" and inner and (inner[0] == "-" or inner[0].endswith(".py")):

@@ -7,7 +7,7 @@ from router.base.codec import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.log import LogRecord
     from router.state.store import Store
 
 VERSION = 1
@@ -20,7 +20,7 @@ def log_files(folder: str) -> list[str]:
     return [f"{folder}/log.1.jsonl", f"{folder}/log.jsonl"]
 
 
-def append(store: Store, records: list[Json]) -> None:
+def append(store: Store, records: list[LogRecord]) -> None:
     """A log that can't be written is no reason to fail a call."""
     if store.dry or not store.folder or not records:
         return
@@ -36,7 +36,7 @@ def append(store: Store, records: list[Json]) -> None:
         pass
 
 
-def _trimmed(record: Json) -> Json:
+def _trimmed(record: LogRecord) -> dict[str, object]:
     return {
         key: value[:_MAX_TEXT] if isinstance(value, str) else value
         for key, value in record.items()

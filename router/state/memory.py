@@ -1,117 +1,142 @@
-"""What is remembered of one session, and of each agent in it."""
+"""Open what is remembered of one caller: its agent, its session, and its project."""
 
 from __future__ import annotations
 
 from router.base.codec import digest
-from router.state.store import conform, put_bounded
+from router.state.store import conform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
+    from router.model.health import Cursor, HealthRecord, ToolOutline
+    from router.model.memory import (
+        AgentRecord,
+        Counts,
+        JobRecord,
+        Option,
+        Pending,
+        RegistryEntry,
+        RegistryRecord,
+        SessionRecord,
+    )
+    from router.model.request import Caller
     from router.state.store import Store
 
-MAX_JOBS = 32
 MAX_ENTRIES = 128
-_MAX_EVICTED = 512
 _JOB_SECONDS = 3600
-_JOB_BATCHES = 30
+_AGENT_VERSION = 2
 
-# One usable rung of a job, kept so that a failure can be answered without the call that started the job.
-OPTION = {"tool": "", "rung": "", "step": "", "how": "", "command": ""}
-
-JOB = {
+# These give each record's defaults, in the notation of `store.conform`. `model.memory` describes the keys.
+NO_OPTION: Option = {"tool": "", "group": "", "step": "", "how": "", "command": "", "usesCopies": False}
+JOB: JobRecord = {
+    "state": "open",
     "at": 0.0,
     "route": "",
     "path": "",
-    "options": [OPTION],
-    "invited": OPTION,  # the rung that we named last
-    "redirected": False,
-    "waiting": False,  # redirected, and the named tool is not tried yet
-    "call": "",  # the id and the batch of the call that was redirected
+    "options": [NO_OPTION],
+    "named": NO_OPTION,
+    "call": "",
     "batch": 0,
-    "inputs": [""],  # digests of the calls that were redirected
-    "ran": [""],  # and of those that then succeeded
-    "mistakes": [""],  # tools that have had their one retry
-    "unread": [0],  # the batches in which the host wanted the file read first
-    "failed": {"*": {"rung": "", "kind": "", "reason": ""}},
-    "passes": False,
-    "done": "",  # the rung that finished it
+    "redirected": [""],
+    "succeeded": [""],
+    "retried": [""],
+    "unread": [0],
+    "failed": {"*": {"group": "", "kind": "mistake", "reason": ""}},
+    "finishedBy": "",
 }
-
-# A classed call between PreToolUse and its outcome.
-PENDING = {"input": "", "action": "", "route": "", "compound": False, "targets": [""]}
-
-_AGENT = {
+PENDING: Pending = {"input": "", "action": "", "route": "", "compound": False, "targets": [""]}
+AGENT: AgentRecord = {
     "batch": 0,
     "jobs": {"*": JOB},
-    "evicted": {"*": 0},  # digest of a redirected job that no longer fits above -> its batch
+    "evicted": {"*": 0},
     "pending": {"*": PENDING},
-    "settled": [""],  # ids of the calls whose outcome is counted
+    "counted": [""],
     "ignored": {"*": 0},
-    "off": {"*": ""},  # tool, or "rung path" -> why it is off for this agent
+    "off": {"*": ""},
     "worked": [""],
     "expensive": {"*": 0},
-    "previous": "",  # the last tool that succeeded
-    "unmended": {"*": {"error": "", "arguments": [""]}},
+    "previous": "",
+    "lastErrors": {"*": {"error": "", "arguments": [""]}},
 }
-
-_SESSION = {
+SESSION: SessionRecord = {
     "advised": [""],
-    "read": [""],  # stored cloud objects that the session has tried to read
+    "read": [""],
     "turnOff": False,
     "turnRoutes": [{"server": "", "programs": [""], "tools": [""]}],
 }
+COUNTS: Counts = {"calls": 0, "successes": 0}
+REGISTRY_ENTRY: RegistryEntry = {
+    **COUNTS,
+    "tasks": {"*": COUNTS},
+    "next": {"*": 0},
+    "fixes": {"*": {"added": [""], "removed": [""]}},
+}
+_REGISTRY: RegistryRecord = {"tools": {}}
 
 
-def file_name(session: str, agent: str | None = None, part: str = "") -> str:
-    """Ids come from a payload, so only their digests become file names."""
-    owner = "" if agent is None else f".{digest(agent) if agent else 'main'}"
-    return f"sessions/{digest(session)}{owner}{part}.jsonl"
+class Memory:
+    """Each document is read when it is first asked for, and kept when the store commits."""
+
+    __slots__ = ("_agent", "_caller", "_now", "store")
+
+    def __init__(self, store: Store, caller: Caller, now: float) -> None:
+        self.store = store
+        self._caller = caller
+        self._now = now
+        self._agent: AgentRecord | None = None
+
+    @property
+    def agent(self) -> AgentRecord:
+        if self._agent is None:
+            agent = self.store.document(self._agent_file(""), AGENT, _AGENT_VERSION, _upgraded)
+            # abs(): after the clock is set back, a job from the future must expire too.
+            jobs = agent["jobs"].items()
+            agent["jobs"] = {key: job for key, job in jobs if abs(self._now - job["at"]) < _JOB_SECONDS}
+            self._agent = agent
+        return self._agent
+
+    @property
+    def session(self) -> SessionRecord:
+        return self.store.document(f"sessions/{digest(self._caller.session)}.jsonl", SESSION)
+
+    @property
+    def health(self) -> HealthRecord:
+        from router.state.health import health_cache
+
+        return health_cache(self.store)
+
+    @property
+    def cursor(self) -> Cursor:
+        from router.state.health import CURSOR
+
+        return self.store.document(self._agent_file(".tools"), CURSOR)
+
+    @property
+    def schemas(self) -> dict[str, dict[str, ToolOutline]]:
+        from router.state.health import tool_schemas
+
+        return tool_schemas(self.store)
+
+    @property
+    def registry(self) -> dict[str, RegistryEntry]:
+        """A copy, with every entry checked."""
+        return {tool: conform(entry, REGISTRY_ENTRY) for tool, entry in stored_registry(self.store).items()}
+
+    def _agent_file(self, part: str) -> str:
+        """Ids come from a payload, so only their digests become file names."""
+        session, agent = self._caller.session, self._caller.agent
+        return f"sessions/{digest(session)}.{digest(agent) if agent else 'main'}{part}.jsonl"
+
+
+def stored_registry(store: Store) -> dict[str, object]:
+    return store.document("registry.jsonl", _REGISTRY)["tools"]
 
 
 def file_target(path: str) -> str:
     return f"file:{path}"
 
 
-def session_memory(store: Store, session: str) -> Json:
-    return store.document(file_name(session), _SESSION)
+def _upgraded(stored: Json) -> Json:
+    from router.state.upgrades import agent_from_version_1
 
-
-def agent_memory(store: Store, session: str, agent: str, now: float) -> Json:
-    memory = store.document(file_name(session, agent), _AGENT)
-    # abs(): after the clock is set back, a job from the future must expire too.
-    memory["jobs"] = {key: job for key, job in memory["jobs"].items() if abs(now - job["at"]) < _JOB_SECONDS}
-    return memory
-
-
-def open_job(memory: Json, target: str, now: float) -> Json:
-    """The record of this job, started afresh if there is none or the last one is done."""
-    job: Json | None = memory["jobs"].get(target)
-    if job is None or job["done"]:
-        job = conform({}, JOB)
-    assert job is not None
-    job.update(at=now, batch=memory["batch"])
-    if target not in memory["jobs"] and len(memory["jobs"]) >= MAX_JOBS:
-        # Its repeat must still pass, or a very large batch would be redirected for ever.
-        oldest, evicted = next(iter(memory["jobs"].items()))
-        if evicted["waiting"]:
-            put_bounded(memory["evicted"], digest(oldest), evicted["batch"], _MAX_EVICTED)
-    put_bounded(memory["jobs"], target, job, MAX_JOBS)
-    return job
-
-
-def was_evicted(memory: Json, target: str) -> bool:
-    """Whether this job was redirected in an earlier batch, and its record has made way for others."""
-    return bool(memory["evicted"].get(digest(target), memory["batch"]) != memory["batch"])
-
-
-def end_batch(memory: Json) -> None:
-    """Finished jobs are kept until now, so that the rest of their batch isn't redirected halfway."""
-    stale = memory["batch"] - _JOB_BATCHES
-    memory["jobs"] = {
-        key: job for key, job in memory["jobs"].items() if not job["done"] and job["batch"] > stale
-    }
-    memory["evicted"] = {key: batch for key, batch in memory["evicted"].items() if batch > stale}
-    memory["pending"] = {}
-    if memory["jobs"] or memory["evicted"]:
-        memory["batch"] += 1
+    return agent_from_version_1(stored)

@@ -6,20 +6,25 @@ as a line, which costs a tenth as much; the last whole line counts, and a long f
 
 from __future__ import annotations
 
-import time
-
 from router.base import system
 from router.base.codec import encode, read_object
 from router.base.paths import parent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, TypeVar
 
     from router.base.codec import Json
+    from router.model.log import LogRecord
+    from router.model.request import Clock
+    from router.state.lock import Lock
 
-VERSION = 1
+    Shape = TypeVar("Shape")
+    Item = TypeVar("Item")
+
 _LOCK_PATIENCE = 1.4
+_SHARE_FOR_WAITING = 0.8  # of the time that is left; the rest is for answering
 _MAX_BYTES = 4 << 20
 _JOURNAL_BYTES = 32 << 10
 MAX_SESSION_FILES = 400
@@ -29,35 +34,49 @@ _SESSION_SECONDS = 7 * 86400
 class Store:
     """A dry store reads the same documents, takes no lock and never writes."""
 
-    __slots__ = ("_documents", "_lock", "dry", "folder", "writable")
+    __slots__ = ("_clock", "_documents", "_lock", "dry", "folder", "records", "writable")
 
-    def __init__(self, folder: str, dry: bool = False) -> None:
+    def __init__(self, folder: str, dry: bool = False, clock: Clock | None = None) -> None:
         self.folder = folder
         self.dry = dry
         self.writable = bool(folder) and not dry
-        self._documents: dict[str, tuple[Json, str, int]] = {}
-        self._lock: int | None = None
+        self.records: list[LogRecord] = []  # for the log, whatever becomes of the documents
+        self._clock = clock
+        self._documents: dict[str, tuple[Any, str, int]] = {}
+        self._lock: Lock | None = None
 
     def lock(self) -> bool:
         if self._lock is None and self.writable:
+            from router.state.lock import Lock
+
+            spare = self._clock.time_left() * _SHARE_FOR_WAITING if self._clock else _LOCK_PATIENCE
             try:
-                self._lock = system.lock(f"{self.folder}/lock", _LOCK_PATIENCE)
+                self._lock = Lock(f"{self.folder}/lock", min(_LOCK_PATIENCE, spare))
             except OSError:
                 self.writable = False
         return self.writable
 
-    def document(self, name: str, shape: Json) -> Json:
-        """The document to read or change in place. What is missing or corrupt in it comes from `shape`."""
+    def document(
+        self, name: str, shape: Shape, version: int = 1, upgrade: Callable[[Json], Json] | None = None
+    ) -> Shape:
+        """The document to read or change in place. What is missing or corrupt in it comes from `shape`.
+
+        `upgrade` turns a document of the version before into one of this version.
+        """
         if name not in self._documents:
             self.lock()
             data = (self.folder and system.read_file(f"{self.folder}/{name}", _MAX_BYTES)) or b""
             text = _last_line(data) if name.endswith(".jsonl") else data
             stored = read_object(text)
-            is_ours = stored.get("version") == VERSION
-            document = conform(stored if is_ours else {}, {"version": VERSION, **shape})
-            before = text.decode(errors="replace").strip() if is_ours else encode(document)
-            self._documents[name] = (document, before, len(data) if is_ours and data.endswith(b"\n") else 0)
-        return self._documents[name][0]
+            if upgrade and stored.get("version") == version - 1:
+                stored = upgrade(stored) | {"version": version}
+            is_ours = stored.get("version") == version
+            fitted: Any = conform(stored if is_ours else {}, shape)
+            fitted = {"version": version, **fitted}
+            before = text.decode(errors="replace").strip() if is_ours else encode(fitted)
+            self._documents[name] = (fitted, before, len(data) if is_ours and data.endswith(b"\n") else 0)
+        document: Shape = self._documents[name][0]
+        return document
 
     def commit(self) -> bool:
         """Write what has changed and let go of the lock. False when something could not be kept."""
@@ -70,7 +89,7 @@ class Store:
             self.writable = False
         finally:
             if self._lock is not None:
-                system.unlock(self._lock)
+                self._lock.release()
                 self._lock = None
         return self.writable or self.dry
 
@@ -87,9 +106,13 @@ class Store:
     def prune_sessions(self) -> None:
         """Down to well below the limit, so that few calls pay for it."""
         if self.lock():
-            system.prune(
-                f"{self.folder}/sessions", MAX_SESSION_FILES * 3 // 4, time.time() - _SESSION_SECONDS
-            )
+            system.prune(f"{self.folder}/sessions", MAX_SESSION_FILES * 3 // 4, _SESSION_SECONDS)
+
+    def make_private(self) -> None:
+        """Release 0.1 left the folder, and a backup of local settings in it, open to other users."""
+        for path in (parent(self.folder), self.folder, f"{self.folder}/settings.local.json.bak"):
+            if self.folder:
+                system.make_private(path)
 
     def abandon(self) -> None:
         """Let go of the lock, and of changes that may be half made."""
@@ -102,25 +125,30 @@ def _last_line(data: bytes) -> bytes:
     return data[data.rfind(b"\n", 0, end) + 1 : end]
 
 
-def conform(value: Any, shape: Any) -> Any:
+def conform(value: object, shape: Shape) -> Shape:
     """Make `value` fit `shape`, keeping all of it that does.
 
     In a shape, a scalar is a default, `[item]` is a list, `{"*": item}` is a map, and any other object
     is a record. Keys that the shape doesn't know are kept.
     """
+    fitted: Shape = _fitted(value, shape)
+    return fitted
+
+
+def _fitted(value: Any, shape: Any) -> Any:
     if isinstance(shape, dict):
         value = value if isinstance(value, dict) else {}
         if "*" in shape:
-            return {key: conform(item, shape["*"]) for key, item in value.items()}
-        return value | {key: conform(value.get(key), item) for key, item in shape.items()}
+            return {key: _fitted(item, shape["*"]) for key, item in value.items()}
+        return value | {key: _fitted(value.get(key), item) for key, item in shape.items()}
     if isinstance(shape, list):
         items = value if isinstance(value, list) else []
         kept = [item for item in items if type(item) is type(shape[0])]
-        return [conform(item, shape[0]) for item in kept] if isinstance(shape[0], dict) else kept
+        return [_fitted(item, shape[0]) for item in kept] if isinstance(shape[0], dict) else kept
     return value if type(value) is type(shape) or (type(value) is int and type(shape) is float) else shape
 
 
-def put_bounded(table: Json, key: str, value: object, limit: int) -> None:
+def put_bounded(table: dict[str, Item], key: str, value: Item, limit: int) -> None:
     """Make `key` the newest entry, and drop the oldest beyond `limit`."""
     table.pop(key, None)
     table[key] = value

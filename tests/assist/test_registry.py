@@ -1,6 +1,6 @@
 import pytest
 
-from router.assist.registry import MAX_TOOLS
+from router.engine.registry import MAX_TOOLS
 from tests.support.agent import START_PROCESS, Agent
 from tests.support.sandbox import stand_in
 

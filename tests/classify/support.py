@@ -6,15 +6,17 @@ from pathlib import Path
 from router.classify.bash import analyse_or_raise
 from router.classify.prefilter import may_have_class
 from router.classify.work import Place
+from router.config.compiler import verb_tables
+from tests.support.engine import host_view
 
 ROOT = Path(__file__).parents[2]
-PROGRAMS = json.loads((ROOT / "tool-router/catalogue/programs.json").read_text())["programs"]
+WRITTEN_PROGRAMS = json.loads((ROOT / "tool-router/catalogue/programs.json").read_text())["programs"]
+PROGRAMS = verb_tables(WRITTEN_PROGRAMS)
+_IS_SCRATCH = host_view("/home/me").is_scratch
 
 
 def place(cwd="/repo", project="/repo", programs=PROGRAMS, is_system=lambda work: False, **more):
-    return Place(
-        cwd, project, "/home/me", "/home/me/.claude", ["/tmp", "/var/folders"], programs, is_system, **more
-    )
+    return Place(cwd, project, "/home/me", _IS_SCRATCH, ["/tmp", "/var/folders"], programs, is_system, **more)
 
 
 def analysed(command, **settings):

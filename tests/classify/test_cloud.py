@@ -1,8 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
+from router.config.compiler import verb_tables
 from router.config.programs import Program
-from tests.classify.support import PROGRAMS, analysed, lines
+from tests.classify.support import WRITTEN_PROGRAMS, analysed, lines
 
 URL = "https://example.com/a"
 
@@ -178,20 +179,20 @@ def test_no_credential_is_kept(command):
 
 
 def test_user_adds_a_program_or_changes_a_verb():
-    gh = {**PROGRAMS["gh"], "commands": {"pr merge": False, "stack submit": True}}
+    gh = {**WRITTEN_PROGRAMS["gh"], "commands": {"pr merge": False, "stack submit": True}}
     programs = {
         "gh": gh,
         "hub": {"sameAs": "gh"},
         "acme": {"verbs": {"ship-*": True}, "flags": {"-n": "read"}},
     }
     for command in ("gh stack submit", "hub pr create", "acme app ship-it"):
-        assert analysed(command, programs=programs).cloud
+        assert analysed(command, programs=verb_tables(programs)).cloud
     for command in ("gh pr merge", "acme app ship-it -n"):
-        assert not analysed(command, programs=programs).cloud
+        assert not analysed(command, programs=verb_tables(programs)).cloud
 
 
 def test_default_tables_fit_the_schema():
-    for table in PROGRAMS.values():
+    for table in WRITTEN_PROGRAMS.values():
         assert Program.model_validate(table).model_dump(by_alias=True, exclude_unset=True) == table
     with pytest.raises(ValidationError):
         Program.model_validate({"verb": {}})

@@ -1,8 +1,7 @@
 import pytest
 
-from router.classify.names import FAMILIES, SCRIPT_SUFFIXES
 from router.classify.prefilter import may_have_class
-from router.shell.wrappers import WRAPPERS
+from router.model.programs import FAMILIES, SCRIPT_SUFFIXES, WRAPPERS
 from tests.classify.support import PROGRAMS, analysed
 
 # These matter only beside a command that has a class, or that writes a temp file.

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from router.classify.bash import analyse
-from router.classify.names import FAMILIES
 from router.classify.prefilter import may_have_class
+from router.model.programs import FAMILIES
 from tests.classify.support import PROGRAMS, analysed, place
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)

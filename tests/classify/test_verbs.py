@@ -3,6 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
+from router.config.compiler import verb_tables
 from router.config.programs import Program
 from tests.classify.support import analysed, lines
 
@@ -266,7 +267,7 @@ ACME = {
 @pytest.mark.parametrize("program", ["acme", "twin"])
 def test_user_writes_conditions(program, words, writes):
     programs = {"acme": ACME, "twin": {"sameAs": "acme"}}
-    assert bool(analysed(f"{program} {words}", programs=programs).cloud) is writes
+    assert bool(analysed(f"{program} {words}", programs=verb_tables(programs)).cloud) is writes
 
 
 def test_mistyped_condition_is_refused():

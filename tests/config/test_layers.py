@@ -4,8 +4,8 @@ import pytest
 
 from router.base.errors import Overtime
 from router.config.layers import read_config
-from router.state.folders import Folders
 from tests.support.agent import SED, Agent
+from tests.support.engine import request_for
 
 PATH = "tool-router/tool-router.json"
 TEXT = (
@@ -15,7 +15,7 @@ TEXT = (
 
 
 def config_of(box):
-    return read_config(Folders(str(box.project)))
+    return read_config(request_for(box.project).folders)
 
 
 def test_later_layers_win_objects_merge_and_lists_replace(box):
@@ -30,11 +30,11 @@ def test_later_layers_win_objects_merge_and_lists_replace(box):
         {"mode": "strict", "routes": [{"operation": "local-object-modify", "mode": "off"}]},
     )
     config = config_of(box)
-    assert (config["mode"], config["distill"]["tools"]) == ("strict", ["y"])
-    assert config["promptRouting"]["keywords"] == {"a": "one", "c": "three"}
+    assert (config.mode, config.distill["tools"]) == ("strict", ["y"])
+    assert config.prompt_routing["keywords"] == {"a": "one", "c": "three"}
     assert (
-        config["routes"]["local-object-modify"]["mode"],
-        len(config["routes"]["local-object-modify"]["preferences"]),
+        config.routes["local-object-modify"]["mode"],
+        len(config.routes["local-object-modify"]["preferences"]),
     ) == ("off", 7)
 
 
@@ -54,7 +54,7 @@ def test_later_layers_win_objects_merge_and_lists_replace(box):
 def test_files_as_people_save_them(box, data):
     box.write(PATH, data)
     config = config_of(box)
-    assert (config["mode"], config["routes"]["local-object-modify"]["message"]) == ("advise", "café // /* ,]")
+    assert (config.mode, config.routes["local-object-modify"]["message"]) == ("advise", "café // /* ,]")
 
 
 @pytest.mark.parametrize(

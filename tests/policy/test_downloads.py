@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from router.classify.call import ToolCall
+from router.hosts import load_host
 from tests.support.agent import Agent
 from tests.support.sandbox import tool_list
 
@@ -99,5 +99,5 @@ def test_an_id_alone_does_not_look_like_a_whole_update(box):
 
 @pytest.mark.parametrize(("tool", "is_label"), [("Bash", True), ("mcp__github__create_repository", False)])
 def test_a_description_tells_calls_apart_unless_it_is_a_label(tool, is_label):
-    one, other = (ToolCall(tool, {"description": text}).fingerprint() for text in "ab")
+    one, other = (load_host().make_call(tool, {"description": text}).fingerprint() for text in "ab")
     assert (one == other) == is_label

@@ -21,7 +21,8 @@ import sys
 sys.path += sys.argv[2:]
 from router.classify.bash import analyse
 from router.classify.work import Place
-place = Place("/repo", "/repo", "/h", "/h/.claude", ["/tmp"], {"gh": {"verbs": {"merge": True}}}, bool)
+TABLE = dict(commands={}, verbs={"merge": True}, flags={}, prefixes=[], lastVerb=False, otherwise=False)
+place = Place("/repo", "/repo", "/h", lambda path: False, ["/tmp"], {"gh": TABLE}, bool)
 print(*analyse(sys.argv[1], place).classes, *sys.modules)
 import tree_sitter
 """

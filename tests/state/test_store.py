@@ -24,8 +24,8 @@ while True:
 
 
 NO_DEADLINE = """
-import router.events.runner, router.state.store
-router.events.runner._DEADLINE_SECONDS = router.state.store._LOCK_PATIENCE = 60
+import router.transports.process, router.state.store
+router.transports.process._DEADLINE_SECONDS = router.state.store._LOCK_PATIENCE = 60
 """
 
 

@@ -2,8 +2,9 @@
 
 import itertools
 import json
+import os
 
-from router.events.runner import respond
+from tests.support.engine import respond
 from tests.support.sandbox import tool_list
 
 BUILT_IN = ["Agent", "Bash", "Edit", "Read", "ToolSearch", "Write"]
@@ -75,7 +76,7 @@ class Agent:
     def __init__(
         self, box, *servers, session="s1", agent=None, mode="default", loaded=BUILT_IN, extra=(), listed=True
     ):
-        self.box, self.now = box, 1_800_000_000.0
+        self.box, self.now, self.variables = box, 1_800_000_000.0, os.environ
         main = box.claude / "projects" / "p" / f"{session}.jsonl"
         self.transcript = main.with_suffix("") / "subagents" / f"agent-{agent}.jsonl" if agent else main
         self.base = {
@@ -101,7 +102,7 @@ class Agent:
         return {**self.base, "hook_event_name": event, **fields}
 
     def fire(self, event, **fields):
-        return respond(event, json.dumps(self.payload(event, **fields)).encode(), self.now)
+        return respond(event, json.dumps(self.payload(event, **fields)).encode(), self.now, self.variables)
 
     def call(self, tool, **tool_input):
         return {"tool_name": tool, "tool_input": tool_input, "tool_use_id": f"toolu_{next(_ids)}"}

@@ -7,6 +7,7 @@ from router.shell.command import Word, joined, unknown_word
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.classify.work import Change
+    from router.model.sets import FileAction
 
 UNKNOWN = unknown_word("$VALUE")
 TEMP = unknown_word("$TMPDIR")
@@ -19,7 +20,7 @@ class Findings:
     def __init__(self) -> None:
         self.imports: list[str] = []
         self.foreign_imports: list[str] = []
-        self.writes: list[tuple[Word, str, str | None]] = []  # path, action, content
+        self.writes: list[tuple[Word, FileAction, str | None]] = []  # path, action, content
         self.requests: list[tuple[str, Word]] = []  # method, URL
         self.change: Change | None = None  # set when it only writes or swaps text that it spells out
 

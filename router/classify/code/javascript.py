@@ -7,6 +7,10 @@ from router.classify.code.tokens import Text, Tokens
 from router.classify.work import Change
 from router.shell.command import Word, joined
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.model.sets import FileAction
+
 _BUILT_IN = frozenset(
     {"assert", "async_hooks", "buffer", "child_process", "cluster", "console", "constants", "crypto", "dgram"}
     | {
@@ -24,7 +28,7 @@ _BUILT_IN = frozenset(
     | {"net", "os", "path", "perf_hooks", "process", "punycode", "querystring", "readline", "repl", "stream"}
     | {"string_decoder", "timers", "tls", "tty", "url", "util", "v8", "vm", "wasi", "worker_threads", "zlib"}
 )
-_WRITERS = {
+_WRITERS: dict[str, FileAction] = {
     **dict.fromkeys(("writeFile", "writeFileSync", "writeTextFile", "writeTextFileSync"), "write"),
     **dict.fromkeys(("createWriteStream", "outputFileSync", "writeJsonSync"), "write"),
     **dict.fromkeys(("appendFile", "appendFileSync"), "append"),

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
+    from router.model.sets import FileAction
+
 _NODES = frozenset(
     """Assign AugAssign Expr With withitem If Assert Pass Import ImportFrom alias Raise Constant Name
     Attribute Call keyword BinOp Add Sub UnaryOp USub Not Compare In NotIn Eq NotEq Gt GtE Lt Subscript Slice
@@ -39,7 +41,7 @@ class PythonEdit(Change):
         super().__init__()
         self.statements = statements
         self.path = path
-        self.action = "change"
+        self.action: FileAction = "change"
         self.content: str | None = None
 
     def apply(self, text: str) -> str:

@@ -12,14 +12,15 @@ from router.policy.carry.values import Values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
     from router.classify.systems import Operation
     from router.classify.work import CloudWork
+    from router.model.config import Form
+    from router.model.tools import Arguments
     from router.policy.job import Job
     from router.shell.command import Command
 
 
-def carried_values(work: CloudWork, operation: Operation, job: Job) -> Json:
+def carried_values(work: CloudWork, operation: Operation, job: Job) -> Arguments:
     system, facts, commands = operation.system, job.facts, job.analysis.commands
     rules, forms = system["carry"], operation.entry["forms"]
     forge = rules["repository"]
@@ -44,7 +45,7 @@ def carried_values(work: CloudWork, operation: Operation, job: Job) -> Json:
     return values
 
 
-def _cli_values(command: Command, work: CloudWork, forms: Json, job: Job) -> Json:
+def _cli_values(command: Command, work: CloudWork, forms: dict[str, Form], job: Job) -> Arguments:
     for key, form in forms.items():
         for verbs in map(str.split, key.split("|")):
             if list(work.words[: len(verbs)]) == verbs:
@@ -52,7 +53,7 @@ def _cli_values(command: Command, work: CloudWork, forms: Json, job: Job) -> Jso
     raise cannot("this command is not known to carry over")
 
 
-def _read_form(command: Command, verbs: list[str], form: Json, job: Job) -> Json:
+def _read_form(command: Command, verbs: list[str], form: Form, job: Job) -> Arguments:
     flags, operands = split_flags(command.words, form["flags"])
     if operands[: len(verbs)] != verbs or len(operands) != len(verbs) + len(form["operands"]):
         raise cannot("its operands are not those that the tool needs")

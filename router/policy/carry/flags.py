@@ -6,14 +6,16 @@ from router.policy.carry import cannot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.config import Switch
     from router.shell.command import Word
 
 
-def split_flags(words: list[Word], table: Json) -> tuple[list[tuple[str | Json, Word]], list[Word]]:
+def split_flags(
+    words: list[Word], table: dict[str, str | Switch]
+) -> tuple[list[tuple[str | Switch, Word]], list[Word]]:
     """(the meaning and value of each flag, the operands). A flag whose meaning is a text takes a value."""
     meanings = {name: meaning for names, meaning in table.items() for name in names.split()}
-    flags: list[tuple[str | Json, Word]] = []
+    flags: list[tuple[str | Switch, Word]] = []
     operands, rest = [], words[::-1]
     while rest:
         word = rest.pop()

@@ -24,7 +24,7 @@ class Checkout:
         self.own = own  # a worktree has its own HEAD, and shares the rest
         self.common = absolute(self._text(f"{own}/commondir") or ".", own)
         local = _settings(self._text(f"{self.common}/config"))
-        if facts.exists(f"{own}/config.worktree"):
+        if facts.disk.exists(f"{own}/config.worktree"):
             local += _settings(self._text(f"{own}/config.worktree"))
         if any(section in ("include", "includeif") for section, _, _, _ in local):
             raise cannot(_UNCLEAR)
@@ -36,7 +36,7 @@ class Checkout:
         self.settings = [entry for path in users for entry in _settings(self._text(path))] + local
 
     def _text(self, path: str) -> str:
-        return (self.facts.read_text(path) or "").strip()
+        return (self.facts.disk.read_text(path) or "").strip()
 
     def entries(self, section: str, key: str) -> list[tuple[str, str]]:
         """(subsection, value) of each setting with this key."""
@@ -72,8 +72,8 @@ class Checkout:
     def commit(self, ref: str) -> str:
         if loose := self._text(f"{self.common}/{ref}"):
             return loose
-        packed = self.facts.read_text(path := f"{self.common}/packed-refs")
-        if packed is None and self.facts.exists(path):
+        packed = self.facts.disk.read_text(path := f"{self.common}/packed-refs")
+        if packed is None and self.facts.disk.exists(path):
             raise cannot(_UNCLEAR)
         before, found, _ = f"{packed}\n".partition(f" {ref}\n")
         return before.rpartition("\n")[2] if found else ""
@@ -82,12 +82,12 @@ class Checkout:
 def find_checkout(folder: str, facts: Facts) -> Checkout | None:
     if not folder or any(map(facts.environment, _REDIRECTING)):
         raise cannot("only the shell knows which repository it is in")
-    folder = facts.real_path(folder)
-    while not facts.exists(f"{folder}/.git"):
+    folder = facts.disk.real_path(folder)
+    while not facts.disk.exists(f"{folder}/.git"):
         if folder == "/":
             return None
         folder = parent(folder)
-    pointer = (facts.read_text(f"{folder}/.git") or "").partition("gitdir:")[2].strip()
+    pointer = (facts.disk.read_text(f"{folder}/.git") or "").partition("gitdir:")[2].strip()
     return Checkout(absolute(pointer or ".git", folder), facts)
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.config import Template
+    from router.model.tools import Arguments
+
+    pass
 
 
-def fill(template: Json, values: Json) -> tuple[Json, list[str]]:
+def fill(template: Template, values: Arguments) -> tuple[Arguments, list[str]]:
     """The input, and the arguments that it still lacks. `$NAME` is required, and `$NAME?` is not."""
     arguments, missing = {}, []
     for key, slot in template.items():
@@ -20,7 +23,7 @@ def fill(template: Json, values: Json) -> tuple[Json, list[str]]:
     return arguments, missing
 
 
-def takes_all(template: Json, values: Json) -> bool:
+def takes_all(template: Template, values: Arguments) -> bool:
     return set(values) <= set(map(_name_in, template.values()))
 
 

@@ -9,7 +9,8 @@ from router.policy.carry.values import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.config import Repository
+    from router.model.tools import Arguments
     from router.policy.carry.git_files import Checkout
     from router.policy.facts import Facts
 
@@ -17,7 +18,12 @@ _OTHER_HOST = "it may reach another host than the tool would"
 
 
 def add_repository(
-    values: Json, wanted: list[str], folder: str, variables: dict[str, str | None], rules: Json, facts: Facts
+    values: Arguments,
+    wanted: list[str],
+    folder: str,
+    variables: dict[str, str | None],
+    rules: Repository,
+    facts: Facts,
 ) -> None:
     """Fill in `owner`, `repo` and what is `wanted` of `head` and `base`, if a checkout can be seen."""
 
@@ -67,7 +73,7 @@ def _repository(text: str, host: str, short: bool = False) -> tuple[str, str]:
     return owner, name
 
 
-def _chosen(checkout: Checkout, remotes: dict[str, tuple[str, str]], rules: Json) -> tuple[str, str]:
+def _chosen(checkout: Checkout, remotes: dict[str, tuple[str, str]], rules: Repository) -> tuple[str, str]:
     marked = [entry for entry in checkout.entries("remote", rules["defaultKey"]) if entry[0] in remotes]
     if len(marked) == 1:
         name, choice = marked[0]
@@ -77,7 +83,7 @@ def _chosen(checkout: Checkout, remotes: dict[str, tuple[str, str]], rules: Json
     return next(iter(remotes.values()))
 
 
-def _add_branches(values: Json, checkout: Checkout, remote: str, rules: Json) -> None:
+def _add_branches(values: Arguments, checkout: Checkout, remote: str, rules: Repository) -> None:
     if "head" not in values:
         head = values["head"] = checkout.branch()
         targets = {checkout.value("branch", head, key) for key in ("remote", "pushremote")}

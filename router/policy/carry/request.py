@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.base.codec import Json
     from router.classify.work import CloudWork
+    from router.model.config import Form, System
+    from router.model.tools import Arguments
     from router.policy.job import Job
     from router.shell.command import Command
 
@@ -19,7 +21,9 @@ _FROM_CHECKOUT = ("{owner}", "{repo}", ":owner", ":repo")
 _PLACEHOLDERS = (*_FROM_CHECKOUT, "{branch}", ":branch")
 
 
-def request_values(command: Command, work: CloudWork, forms: Json, system: Json, job: Job) -> Json:
+def request_values(
+    command: Command, work: CloudWork, forms: dict[str, Form], system: System, job: Job
+) -> Arguments:
     rules = system["carry"]
     table = rules["clients"].get(" ".join([command.program, *work.words]))
     if table is None:
@@ -66,7 +70,7 @@ def request_values(command: Command, work: CloudWork, forms: Json, system: Json,
     return values.finished()
 
 
-def _form_of(method: str, segments: list[str], forms: Json) -> tuple[Json, list[tuple[str, str]]]:
+def _form_of(method: str, segments: list[str], forms: dict[str, Form]) -> tuple[Form, list[tuple[str, str]]]:
     """The form for this request, and each `{NAME:KIND}` of its path with the segment that stands there."""
     for key, form in forms.items():
         verb, _, pattern = key.partition(" /")

@@ -45,7 +45,7 @@ def _prepares(command: Command, facts: Facts) -> bool:
     if command.within:
         return False
     if command.name == "cd" and len(command.words) == 1 and not command.args[0].startswith("-"):
-        return not facts.sees_files or facts.exists(command.locate(command.words[0]) + "/.")
+        return not facts.sees_files or facts.disk.exists(command.locate(command.words[0]) + "/.")
     return not command.name or (command.name == "export" and all(map(assigned_name, command.words)))
 
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from router.base.paths import is_inside
-from router.classify.call import ToolCall
-from router.classify.work import Analysis
 from router.policy.carry import cannot
 from router.policy.carry.flags import literal
 from router.policy.decide import MAX_BLOCKED_BYTES
@@ -13,7 +11,8 @@ from router.shell.command import Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
+    from router.model.config import Form
+    from router.model.tools import Arguments
     from router.policy.job import Job
     from router.shell.command import Command
 
@@ -23,11 +22,11 @@ class Values:
 
     __slots__ = ("command", "form", "given", "job")
 
-    def __init__(self, form: Json, command: Command, job: Job) -> None:
+    def __init__(self, form: Form, command: Command, job: Job) -> None:
         self.form = form
         self.command = command
         self.job = job
-        self.given: Json = {}
+        self.given: Arguments = {}
 
     def put(self, name: str, value: object) -> None:
         if name in self.given:
@@ -55,8 +54,8 @@ class Values:
             raise cannot(f"the tool would not take this {name} as it is")
         self.put(name, choices[str(value)] if choices else value)
 
-    def finished(self) -> Json:
-        values: Json = self.form["implies"] | self.given
+    def finished(self) -> Arguments:
+        values = {**self.form["implies"], **self.given}
         for need in self.form["needs"]:
             if not any(name in values for name in need.split("|")):
                 raise cannot(f"it gives no {need.replace('|', ' or ')}")
@@ -94,13 +93,12 @@ def file_text(name: str, command: Command, job: Job) -> str | None:
         return None
     # The text goes into our message, so it must be one that the agent could read for itself.
     named = literal(located)
-    real, place = facts.real_path(named), facts.place
-    is_open = is_inside(real, facts.real_path(place.project)) or place.is_temp(real)
+    real, place = facts.disk.real_path(named), facts.place
+    is_open = is_inside(real, facts.disk.real_path(place.project)) or place.is_temp(real)
     for path in (named, real):
-        read = ToolCall("Read", {"file_path": path})
-        if not is_open or is_secret_file(path, facts) or facts.settings.rule_against_call(read, Analysis()):
+        if not is_open or is_secret_file(path, facts) or facts.host.protections.rule_against_reading(path):
             raise cannot("the file that it sends may be private")
-    text = facts.read_text(real)
+    text = facts.disk.read_text(real)
     if text is None or "\ufffd" in text or len(text.encode()) > MAX_BLOCKED_BYTES:
         raise cannot("the file that it sends is missing, large or not UTF-8")
     return text

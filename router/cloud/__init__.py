@@ -1,1 +1,0 @@
-"""Saved copies of cloud objects."""

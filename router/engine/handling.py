@@ -1,0 +1,65 @@
+"""The engine's entry: one event in, one reply out."""
+
+from __future__ import annotations
+
+from router.config.cache import load_config
+from router.engine.context import Context
+from router.engine.facts import LiveFacts
+from router.model.events import AgentStarted, BatchEnded, Finished, Proposed, Reply, TurnStarted
+from router.state.memory import Memory
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.engine.context import Assistant
+    from router.engine.ports import ViewHost
+    from router.model.events import Event
+    from router.model.request import Request
+    from router.state.store import Store
+
+
+def handle(event: Event, request: Request, view_host: ViewHost, store: Store, assistant: Assistant) -> Reply:
+    """What is to be logged is left in `store.records`. After an exception, abandon the store."""
+    reply = Reply()
+    has_time = isinstance(event, AgentStarted) and event.is_session
+    config, problem = load_config(request.folders, store, has_time)
+    if problem:
+        in_force = "The last good config stays in force" if config else "Nothing is routed until it is mended"
+        reply.notices.append(f"tool-router: {problem}. {in_force}; run `tool-router validate-config`.")
+        store.records.append(
+            {"t": request.clock.now, "event": "error", "hook": request.hook, "reason": problem}
+        )
+    if config is None or (problem and request.clock.time_left() <= 0):
+        return reply
+    memory = Memory(store, request.caller, request.clock.now)
+    context = Context(
+        LiveFacts(request, config, view_host(request, config), memory), memory, assistant, reply
+    )
+    _dispatch(event, context)
+    if not isinstance(event, Proposed):  # which commits by itself, as its answer depends on that
+        context.commit()
+    store.records += context.records
+    return reply
+
+
+def _dispatch(event: Event, context: Context) -> None:
+    """An event loads only its own handler."""
+    if isinstance(event, Proposed):
+        from router.engine.proposed import on_proposed
+
+        on_proposed(event.call, context)
+    elif isinstance(event, Finished):
+        from router.engine.finished import on_finished
+
+        on_finished(event, context)
+    elif isinstance(event, BatchEnded):
+        from router.engine.batch import on_batch_ended
+
+        on_batch_ended(event.calls, context)
+    elif isinstance(event, TurnStarted):
+        from router.engine.starts import on_turn_started
+
+        on_turn_started(event.prompt, context)
+    else:
+        from router.engine.starts import on_agent_started
+
+        on_agent_started(context)

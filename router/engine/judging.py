@@ -1,0 +1,62 @@
+"""Decide a proposed call, and change nothing. The hook, the dry run and replay all come through `judge`."""
+
+from __future__ import annotations
+
+from router.classify.analyse import analyse_call
+from router.classify.call import shell_command
+from router.model.kinds import PASS
+from router.policy.decision import Decision
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.work import Analysis
+    from router.model.config import Route
+    from router.model.tools import ToolCall
+    from router.policy.facts import Facts
+    from router.policy.job import Job
+
+
+def judge(call: ToolCall, facts: Facts) -> Decision:
+    analysis, jobs = find_jobs(call, facts)
+    if not jobs:
+        return Decision([], f"not parsed: {analysis.unparsed}" if analysis.unparsed else "")
+    from router.policy.decide import decide
+
+    if facts.memory.session["turnOff"]:
+        return Decision(analysis.classes, "the prompt turned routing off for this turn")
+    for job in jobs:
+        decision = decide(job)
+        if decision.action != PASS or decision.would or decision.is_final:
+            break
+    return decision
+
+
+def find_jobs(call: ToolCall, facts: Facts) -> tuple[Analysis, list[Job]]:
+    config = facts.config
+    command = shell_command(call, config)
+    routes = config.own_routes + _turn_routes(command, facts)
+    if routes and command:
+        from router.classify.matches import needs_parse
+
+        routes = [
+            route
+            for route in routes
+            if route["match"] and needs_parse(route["match"], command, call.tool, config)
+        ]
+    analysis = analyse_call(call, config, facts.place, always_parse=bool(routes))
+    if not routes and not analysis.classes:
+        return analysis, []
+
+    from router.policy.routes import jobs_of
+
+    return analysis, jobs_of(call, analysis, routes, facts)
+
+
+def _turn_routes(command: str, facts: Facts) -> list[Route]:
+    """The routes that this turn's prompt set up. The word test keeps other commands from reading state."""
+    keywords = facts.config.prompt_routing["keywords"]
+    if not any(word in command for pair in keywords.items() for word in pair):
+        return []
+    from router.policy.routes import turn_route
+
+    return [turn_route(entry, facts.config) for entry in facts.memory.session["turnRoutes"]]

@@ -1,0 +1,72 @@
+"""A call that has ended, and the jobs that it was an attempt at."""
+
+from __future__ import annotations
+
+from router.classify.call import named_path
+from router.config.compiled import LOCAL_ROUTE
+from router.model.kinds import MISTAKE
+from router.model.tools import BASH
+from router.state.memory import PENDING, file_target
+from router.state.store import conform
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.classify.systems import Operation
+    from router.engine.context import Context
+    from router.model.failure import Failure
+    from router.model.memory import AgentRecord, JobRecord
+    from router.model.tools import ToolCall
+
+
+class Outcome:
+    __slots__ = ("call", "compound", "failure", "group", "jobs", "operation", "path", "route", "text")
+
+    def __init__(self, call: ToolCall, text: str, failure: Failure | None, context: Context) -> None:
+        config, memory = context.config, context.memory.agent
+        pending = memory["pending"].get(call.id) or conform({}, PENDING)
+        self.call = call
+        self.text = text
+        self.failure = failure
+        self.group = config.group_of(call.tool)
+        self.route = pending["route"]
+        self.compound = pending["compound"]
+        self.path = named_path(call, config, context.facts.request.cwd)
+        self.operation: Operation | None = None
+        targets = list(pending["targets"])
+        if call.server and (system := config.system_of(call.server)):
+            from router.classify.systems import tool_operation
+
+            self.operation = tool_operation(call, system)
+        elif (
+            self.path
+            and config.tool(call.tool)["role"] == "editor"
+            and not context.facts.place.is_scratch(self.path)
+        ):
+            self.route = self.route or LOCAL_ROUTE
+            targets.append(file_target(self.path))
+        self.jobs = self._attempted(memory, targets)
+
+    @property
+    def is_exit_code(self) -> bool:
+        """Whether the failure is a command's own, and not its shell's."""
+        return self.group == BASH and self.failure is not None and self.failure.kind == MISTAKE
+
+    def _attempted(self, memory: AgentRecord, targets: list[str]) -> dict[str, JobRecord]:
+        """The call's own jobs, or else those of the oldest redirect that named its tool."""
+        live = {target: record for target, record in memory["jobs"].items() if record["state"] != "done"}
+        own = {target: live[target] for target in targets if target in live}
+        if own or self.group == BASH:
+            return own
+        named = {
+            target: record
+            for target, record in live.items()
+            if record["named"]["group"] == self.group and self._may_serve(target, record)
+        }
+        oldest = next((record["call"] for record in named.values()), "")
+        return {target: record for target, record in named.items() if record["call"] == oldest}
+
+    def _may_serve(self, target: str, job: JobRecord) -> bool:
+        """False when the call is plainly about another file or object than the job."""
+        if self.operation and self.operation.id:
+            return self.operation.may_be(target)
+        return not self.path or job["path"] in ("", self.path)

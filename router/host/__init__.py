@@ -1,1 +1,0 @@
-"""All that is Claude Code's: payloads, replies, settings, the transcript and MCP config."""

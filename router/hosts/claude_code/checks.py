@@ -1,0 +1,192 @@
+"""Check an install in Claude Code from end to end."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from router.base import system
+from router.base.errors import UserError
+from router.config.layers import read_committed_config
+from router.engine.facts import LiveFacts
+from router.hosts.claude_code.hook_entries import installed_hooks, unmatched_tools
+from router.hosts.claude_code.instructions import docs_changes, has_section, hides_agents_files
+from router.hosts.claude_code.launching import EVENTS, hook_command
+from router.hosts.claude_code.settings import SettingsFiles
+from router.hosts.claude_code.view import View
+from router.model.finding import ERROR, OK, WARNING, Finding
+from router.model.sets import Role
+from router.reports.history import read_log
+
+_INSTALL = "run `tool-router install-hooks`"
+_OLDEST_HOST = (2, 1, 101)  # before this, an event name that it doesn't know disables every hook in the file
+_TESTED_HOST = (2, 1, 358)
+_PATIENCE = 20
+_PASSED_ON = ("HOME", "PATH", "TMPDIR", "CLAUDE_CONFIG_DIR", "TOOL_ROUTER_MODE", "LD_LIBRARY_PATH")
+
+
+def check_install(facts: LiveFacts) -> Iterator[Finding]:
+    for check in (_host, _entries, _hooks_run):
+        yield from check(facts)
+
+
+def _host(facts: LiveFacts) -> Iterator[Finding]:
+    files = SettingsFiles(facts.request.folders)
+    if files.unreadable:
+        yield Finding(
+            ERROR,
+            f"{files.unreadable} is not valid JSON",
+            "correct it: Claude Code ignores its hooks and rules",
+        )
+    for key in ("disableAllHooks", "allowManagedHooksOnly"):
+        if files.last(key) is True:
+            yield Finding(
+                ERROR, f"{key} is set, so Claude Code runs none of our hooks", "remove it from your settings"
+            )
+    version = _host_version()
+    shown = ".".join(map(str, version))
+    if not version:
+        yield Finding(WARNING, "Claude Code's version is unknown", "put `claude` on PATH")
+    elif version < _OLDEST_HOST:
+        yield Finding(ERROR, f"Claude Code {shown} is too old for these hooks", "run `claude update`")
+    elif version < _TESTED_HOST:
+        yield Finding(
+            WARNING,
+            f"Claude Code {shown} is older than the tested version and may not list its tools",
+            "run `claude update`, or `tool-router check-health`",
+        )
+    else:
+        yield Finding(OK, f"Claude Code {shown}")
+
+
+def _host_version() -> tuple[int, ...]:
+    try:
+        output = subprocess.run(
+            [shutil.which("claude") or "claude", "--version"],
+            capture_output=True,
+            text=True,
+            timeout=_PATIENCE,
+            stdin=subprocess.DEVNULL,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", output)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def _entries(facts: LiveFacts) -> Iterator[Finding]:
+    installed = {event: installed_hooks(SettingsFiles(facts.request.folders), event) for event in EVENTS}
+    scopes = [scope for scope, _, _ in installed["PreToolUse"]]
+    if missing := [event for event, hooks in installed.items() if not hooks]:
+        yield Finding(
+            ERROR,
+            f"no hook is installed for {', '.join(missing)}" if scopes else "the hooks are not installed",
+            _INSTALL,
+        )
+    elif len(scopes) > 1:
+        yield Finding(
+            WARNING,
+            f"duplicate installs: {', '.join(scopes)}; each call still gets one answer",
+            f"run `tool-router uninstall-hooks --scope {scopes[0]}` unless you need both",
+        )
+    else:
+        yield Finding(OK, f"the hooks are installed at {scopes[0]} scope")
+    if tools := unmatched_tools(facts.config, facts.request):
+        yield Finding(
+            WARNING,
+            f"the installed matcher doesn't cover {', '.join(tools)}",
+            f"{_INSTALL}, with --scope local for a route that isn't committed",
+        )
+
+
+def _hooks_run(facts: LiveFacts) -> Iterator[Finding]:
+    """Run each installed command as the host would, against a scratch state folder."""
+    project, ran = facts.request.folders.project, False
+    call = {
+        "tool_name": "Bash",
+        "tool_input": {"command": "sed -i s/a/b/ sample.txt"},
+        "tool_use_id": "check",
+    }
+    with tempfile.TemporaryDirectory() as state:
+        environment = {name: value for name in _PASSED_ON if (value := facts.environment(name))}
+        environment |= {"TOOL_ROUTER_HOME": state, "CLAUDE_PROJECT_DIR": project}
+        for event in EVENTS:
+            for command in dict.fromkeys(
+                command for _, _, command in installed_hooks(SettingsFiles(facts.request.folders), event)
+            ):
+                # Settings come with the repository, so a command that we didn't write is not run.
+                if command not in (hook_command(event), hook_command(event, tells=False)):
+                    yield Finding(ERROR, f"the {event} hook's command has been changed", _INSTALL)
+                    continue
+                ran = True
+                payload = {"hook_event_name": event, "session_id": "check", "cwd": project, **call}
+                if trouble := _run(command, json.dumps(payload), environment):
+                    yield Finding(ERROR, f"the {event} hook {trouble}", _INSTALL)
+        records = [record for folder in Path(state).glob("projects/*") for record in read_log(str(folder))]
+    faults = [record.get("reason") for record in records if record["event"] == "error"]
+    if faults:
+        yield Finding(ERROR, f"a hook failed: {faults[0]}", f"reinstall tool-router, then {_INSTALL}")
+    elif any(record.get("classes") == ["local-modify"] for record in records):
+        yield Finding(OK, "the installed hooks run, and classify `sed -i`")
+    elif ran:
+        yield Finding(
+            ERROR,
+            "the hooks do nothing: your per-user install is missing or its environment is gone",
+            _INSTALL,
+        )
+
+
+def _run(command: str, payload: str, environment: dict[str, str]) -> str:
+    try:
+        done = subprocess.run(
+            [system.SHELL, "-c", command],
+            input=payload,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=_PATIENCE,
+        )
+    except subprocess.TimeoutExpired:
+        return "hangs"
+    if done.returncode:
+        return f"exits with {done.returncode}"
+    return "prints something other than JSON" if done.stdout.strip()[:1] not in ("", "{") else ""
+
+
+def check_docs(facts: LiveFacts) -> Iterator[Finding]:
+    folders, sync = facts.request.folders, "run `tool-router sync-docs`"
+    try:
+        if hides_agents_files(folders):
+            yield Finding(
+                WARNING,
+                "the CLAUDE.md that tool-router created keeps AGENTS.md from the model",
+                f"{sync}; if CLAUDE.md has text of yours too, make its first line @AGENTS.md",
+            )
+        elif all(
+            scope != "project"
+            for scope, _, _ in installed_hooks(SettingsFiles(facts.request.folders), "PreToolUse")
+        ):
+            return  # the section belongs to the project's own install
+        elif not has_section(folders):
+            yield Finding(WARNING, "CLAUDE.md has no Dynamic Tool Router section", sync)
+        elif (change := docs_changes(folders, read_committed_config(folders))[0]).is_needed:
+            yield Finding(WARNING, f"{change.path.name} has drifted from the config", sync)
+        else:
+            yield Finding(OK, f"{change.path.name} matches the config")
+    except UserError as error:
+        yield Finding(WARNING, str(error), error.hint)
+
+
+def check_tool(tool: str, role: Role, facts: LiveFacts) -> Iterator[Finding]:
+    protections = View(facts.request, facts.config).protections
+    counterparts = ["Edit", "Write"] if role == "editor" else ["Bash"]
+    for event, kind in (("PreToolUse", "a guard"), ("PostToolUse", "such as a formatter")):
+        if hook := protections.hook_missing(event, counterparts, tool, counterparts[0], []):
+            yield Finding(WARNING, f"{tool} would miss {hook} ({kind})", f"add {tool} to that hook's matcher")
+    if not protections.allows(tool):
+        yield Finding(WARNING, f"{tool} would prompt for permission", f'add "{tool}" to permissions.allow')

@@ -1,0 +1,59 @@
+"""Where Claude Code reads the generated section."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from router.base.paths import lineage
+from router.config.compiled import Config
+from router.config.textfile import read_text
+from router.hosts.claude_code.view import INSTRUCTIONS_FILE
+from router.install.files import FileChange
+from router.install.section import START, render_section
+from router.install.section_file import holds_section, section_change
+from router.model.folders import Folders
+
+# Any CLAUDE.md switches every AGENTS.md off. A file of rules doesn't.
+_RULES_FILE = ".claude/rules/tool-router.md"
+_AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
+_RULES_FOLDERS = (".claude", "rules")
+_MOST_FOLDERS = 20_000
+
+
+def docs_changes(folders: Folders, config: Config | None) -> list[FileChange]:
+    """With the section for `config`, or without the section when there is none. Its own file comes first."""
+    usual, rules = Path(folders.project, INSTRUCTIONS_FILE), Path(folders.project, _RULES_FILE)
+    section = render_section(config) if config else ""
+    without = section_change(usual, "", folders)
+    is_ours_alone = without.removes or not os.path.lexists(usual)
+    if holds_section(rules) or (section and is_ours_alone and _has_agents_file(folders)):
+        return [
+            replace(section_change(rules, section, folders), own_folders=_RULES_FOLDERS),
+            *([without] if without.is_needed else []),
+        ]
+    return [section_change(usual, section, folders)]
+
+
+def has_section(folders: Folders) -> bool:
+    return any(holds_section(Path(folders.project, name)) for name in (INSTRUCTIONS_FILE, _RULES_FILE))
+
+
+def hides_agents_files(folders: Folders) -> bool:
+    """Whether a CLAUDE.md that we created is keeping AGENTS.md from the model."""
+    text = read_text(Path(folders.project, INSTRUCTIONS_FILE), lenient=True).text
+    return text.startswith(START) and "@AGENTS.md" not in text and _has_agents_file(folders)
+
+
+def _has_agents_file(folders: Folders) -> bool:
+    if any(Path(folder, name).is_file() for folder in lineage(folders.project) for name in _AGENTS_FILES):
+        return True
+    for _, subfolders, names in islice(os.walk(folders.project), _MOST_FOLDERS):
+        if "AGENTS.md" in names:
+            return True
+        subfolders[:] = [
+            name for name in subfolders if name[0] != "." and name not in ("node_modules", "venv")
+        ]
+    return False

@@ -1,0 +1,41 @@
+"""What commands need of Claude Code. This module is a `hosts.protocol.Setup`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from router.hosts.claude_code import transcript, view
+from router.hosts.claude_code.checks import check_docs, check_install, check_tool
+from router.hosts.claude_code.hook_entries import settings_change, unmatched_tools
+from router.hosts.claude_code.instructions import docs_changes
+from router.hosts.claude_code.launching import install_launcher
+from router.hosts.claude_code.servers import configured_servers
+from router.hosts.claude_code.settings import SettingsFiles
+from router.model.folders import Folders
+from router.model.request import Request
+from router.model.server import Server
+from router.reports.replay import TranscriptFormat
+
+__all__ = [
+    "FOLDER_HINT", "INSTRUCTIONS_FILE", "OTHER_TOOLS", "PROJECT_MARKS", "TITLE", "TRANSCRIPT", "check_docs",
+    "check_install", "check_tool", "docs_changes", "install_launcher", "servers", "settings_change",
+    "transcripts_folder", "unmatched_tools",
+]  # fmt: skip
+
+TITLE = "Claude Code"
+INSTRUCTIONS_FILE = view.INSTRUCTIONS_FILE
+TRANSCRIPT: TranscriptFormat = transcript
+FOLDER_HINT = "set HOME or CLAUDE_CONFIG_DIR"
+PROJECT_MARKS: Sequence[str] = (".claude/settings.json", ".claude/settings.local.json")
+OTHER_TOOLS: Sequence[str] = (
+    "Skill Task TodoWrite PowerShell EnterPlanMode ExitPlanMode TaskStop Workflow SendMessage".split()
+)
+
+
+def transcripts_folder(folders: Folders) -> str:
+    name = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in folders.project)
+    return f"{folders.host}/projects/{name}"
+
+
+def servers(request: Request) -> list[Server]:
+    return configured_servers(SettingsFiles(request.folders), request.environment)

@@ -1,0 +1,157 @@
+"""The one reader of Claude Code's transcripts, whose format is internal and may change.
+
+Two kinds of record list an agent's tools: `api-request-shape` has those that are loaded, and
+`deferred_tools_delta` adds and removes those that must be loaded first.
+"""
+
+from __future__ import annotations
+
+from router.base import system
+from router.base.codec import as_list, as_object, as_text, as_texts, digest, read_object
+from router.hosts.claude_code.calls import make_call
+from router.state.health import empty_listing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from io import FileIO
+
+    from router.base.codec import Json
+    from router.model.health import Cursor, Listing, ServerList
+    from router.model.request import Caller, Clock
+    from router.model.tools import ToolCall
+
+_LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
+_REFUSAL_MARKS = (b'"user-rejected"', b'"User rejected tool use"')
+_RECENT_BYTES = 512 << 10
+_SERVER_LISTS: dict[ServerList, str] = {
+    "pending": "pendingMcpServers",
+    "needsAuth": "needsAuthMcpServers",
+    "failed": "failedMcpServers",
+}
+_CHUNK = 1 << 20
+_MARK_BYTES = 64
+_MAX_NAMES = 5000
+_BUDGET_SECONDS = 0.8
+# Reading this much again is cheaper than saving the cursor.
+_LAG_BYTES = 64 << 10
+
+
+def transcript_of(caller: Caller) -> str:
+    if not caller.agent or not caller.transcript:
+        return caller.transcript
+    return f"{caller.transcript.removesuffix('.jsonl')}/subagents/agent-{caller.agent}.jsonl"
+
+
+def read_listing(path: str, cursor: Cursor, clock: Clock) -> tuple[Listing, Cursor]:
+    """Fold what is new since `cursor` into a copy of it. The list is empty unless it is the whole truth."""
+    moved: Cursor = {"offset": cursor["offset"], "mark": cursor["mark"], "listing": cursor["listing"].copy()}
+    try:
+        if system.is_file(path):
+            with open(path, "rb", buffering=0) as file:
+                if _catch_up(file, moved, clock):
+                    return moved["listing"], moved
+    except OSError:
+        pass
+    return empty_listing(), moved
+
+
+def _catch_up(file: FileIO, cursor: Cursor, clock: Clock) -> bool:
+    if cursor["offset"] and (cursor["offset"] < 0 or cursor["mark"] != _mark(file, cursor["offset"])):
+        cursor.update({"offset": 0, "mark": "", "listing": empty_listing()})  # the file was replaced or cut
+    offset, changed, finished = cursor["offset"], False, False
+    stop_at, parts = clock.elapsed() + _BUDGET_SECONDS, []
+    file.seek(offset)
+    while not finished and clock.elapsed() < stop_at:
+        chunk = file.read(_CHUNK)
+        finished = not chunk
+        parts.append(chunk)
+        if end := chunk.rfind(b"\n") + 1:  # a line without its end is still being written
+            lines, parts = b"".join([*parts[:-1], chunk[:end]]), [chunk[end:]]
+            offset += len(lines)
+            for line in _lines_with(_LISTING_MARKS, lines):
+                changed |= fold(cursor["listing"], read_object(line))
+    if changed or offset - cursor["offset"] > _LAG_BYTES:
+        cursor.update({"offset": offset, "mark": _mark(file, offset)})
+    return finished
+
+
+def _mark(file: FileIO, offset: int) -> str:
+    file.seek(max(offset - _MARK_BYTES, 0))
+    return digest(file.read(min(offset, _MARK_BYTES)).decode("latin-1"))
+
+
+def _lines_with(marks: Iterable[bytes], lines: bytes) -> list[bytes]:
+    spans = set()
+    for mark in marks:
+        end = 0
+        while (at := lines.find(mark, end)) >= 0:
+            end = lines.index(b"\n", at)
+            spans.add((lines.rfind(b"\n", 0, at) + 1, end))
+    return [lines[start:end] for start, end in sorted(spans)]
+
+
+def fold(listing: Listing, record: Json) -> bool:
+    """Apply one record. One whose shape has changed voids what we know: no listing beats a guess."""
+    attachment = as_object(record.get("attachment"))
+    if record.get("type") == "api-request-shape":
+        tools = as_object(record.get("shape")).get("tools")
+        names = as_texts([as_object(tool).get("name") for tool in as_list(tools)])
+        if tools != []:  # a side request, such as for a title, has no tools
+            listing.update({"loaded": names[:_MAX_NAMES], "hasLoaded": bool(names)})
+    elif attachment.get("type") == "deferred_tools_delta":
+        added, removed = attachment.get("addedNames"), attachment.get("removedNames", [])
+        if added == as_texts(added) and removed == as_texts(removed):
+            _apply_delta(
+                listing,
+                attachment,
+                [*as_texts(added), *as_texts(attachment.get("readdedNames"))],
+                set(removed),
+            )
+        else:
+            listing.update({"deferred": [], "hasDeferred": False})
+    else:
+        return False
+    return True
+
+
+def _apply_delta(listing: Listing, delta: Json, added: list[str], removed: set[str]) -> None:
+    kept = [name for name in listing["deferred"] if name not in removed]
+    listing.update({"deferred": list(dict.fromkeys(kept + added))[-_MAX_NAMES:], "hasDeferred": True})
+    listing["loaded"] = [name for name in listing["loaded"] if name not in removed]
+    for ours, theirs in _SERVER_LISTS.items():
+        if theirs in delta:
+            servers = [as_object(server).get("name", server) for server in as_list(delta[theirs])]
+            listing[ours] = as_texts(servers)[:_MAX_NAMES]
+
+
+def refused_calls(path: str) -> list[ToolCall]:
+    """The recent calls to which the user said a plain No, which fires none of our events."""
+    try:
+        with open(path if system.is_file(path) else "", "rb", buffering=0) as file:
+            file.seek(max(file.seek(0, 2) - _RECENT_BYTES, 0))
+            recent = file.read() + b"\n"
+    except OSError:
+        return []
+    ids = {
+        as_text(as_object(block).get("tool_use_id"))
+        for record in map(read_object, _lines_with(_REFUSAL_MARKS, recent))
+        if record.get("toolDenialKind") == "user-rejected"
+        or record.get("toolUseResult") == "User rejected tool use"
+        for block in as_list(as_object(record.get("message")).get("content"))
+    } - {""}
+    records = map(read_object, _lines_with([f'"{each}"'.encode(errors="replace") for each in ids], recent))
+    return [call for record in records for call in calls_in(record) if call.tool and call.id in ids]
+
+
+def calls_in(record: Json) -> Iterator[ToolCall]:
+    if record.get("type") == "assistant":
+        for block in map(as_object, as_list(as_object(record.get("message")).get("content"))):
+            if block.get("type") == "tool_use":
+                yield make_call(
+                    as_text(block.get("name")), as_object(block.get("input")), as_text(block.get("id"))
+                )
+
+
+def cwd_in(record: Json) -> str:
+    return as_text(record.get("cwd"))

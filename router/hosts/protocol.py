@@ -1,0 +1,73 @@
+"""What a host provides. Each protocol is met by a module of its package. Only type checkers import this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from router.base.codec import Json
+from router.config.compiled import Config
+from router.engine.facts import LiveFacts
+from router.engine.ports import HostView
+from router.install.files import FileChange
+from router.model.events import Event, Reply
+from router.model.finding import Finding
+from router.model.folders import Folders
+from router.model.request import Caller, Environment, Request
+from router.model.server import Server
+from router.model.sets import Role
+from router.model.tools import Arguments, ToolCall
+from router.reports.replay import TranscriptFormat
+
+
+class Host(Protocol):
+    """Translates between a host's payloads and the engine. `hook` is the host's own name for an event."""
+
+    def is_own(self, payload: Json, environment: Environment) -> bool:
+        """False when another program is running this host's hooks."""
+
+    def is_unhurried(self, hook: str) -> bool:
+        """Whether no tool call waits on this hook."""
+
+    def caller(self, payload: Json) -> Caller: ...
+    def project(self, environment: Environment) -> str:
+        """The project that the host says it is running in; empty when it doesn't say."""
+
+    def folders(self, project: str, environment: Environment) -> Folders: ...
+    def decode(self, hook: str, payload: Json) -> Event:
+        """Raises BadPayload."""
+
+    def call_in(self, payload: Json) -> ToolCall:
+        """Raises BadPayload."""
+
+    def make_call(self, tool: str, tool_input: Arguments) -> ToolCall: ...
+    def encode(self, hook: str, reply: Reply) -> str: ...
+    def view(self, request: Request, config: Config) -> HostView: ...
+
+
+class Setup(Protocol):
+    """Installs us into a host, and tells commands about it."""
+
+    TITLE: str
+    INSTRUCTIONS_FILE: str
+    TRANSCRIPT: TranscriptFormat
+    FOLDER_HINT: str  # how the user makes the host's own folder known
+    PROJECT_MARKS: Sequence[str]  # files that show a folder to be a project
+    OTHER_TOOLS: Sequence[str]  # built-ins that the catalogue doesn't describe
+
+    def transcripts_folder(self, folders: Folders) -> str: ...
+    def servers(self, request: Request) -> list[Server]: ...
+    def settings_change(self, folders: Folders, scope: str, config: Config | None) -> FileChange:
+        """The settings with our hooks for `config`, or without them when there is none."""
+
+    def docs_changes(self, folders: Folders, config: Config | None) -> list[FileChange]:
+        """Likewise for the generated section."""
+
+    def install_launcher(self, folders: Folders) -> None: ...
+    def unmatched_tools(self, config: Config, request: Request) -> list[str]:
+        """Routed tools for which the installed hooks don't run."""
+
+    def check_install(self, facts: LiveFacts) -> Iterator[Finding]: ...
+    def check_docs(self, facts: LiveFacts) -> Iterator[Finding]: ...
+    def check_tool(self, tool: str, role: Role, facts: LiveFacts) -> Iterator[Finding]:
+        """What it would cost the user to move to this MCP editor or shell."""

@@ -1,0 +1,51 @@
+"""Write the file that `router.bundle` imports from."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import marshal
+import sys
+from pathlib import Path
+from types import CodeType
+
+from router import bundle
+
+_NEVER_IN_A_HOOK = ("cli", "install", "reports", "_shipped")
+
+
+def build_bundle(package: Path) -> bytes:
+    index, body = {}, b""
+    for source in sorted(package.rglob("*.py")):
+        relative = source.relative_to(package.parent)
+        if relative.parts[1] not in _NEVER_IN_A_HOOK:
+            name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
+            found = source.stat()
+            code = marshal.dumps((_needs(source, package), _compiled(source)))
+            index[name] = (str(relative), (found.st_mtime_ns, found.st_size), len(body), len(code))
+            body += code
+    head = marshal.dumps((sys.version, str(package.parent), index))
+    return len(head).to_bytes(bundle.HEADER_BYTES, "little") + head + body
+
+
+def _compiled(source: Path) -> CodeType:
+    """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
+    text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
+    code: CodeType = compile(
+        text, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
+    )
+    return code
+
+
+def _needs(source: Path, package: Path) -> list[str]:
+    """What it imports of ours as it loads, each package before its modules."""
+    names: list[str] = []
+    for node in ast.parse(source.read_bytes()).body:
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("router."):
+            parts = node.module.split(".")
+            names += [".".join(parts[:end]) for end in range(2, len(parts) + 1)]
+            folder = package.joinpath(*parts[1:])
+            names += [
+                f"{node.module}.{each.name}" for each in node.names if (folder / f"{each.name}.py").is_file()
+            ]
+    return list(dict.fromkeys(names))

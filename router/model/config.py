@@ -1,0 +1,212 @@
+"""The records of the compiled config. `config.schema` describes each key, and a test keeps the two alike."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict
+
+from router.model.sets import FailureKind, Language, Mode, Role, Runtime, SideEffects, Trigger
+
+# A tool's input, in which a value such as "$path" is a slot to fill.
+Template = dict[str, Any]
+# The values that a flag without an argument sets.
+Switch = dict[str, str | bool | int]
+
+
+class Conditions(TypedDict):
+    mcpHealthy: list[str]
+    runtime: Runtime | None
+    paths: list[str]
+    excludePaths: list[str]
+
+
+class Rung(TypedDict):
+    """One entry of a route's `preferences`."""
+
+    tool: str
+    tools: list[str]  # that tool under the catalogue's name, then the others of its group
+    priority: int
+    conditions: Conditions
+    command: str | None
+    note: str
+
+
+class Match(TypedDict):
+    tools: list[str]
+    programs: list[str]
+    flags: list[str] | None
+    operands: Literal["any", "some", "none"]
+    paths: list[str]
+    hosts: list[str]
+
+
+class FrameworkException(TypedDict):
+    language: Language
+    imports: list[str]
+    commands: list[str]
+    rationale: str
+
+
+class Route(TypedDict):
+    operation: str
+    mode: Mode | None
+    match: Match | None
+    message: str
+    downloadFirst: bool
+    preferences: list[Rung]
+    frameworkExceptions: dict[str, FrameworkException]
+
+
+class ServerEntry(TypedDict):
+    aliases: list[str]
+    failures: dict[str, FailureKind]
+    hiddenFailures: list[str]
+    topics: list[str]
+    isHost: bool
+
+
+class ToolEntry(TypedDict):
+    role: Role
+    group: str
+    standard: bool
+    capabilities: list[str]
+    workarounds: dict[str, str]
+    programs: dict[str, list[str]]
+    arguments: dict[str, Template]
+    handles: dict[str, bool | list[str]]
+    exceptFiles: list[str]
+    maxBytes: int | None
+    replacedPrograms: list[str]
+    refusedPrograms: list[str]
+    specificity: int
+    cost: int | None
+    sideEffects: SideEffects
+    reversible: bool
+    clearErrors: bool
+    preconditions: list[str]
+
+
+class Safeguards(TypedDict):
+    sandbox: bool
+    guardHooks: bool
+    editHooks: bool
+    addedPrompts: bool
+    secretFiles: list[str]
+    offMachineServers: list[str]
+
+
+class Feature(TypedDict):
+    enabled: bool
+
+
+class PromptRouting(Feature):
+    trigger: Trigger
+    keywords: dict[str, str]
+
+
+class RegistryPattern(TypedDict):
+    tools: list[str]
+    error: str
+    fix: str
+
+
+class RegistrySettings(Feature):
+    patterns: dict[str, RegistryPattern]
+
+
+class Distill(Feature):
+    tools: list[str]
+
+
+class RecipeStep(TypedDict):
+    task: str | None
+    why: str
+    when: str
+    until: str
+    parallel: list[RecipeStep]
+    steps: list[RecipeStep]
+
+
+class Recipe(TypedDict):
+    intents: list[str]
+    steps: list[RecipeStep]
+
+
+class Form(TypedDict):
+    operands: list[str]
+    flags: dict[str, str | Switch]
+    fields: dict[str, str]
+    choices: dict[str, dict[str, str]]
+    implies: Switch
+    needs: list[str]
+
+
+class Repository(TypedDict):
+    host: str
+    hostVariable: str
+    repositoryVariable: str
+    defaultKey: str
+    baseKey: str
+
+
+class Carry(TypedDict):
+    listedOnly: bool
+    variables: list[str]
+    headers: list[str]
+    clients: dict[str, dict[str, str | Switch]]
+    repository: Repository | None
+
+
+class OperationEntry(TypedDict):
+    http: list[str]
+    cli: list[str]
+    exceptFlags: list[str]
+    tools: list[str]
+    forms: dict[str, Form]
+    inputs: dict[str, Template]
+    beside: dict[str, str]
+
+
+class StoredObject(TypedDict):
+    idArgument: str
+    page: str
+    wholeWith: dict[str, list[str | bool | int]]
+    leftOut: dict[str, str]
+
+
+class SystemSigns(TypedDict):
+    """What shows that a call reaches a system. Kept apart, so that only that system is unpacked."""
+
+    name: str
+    server: str
+    hosts: list[str]
+    urlSettings: list[str]
+    headers: list[str]
+    cli: str | None
+
+
+class System(SystemSigns):
+    title: str
+    triggers: list[str]
+    carry: Carry
+    operations: dict[str, OperationEntry]
+    stored: dict[str, StoredObject]
+
+
+# `with` is a keyword, so this one can't be a class.
+VerbCondition = TypedDict(
+    "VerbCondition",
+    {"with": list[str], "unless": list[str], "operand": list[str], "sql": list[str]},
+    total=False,
+)
+Effect = bool | Literal["upload", "api"] | VerbCondition
+
+
+class VerbTable(TypedDict):
+    """A cloud CLI's table, with the one that it is the `sameAs` merged in."""
+
+    commands: dict[str, Effect]
+    verbs: dict[str, Effect]
+    flags: dict[str, str]
+    prefixes: list[str]
+    lastVerb: bool
+    otherwise: Effect

@@ -1,0 +1,59 @@
+"""Where things are, for one project and one user."""
+
+from __future__ import annotations
+
+from router.base.codec import digest
+from router.base.paths import absolute, basename
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# Below the host's folder. Every hook entry of ours names it, and no other does.
+LAUNCHER = "/tool-router/env"
+
+
+class Folders:
+    """A folder that can't be known, such as the home folder without HOME, is an empty string."""
+
+    __slots__ = ("home", "host", "project", "state", "temp")
+
+    def __init__(self, project: str, host: str, environment: Callable[[str], str]) -> None:
+        self.project = project = absolute(project, "/")
+        self.host = host  # where the host keeps the user's own settings
+        self.home = home = home_folder(environment)
+        self.temp = as_folder(environment("TMPDIR")) or "/tmp"
+        states = as_folder(environment("XDG_STATE_HOME")) or (home and f"{home}/.local/state")
+        root = as_folder(environment("TOOL_ROUTER_HOME")) or (states and f"{states}/tool-router")
+        label = "".join(letter for letter in basename(project)[:32] if letter.isalnum() or letter in "-_")
+        self.state = root and f"{root}/projects/{label}-{digest(project)}"
+
+    @property
+    def temp_dirs(self) -> list[str]:
+        return [self.temp, "/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"]
+
+    @property
+    def launcher(self) -> str:
+        return self.host and self.host + LAUNCHER
+
+    @property
+    def user_config(self) -> str:
+        return self.host and f"{self.host}/tool-router/tool-router.json"
+
+    @property
+    def project_config(self) -> str:
+        return f"{self.project}/tool-router/tool-router.json"
+
+    @property
+    def local_config(self) -> str:
+        return f"{self.project}/tool-router/tool-router.local.json"
+
+
+def home_folder(environment: Callable[[str], str]) -> str:
+    """Empty when HOME is unset: the account's own home may not be the one that the user means."""
+    return environment("HOME").rstrip("/")
+
+
+def as_folder(value: str) -> str:
+    """Empty for a relative value, which would put our state in whichever folder the agent is in."""
+    return absolute(value, "/") if value.startswith("/") else ""

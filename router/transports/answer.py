@@ -1,0 +1,80 @@
+"""The boundary around the engine: whatever goes wrong, the answer lets the call through.
+
+It keeps nothing between payloads, and may be called from any thread for any project.
+"""
+
+from __future__ import annotations
+
+from router.assist import assistant
+from router.base.codec import decode
+from router.base.errors import BadPayload, Overtime
+from router.engine.handling import handle
+from router.model.request import Caller, Request
+from router.state import log
+from router.state.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.base.codec import Json
+    from router.hosts.protocol import Host
+    from router.model.folders import Folders
+    from router.model.request import Clock, Environment
+
+MAX_PAYLOAD = 32 << 20
+
+
+def answer(host: Host, hook: str, data: bytes, environment: Environment, clock: Clock) -> str:
+    """What to print for one payload."""
+    caller, store, output = Caller(), None, ""
+
+    def folders() -> Folders:
+        return host.folders(host.project(environment) or caller.cwd or "/", environment)
+
+    try:
+        payload = _parse(data)
+        if not host.is_own(payload, environment):
+            return ""
+        caller = host.caller(payload)
+        request = Request(caller, folders(), environment, clock, hook)
+        store = Store(request.folders.state, clock=clock)
+        output = host.encode(hook, handle(host.decode(hook, payload), request, host.view, store, assistant))
+    except (Exception, Overtime) as fault:
+        store = store or Store(folders().state, clock=clock)
+        store.abandon()
+        store.records.append(
+            {
+                "t": clock.now,
+                "event": "error",
+                "hook": hook,
+                "session": caller.session,
+                "reason": _describe(fault),
+            }
+        )
+    for record in store.records:
+        if record["event"] == "call":
+            record["ms"] = round(clock.elapsed() * 1000, 1)
+    log.append(store, store.records)
+    return output
+
+
+def _parse(data: bytes) -> Json:
+    if len(data) > MAX_PAYLOAD:
+        raise BadPayload(f"the payload is over {MAX_PAYLOAD >> 20} MB")
+    try:
+        payload = decode(data)
+    except ValueError:
+        raise BadPayload("the payload is not JSON, or is nested too deeply") from None
+    if not isinstance(payload, dict):
+        raise BadPayload("the payload is not a JSON object")
+    return payload
+
+
+def _describe(fault: BaseException) -> str:
+    """An exception's own text may quote the call, so only ours are logged in words."""
+    if isinstance(fault, BadPayload | Overtime):
+        return str(fault)
+    trace = fault.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}" if trace else ""
+    return f"{type(fault).__name__}{where}"

@@ -1,0 +1,41 @@
+"""A process for each event: read standard input, print the answer, and always exit 0."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from router.base import system
+from router.base.errors import Overtime
+from router.hosts import DEFAULT_HOST, load_host
+from router.model.request import Clock
+from router.transports.answer import MAX_PAYLOAD, answer
+
+_DEADLINE_SECONDS = 1.7
+_UNHURRIED_SECONDS = 4.0  # a slow machine gets the time to compile its config where no call waits
+
+
+def run(hook: str, host_name: str = DEFAULT_HOST) -> None:
+    output = ""
+    try:
+        host = load_host(host_name)
+        limit = _UNHURRIED_SECONDS if host.is_unhurried(hook) else _DEADLINE_SECONDS
+        system.call_after(limit, _give_up)  # the engine watches the deadline too, but can't stop a parse
+        # The request began with this process, whose start no clock of ours saw. Its CPU time stands in.
+        start_up = time.process_time()
+        clock = Clock(time.time(), time.monotonic, time.monotonic() - start_up, start_up + limit)
+        output = answer(host, hook, _read_input(), system.own_environment, clock)
+        system.call_after(0, _give_up)
+    finally:
+        system.exit_with(output.encode())
+
+
+def _give_up() -> None:
+    raise Overtime
+
+
+def _read_input() -> bytes:
+    data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    while len(data) > MAX_PAYLOAD and sys.stdin.buffer.read(1 << 20):
+        pass  # the host must be able to finish writing
+    return data

@@ -1,0 +1,32 @@
+"""Ask the engine in this process, with an environment and a clock of the test's choosing."""
+
+import os
+import time
+
+from router.hosts import load_host
+from router.model.request import Caller, Clock, Request
+from router.transports.answer import answer
+
+HOST = load_host()
+
+
+def environment_of(variables):
+    return lambda name: variables.get(name, "")
+
+
+def clock_at(now):
+    """With no deadline, so that a busy machine can't fail a test."""
+    return Clock(now, time.monotonic, time.monotonic())
+
+
+def respond(event, data, now, variables=os.environ):
+    return answer(HOST, event, data, environment_of(variables), clock_at(now))
+
+
+def request_for(project, variables=os.environ):
+    environment = environment_of(variables)
+    return Request(Caller(), HOST.folders(str(project), environment), environment, clock_at(time.time()))
+
+
+def host_view(home):
+    return HOST.view(request_for("/", {"HOME": home}), None)
