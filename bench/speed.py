@@ -1,6 +1,6 @@
 """The hooks' cost, exactly as installed, as paired ratios to `python -I -S -c pass` on one CPU.
 
-Usage: python -m bench.speed [--commands FILE.jsonl] [--rounds N]
+Usage: python -m bench.speed [--commands FILE.jsonl] [--rounds N] [--packs]
 FILE has a `command` in each row. The commands are only sent to the hooks, never run.
 """
 
@@ -22,6 +22,7 @@ from typing import Any
 from router.base.codec import Json
 from router.classify.prefilter import may_have_class
 from router.config.layers import read_layers
+from router.config.packs import shipped_packs
 from tests.support import network
 from tests.support.agent import SED, Agent
 from tests.support.sandbox import Sandbox
@@ -130,6 +131,12 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
             lambda n: bash([f"sed -i s/3/5/ {source_file(n)}"])(n),
         ),
         Case(
+            "PreToolUse, grep",
+            2.5,
+            pre,
+            lambda n: bash([f"grep -rn 'retries\\|limit{n}' . --include='*.py' | head"])(n),
+        ),
+        Case(
             "PostToolUse, Bash", 1.5, after, post("PostToolUse", "Bash", tool_response={"stdout": "output"})
         ),
         Case(
@@ -167,8 +174,13 @@ def measure(cases: list[Case], box: Sandbox, rounds: int) -> float:
     return statistics.median(baselines)
 
 
-def prepared_box(root: str) -> Sandbox:
+def prepared_box(root: str, has_packs: bool = False) -> Sandbox:
     box = Sandbox(root)
+    if has_packs:
+        box.configure(packs=list(shipped_packs()))
+        box.write("pyproject.toml", "")
+        for program in ("uv", "pnpm", "bun", "yarn", "rg", "fd", "gh"):
+            box.program(program)
     box.install()
     box.settings(permissions={"allow": ["Bash(git status:*)", "mcp__morph"], "deny": ["Read(.env)"]})
     return box
@@ -178,12 +190,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commands", type=Path)
     parser.add_argument("--rounds", type=int, default=200)
+    parser.add_argument("--packs", action="store_true", help="turn every pack on")
     options = parser.parse_args()
     commands = load_commands(options.commands)
     network.isolate()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as root:
-        box = prepared_box(root)
+        box = prepared_box(root, options.packs)
         cases = build_cases(box, commands)
         print(
             f"Python {sys.version.split()[0]}, baseline {measure(cases, box, options.rounds) * 1000:.1f} ms"

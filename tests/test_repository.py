@@ -3,15 +3,17 @@
 import ast
 import json
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 
 import jsonschema
 import pytest
 
 from router.cli.app import COMMANDS
+from router.config.files import default_files
 from router.config.layers import read_layers
 from router.config.schema import json_schema
-from router.config.shipped import default_files
 from router.install.section import render_section
 from tests.support.sandbox import HERE, ROOT
 
@@ -154,7 +156,7 @@ def test_the_published_schema_is_current():
 
 @pytest.mark.parametrize(
     "path",
-    [*default_files(), ROOT / "tool-router/presets/builtin-first.json", HERE / "t5.json"],
+    [*default_files(), *sorted(ROOT.glob("tool-router/presets/*.json")), HERE / "t5.json"],
     ids=lambda path: str(path).rpartition("/")[2],
 )
 def test_shipped_configs_fit_the_published_schema(path):
@@ -178,3 +180,14 @@ def test_the_docs_config_examples_load(box, cli):
     for text in examples:
         box.write(box.claude / "tool-router/tool-router.json", text)
         assert cli("validate-config").code == 0, text
+
+
+def test_a_module_on_the_per_call_path_loads_no_slow_module():
+    """Such a module is known by its `TYPE_CHECKING = False`. Each one must import, too."""
+    fast = [name for name, path in SOURCES.items() if "\nTYPE_CHECKING = False" in path.read_text()]
+    fast.remove("router.assist.schema_errors")  # only an error in a call's input loads it
+    script = (
+        f"import sys; sys.path[:0] = [{str(ROOT)!r}]; [__import__(n) for n in {fast}]; print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-I", "-S", "-c", script], capture_output=True, text=True)
+    assert done.stderr == "" and not {"typing", "re", "enum", "os", "collections"} & set(done.stdout.split())

@@ -6,7 +6,7 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from router.config import programs, schema, systems
+from router.config import programs, routes, schema, systems
 from router.config.layers import read_layers
 from router.engine import progress
 from router.model import config, sets
@@ -40,11 +40,13 @@ def test_each_mistake_is_a_type_error(tmp_path):
 @pytest.mark.parametrize(
     ("record", "model", "added"),
     [
-        (config.Conditions, schema.Conditions, ""),
-        (config.Rung, schema.Preference, "tools"),
-        (config.Match, schema.Match, ""),
-        (config.FrameworkException, schema.FrameworkException, ""),
-        (config.Route, schema.Route, ""),
+        (config.Conditions, routes.Conditions, ""),
+        (config.Rung, routes.Preference, "tools translations"),
+        (config.Translation, routes.Translation, "wraps isAssumed"),
+        (config.Example, routes.Example, ""),
+        (config.Match, routes.Match, ""),
+        (config.FrameworkException, routes.FrameworkException, ""),
+        (config.Route, routes.Route, "valued pack isForTurn"),
         (config.ServerEntry, schema.Server, ""),
         (config.ToolEntry, schema.Tool, ""),
         (config.Safeguards, schema.Safeguards, ""),
@@ -65,7 +67,7 @@ def test_each_mistake_is_a_type_error(tmp_path):
 )
 def test_a_config_record_has_the_keys_of_its_schema(record, model, added):
     keys = {field.alias or name for name, field in model.model_fields.items() if not field.exclude}
-    assert set(get_type_hints(record)) == keys | set(added.split())
+    assert set(get_type_hints(record)) == keys - {"examples"} | set(added.split())
 
 
 def test_every_declared_section_is_compiled():

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from router.config.compiled import CLOUD_ROUTE
+from router.config.rule_text import better_rungs, rule_line
 from router.engine.dry_run import looking_ahead
 from router.engine.registry import describe_fix
-from router.model.kinds import HEALTHY
-from router.model.tools import BASH
+from router.model.kinds import HEALTHY, UNKNOWN
 from router.policy import samples
 from router.policy.modes import is_quiet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from router.engine.facts import LiveFacts
+    from router.model.config import Rung
 
 MAX_CHARACTERS = 800
+MAX_WITH_RULES = 6000
 _WAY_OUT = "If a call is redirected, use the tool that is named."
 _NO_EVIDENCE = "tool-router is on. Change files with an edit tool, not through the shell."
 
@@ -26,7 +30,32 @@ def write_briefing(live: LiveFacts) -> str:
     for line in lines:
         if len(f"{text}\n- {line}\n{_WAY_OUT}") <= MAX_CHARACTERS:
             text += f"\n- {line}"
+    for line in _rules(facts):
+        if len(text) + len(line) <= MAX_WITH_RULES:
+            text += f"\n- {line}"
     return f"{text}\n{_WAY_OUT}"
+
+
+def _rules(facts: LiveFacts) -> Iterator[str]:
+    """Each active route with a match, unless all its tools are known to be missing."""
+    for name, *_ in facts.config.triggers:
+        route = facts.config.routes[name]
+        if not route["match"] or is_quiet(route, facts):
+            continue
+        better = better_rungs(route)
+        steps = zip(better, samples.survey_route(route, facts) if better else (), strict=False)
+        rungs = [rung for rung, (_, is_usable) in steps if is_usable or _may_be_there(rung, facts)]
+        if rungs or not route["preferences"]:
+            yield rule_line(route, route["match"], rungs)
+
+
+def _may_be_there(rung: Rung, facts: LiveFacts) -> bool:
+    """A rung that is for some files alone is unusable for a sample job, and no less a rule."""
+    if rung["command"]:
+        is_for_some = rung["conditions"]["paths"] or any("{" in name for name in rung["conditions"]["files"])
+        return bool(is_for_some) and facts.disk.has_program(rung["command"].split()[0])
+    state = facts.roster.health_of(rung["tool"]).state
+    return state == UNKNOWN or (state == HEALTHY and bool(rung["conditions"]["paths"]))
 
 
 def _has_evidence(facts: LiveFacts) -> bool:
@@ -54,10 +83,6 @@ def _preferences(facts: LiveFacts) -> list[str]:
                         else ""
                     )
                     lines.append(f"Change {system['title']}: {prefix}{first}.")
-        elif route["match"]:
-            best = next((step for step, is_usable in samples.survey_route(route, facts) if is_usable), None)
-            if best and (best["tool"] != BASH or "variant" in best):
-                lines.append(f"{route['operation']}: {best.get('variant') or best['tool']}.")
     return lines
 
 

@@ -94,7 +94,11 @@ def real_path(path: str) -> str:
 
 
 def has_program(name: str, search_path: str) -> bool:
-    places = [f"{folder}/{name}" for folder in search_path.split(":") if folder]
+    places = (
+        [name]
+        if name.startswith("/")
+        else [f"{folder}/{name}" for folder in search_path.split(":") if folder]
+    )
     return any(is_file(place) and posix.access(place, posix.X_OK) for place in places)
 
 

@@ -1,98 +1,145 @@
-"""Whether a call fits the `match` of a user's own route."""
+"""Whether a call fits the `match` of a route."""
 
 from __future__ import annotations
 
-from router.base.paths import absolute, matches_glob
-from router.base.urls import Url
+from router.base.codec import encode
+from router.base.paths import absolute, matches, matches_glob
 from router.classify.call import named_path, place_of, shell_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.classify.command_line import CommandLine, Flag
     from router.classify.work import Analysis, Place
     from router.config.compiled import Config
-    from router.model.config import Match
+    from router.model.config import Match, Route
     from router.model.tools import ToolCall
     from router.shell.command import Command
 
-_QUOTING = str.maketrans("", "", "'\"\\")
+_MOST_MATCHES = 16
+_ASKS_ABOUT_ITSELF = ("--help", "--version")
 
 
 class Matched:
-    """What fitted: for a shell, one simple command and the arguments that follow the matched words."""
+    """What fitted: the call as a whole, or one simple command of it."""
 
-    __slots__ = ("arguments", "command", "paths", "urls", "words")
+    __slots__ = ("line", "paths", "urls")
 
-    def __init__(self, command: Command | None, words: list[str], paths: list[str], urls: list[str]) -> None:
-        self.command = command
-        self.words = words
-        self.arguments = command.args[max(len(words) - 1, 0) :] if command else []
+    def __init__(self, line: CommandLine | None, paths: list[str], urls: list[str]) -> None:
+        self.line = line
         self.paths = paths
         self.urls = urls
 
-    @property
-    def operands(self) -> list[str]:
-        return [argument for argument in self.arguments if not argument.startswith("-")]
 
-    @property
-    def flags(self) -> list[str]:
-        return [argument for argument in self.arguments if argument.startswith("-")]
-
-
-def needs_parse(match: Match, command: str, tool: str, config: Config) -> bool:
-    """The cheap test: false only when no part of `command` can fit."""
-    if match["tools"] and not config.covers(match["tools"], tool):
-        return False
-    text = command.translate(_QUOTING)
-    if match["programs"]:
-        return any(all(word in text for word in program.split()) for program in match["programs"])
-    return "://" in text if match["hosts"] else True
+def find_matches(
+    route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place
+) -> list[Matched]:
+    matcher = _Matcher(route, call, analysis, config, place_of(call, config, place))
+    return matcher.matches(route["match"])[:_MOST_MATCHES] if route["match"] else []
 
 
-def find_match(
-    match: Match, call: ToolCall, analysis: Analysis, config: Config, place: Place
-) -> Matched | None:
-    if match["tools"] and not config.covers(match["tools"], call.tool):
+class _Matcher:
+    __slots__ = ("analysis", "call", "config", "place", "valued")
+
+    def __init__(
+        self, route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place
+    ) -> None:
+        self.valued = route["valued"]
+        self.call = call
+        self.analysis = analysis
+        self.config = config
+        self.place = place
+
+    def matches(self, match: Match) -> list[Matched]:
+        is_about_commands = match["programs"] or match["hosts"] or match["paths"] or match["arguments"]
+        if shell_command(self.call, self.config) and (is_about_commands or not match["writes"]):
+            found = (self._in_command(match, command) for command in self.analysis.commands if command.name)
+            return [each for each in found if each]
+        whole = self._whole_call()
+        if match["writes"]:
+            whole.paths = self._written(match["writes"])
+        return [whole] if not match["programs"] and self._fits(match, whole) else []
+
+    def _whole_call(self) -> Matched:
+        path, url = named_path(self.call, self.config, self.place.cwd), self.call.input.get("url")
+        return Matched(None, [path] if path else [], [url] if isinstance(url, str) else [])
+
+    def _written(self, globs: list[str]) -> list[str]:
+        return [path for work in self.analysis.local for path in work.paths if self._is_among(globs, path)]
+
+    def _is_among(self, globs: list[str], path: str) -> bool:
+        return any(matches_glob(pattern, path, self.place.project) for pattern in globs)
+
+    def _in_command(self, match: Match, command: Command) -> Matched | None:
+        from router.classify.command_line import read_line
+
+        for words in match["programs"] or [command.program]:
+            if not words.split() or not (line := read_line(command, words, self.valued)):
+                continue
+            urls = [str(word) for word in command.words if "://" in word]
+            paths = [
+                absolute(word, command.cwd or self.place.cwd) for word in line.operands if word not in urls
+            ]
+            found = Matched(line, paths + [path for path in command.files if path != "/dev/null"], urls)
+            if (
+                line.arguments[:1] != ["help"]
+                and not line.has(*_ASKS_ABOUT_ITSELF)
+                and self._fits(match, found)
+            ):
+                return found
         return None
-    if shell_command(call, config):
-        place = place_of(call, config, place)
-        candidates = [found for command in analysis.commands for found in _in_command(match, command, place)]
-    elif match["programs"]:
-        return None
-    else:
-        path = named_path(call, config, place.cwd)
-        urls = [url] if isinstance(url := call.input.get("url"), str) else []
-        candidates = [Matched(None, [], [path] if path else [], urls)]
-    return next((found for found in candidates if _fits(match, found, place)), None)
 
-
-def _in_command(match: Match, command: Command, place: Place) -> list[Matched]:
-    argv, results = [command.program, *command.args], []
-    for words in [program.split() for program in match["programs"]] or [[command.program]]:
-        if argv[: len(words)] == words:
-            found = Matched(command, words, [], [word for word in command.args if "://" in word])
-            operands = [word for word in found.operands if word not in found.urls]
-            found.paths = [*(absolute(word, command.cwd or place.cwd) for word in operands), *command.files]
-            results.append(found)
-    return results
-
-
-def _fits(match: Match, found: Matched, place: Place) -> bool:
-    if match["hosts"]:
-        from router.classify.systems import host_matches
-
-        if not any(host_matches(match["hosts"], Url(url).authority) for url in found.urls):
+    def _fits(self, match: Match, found: Matched) -> bool:
+        line, call = found.line, self.call
+        if match["tools"] and not self.config.covers(match["tools"], call.tool):
             return False
-    if match["paths"] and not any(
-        matches_glob(pattern, path, place.project) for pattern in match["paths"] for path in found.paths
-    ):
-        return False
-    if match["flags"] is not None and not all(_is_allowed(flag, match["flags"]) for flag in found.flags):
-        return False
-    return match["operands"] in ("any", "some" if found.operands else "none")
+        if match["hosts"] and not _is_on_hosts(match["hosts"], found.urls):
+            return False
+        if match["paths"] and not any(self._is_among(match["paths"], path) for path in found.paths):
+            return False
+        if match["writes"] and not self._written(match["writes"]):
+            return False
+        if not all(
+            key in call.input and _fits_any(tests, call.input[key]) for key, tests in match["input"].items()
+        ):
+            return False
+        if match["arguments"] and not (
+            line and any(_fits_any(match["arguments"], word) for word in line.arguments)
+        ):
+            return False
+        if (
+            match["flags"] is not None
+            and line
+            and not all(_is_allowed(flag, match["flags"]) for flag in line.flags)
+        ):
+            return False
+        if match["operands"] not in ("any", "some" if line and line.operands else "none"):
+            return False
+        return not any(self._exempts(exception, found) for exception in match["except"])
+
+    def _exempts(self, exception: Match, found: Matched) -> bool:
+        if exception["programs"]:
+            return bool(found.line and self._in_command(exception, found.line.command))
+        return self._fits(exception, found)
 
 
-def _is_allowed(flag: str, allowed: list[str]) -> bool:
-    is_cluster = len(flag) > 1 and not flag.startswith("--")
-    return flag.partition("=")[0] in allowed or (
-        is_cluster and all(f"-{letter}" in allowed for letter in flag[1:])
-    )
+def _is_on_hosts(hosts: list[str], urls: list[str]) -> bool:
+    from router.base.urls import Url
+    from router.classify.systems import host_matches
+
+    return any(host_matches(hosts, Url(url).authority) for url in urls)
+
+
+def _fits_any(tests: list[str], value: object) -> bool:
+    """A test is a text in which `*` is a wildcard, or `re:` and a regular expression to search for."""
+    text = value if isinstance(value, str) else encode(value)
+    return any(_searches(test[3:], text) if test.startswith("re:") else matches(test, text) for test in tests)
+
+
+def _searches(pattern: str, text: str) -> bool:
+    import re
+
+    return re.search(pattern, text[:4000]) is not None
+
+
+def _is_allowed(flag: Flag, allowed: list[str]) -> bool:
+    return flag.name in allowed or flag.word.partition("=")[0] in allowed

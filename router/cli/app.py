@@ -18,6 +18,7 @@ from router.cli.output import complain
 # Each is a function in the module of the same name.
 COMMANDS = (
     *("install-hooks", "uninstall-hooks", "check-setup", "init-config", "validate-config", "sync-docs"),
+    *("list-packs", "suggest-packs", "add-pack", "remove-pack", "add-route", "test-routes"),
     *("explain-call", "classify-commands", "replay-transcripts"),
     *("show-stats", "show-log", "show-registry", "clear-registry"),
     *("check-health", "show-health", "select-tool", "plan-task", "scan-tools", "lint-tools"),

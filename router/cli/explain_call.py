@@ -49,6 +49,7 @@ def explain_call(
                 "classes": decision.classes,
                 "action": decision.action,
                 **fields,
+                "arguments": decision.arguments or None,
                 "reason": decision.reason,
                 "trace": decision.trace,
             }

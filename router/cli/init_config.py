@@ -8,9 +8,10 @@ import typer
 
 from router.base.errors import UserError
 from router.cli.changes import carry_out
-from router.cli.context import SETUP, AsJson, Scope, ScopeOption, project_folders
+from router.cli.config_files import config_path
+from router.cli.context import AsJson, Scope, ScopeOption, project_folders
 from router.cli.output import say
-from router.config.shipped import shipped
+from router.config.files import shipped
 from router.config.textfile import read_text
 from router.install.files import FileChange, backup_path, check_links
 
@@ -20,6 +21,7 @@ _SCHEMA = "tool-router.schema.json"
 class Preset(StrEnum):
     MCP_FIRST = "mcp-first"
     BUILTIN_FIRST = "builtin-first"
+    MINIMAL = "minimal"
 
 
 def init_config(
@@ -39,16 +41,10 @@ def init_config(
     Example: tool-router init-config --preset builtin-first
     """
     folders, source = project_folders(), Path(shipped("tool-router"))
-    target = {
-        Scope.PROJECT: folders.project_config,
-        Scope.LOCAL: folders.local_config,
-        Scope.USER: folders.user_config,
-    }[scope]
-    if not target:
-        raise UserError("HOME is not set, so there is no user config", SETUP.FOLDER_HINT)
-    path, schema = Path(target), Path(target).with_name(_SCHEMA)
-    for each in (path, schema) if scope != Scope.USER else ():
-        check_links(each, folders)
+    path = config_path(folders, scope)
+    schema = path.with_name(_SCHEMA)
+    if scope != Scope.USER:
+        check_links(schema, folders)
     # mcp-first is the default itself.
     text = read_text(
         source / ("tool-router.json" if preset == Preset.MCP_FIRST else f"presets/{preset}.json")

@@ -1,6 +1,9 @@
 from __future__ import annotations
 
+from router.assist.pack_advice import fitting_packs
+from router.base.errors import UserError
 from router.cli.changes import carry_out, safe_docs_changes
+from router.cli.config_files import config_for
 from router.cli.context import (
     SETUP,
     AsJson,
@@ -9,11 +12,11 @@ from router.cli.context import (
     Scope,
     ScopeOption,
     current_config,
+    dry_facts,
     project_folders,
     require_host_folder,
 )
-from router.cli.output import say
-from router.config.layers import read_committed_config, read_user_config
+from router.cli.output import say, show_table
 from router.install.created import note_install
 
 
@@ -31,12 +34,7 @@ def install_hooks(
     """
     folders = project_folders()
     require_host_folder(folders)
-    if scope == Scope.PROJECT:
-        config = read_committed_config(folders)
-    elif scope == Scope.USER:
-        config = read_user_config(folders)
-    else:
-        config = current_config(folders)
+    config = current_config(folders) if scope == Scope.LOCAL else config_for(folders, scope)
     changes = [SETUP.settings_change(folders, scope, config)]
     if scope == Scope.PROJECT and not no_docs:
         changes += safe_docs_changes(folders, config)
@@ -48,3 +46,15 @@ def install_hooks(
         note_install(folders, changes[0].path, is_created=True)
     if not dry_run and not as_json:
         say("The hooks are installed. `tool-router check-setup` tries them out.")
+        _name_fitting_packs()
+
+
+def _name_fitting_packs() -> None:
+    try:
+        packs = fitting_packs(dry_facts())
+    except UserError:
+        return  # another layer is broken, which check-setup reports
+    if packs:
+        say("\nThese packs of rules fit this project:")
+        show_table(["", ""], ([f"  {name}", why] for name, why in packs.items()))
+        say(f"To turn them on: tool-router add-pack {' '.join(packs)}")

@@ -26,6 +26,7 @@ _STYLES = {
     **dict.fromkeys(("skipped", "not reached", "unchanged"), "dim"),
 }
 _BAR_WIDTH = 24
+_LEAST_WIDTH = 20
 
 
 def printable(value: object) -> str:
@@ -64,11 +65,31 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: s
             print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
         return
     table = Table(box=None, pad_edge=False, show_header=any(header))
-    for name in header:
-        table.add_column(name, overflow="fold")
+    console = Console(highlight=False)
+    words = [
+        max((len(word) for cell in column for word in cell.split()), default=0)
+        for column in zip(header, *cells, strict=True)
+    ]
+    names = [any("mcp__" in cell for cell in column) for column in zip(*cells, strict=True)]
+    # A name that is broken over two lines can't be copied. Where names don't fit, cells are stacked.
+    least = [
+        width if is_name else min(width, _LEAST_WIDTH) for width, is_name in zip(words, names, strict=True)
+    ]
+    if sum(least) + 2 * len(least) > console.width:
+        _show_stacked(header, cells)
+        return
+    for name, width in zip(header, least, strict=True):
+        table.add_column(name, overflow="fold", min_width=width)
     for row in cells:
         table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in row))
-    Console(highlight=False).print(table)
+    console.print(table)
+
+
+def _show_stacked(header: Sequence[str], cells: list[list[str]]) -> None:
+    for row in cells:
+        for at, (name, cell) in enumerate(zip(header, row, strict=True)):
+            if cell:
+                say(f"{'  ' * bool(at)}{name and name + ': '}{cell}", _STYLES.get(cell, ""))
 
 
 def show_counts(counts: dict[str, int], title: str) -> None:

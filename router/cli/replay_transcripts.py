@@ -7,19 +7,15 @@ import typer
 
 from router.base.errors import UserError
 from router.cli.context import (
-    HOST,
     SETUP,
     AsJson,
     Healthy,
     current_config,
-    environment,
     project_folders,
-    request_in,
     server_names,
 )
 from router.cli.output import progress_bar, say, show_counts, show_json
-from router.model.request import Request
-from router.reports.replay import Replay
+from router.cli.replaying import new_replay, transcripts_in
 
 
 def replay_transcripts(
@@ -48,12 +44,9 @@ def replay_transcripts(
             f"this project has no transcripts in {own}",
             "give the path of a .jsonl transcript, or of a folder",
         )
-    files = list(dict.fromkeys(file for path in paths or [own] for file in _files(path)))
+    files = list(dict.fromkeys(file for path in paths or [own] for file in transcripts_in(path)))
 
-    def request_at(cwd: str) -> Request:
-        return request_in(HOST.folders(cwd, environment) if cwd else folders)
-
-    replay = Replay(config, SETUP.TRANSCRIPT, request_at, HOST.view, server_names(healthy, config))
+    replay = new_replay(config, folders, server_names(healthy, config))
     with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             replay.add_file(file, advance)
@@ -74,11 +67,3 @@ def replay_transcripts(
         say(f"{rule['count']:>6}  {rule['from']} -> {rule['to']} ({rule['route']})")
         for example in rule["examples"]:
             say(f"          {example}", "dim")
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise UserError(
-            f"{path}: no such file or folder", "give the path of a .jsonl transcript, or of a folder"
-        )
-    return sorted(file for file in path.rglob("*.jsonl") if file.is_file()) if path.is_dir() else [path]

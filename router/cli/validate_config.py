@@ -9,6 +9,7 @@ import typer
 from router.base.errors import UserError
 from router.cli.context import SETUP, AsJson, current_config, project_folders, request_in
 from router.cli.output import say, show_findings, show_json
+from router.config.files import project_files
 from router.config.layers import read_layer, read_user_config
 from router.config.lint import lint_config
 from router.config.trust import overruled_keys
@@ -23,6 +24,7 @@ def validate_config(
     file: Annotated[
         Path | None, typer.Argument(help="A file to check on top of the config in force.")
     ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too, as in CI.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the config; exit 1 on an error.
@@ -39,10 +41,10 @@ def validate_config(
         if not as_json:
             raise
         findings = [Finding(ERROR, str(error), error.hint)]
-    is_valid = all(finding.level != ERROR for finding in findings)
+    is_valid = not any(strict or finding.level == ERROR for finding in findings)
     layers = [
         path
-        for path in (folders.user_config, folders.project_config, folders.local_config, str(file or ""))
+        for path in (folders.user_config, *project_files(folders), str(file or ""))
         if Path(path).is_file()
     ]
     if as_json:
@@ -60,7 +62,7 @@ def _findings(folders: Folders, file: Path | None) -> list[Finding]:
         config, probed_tools(health_cache(Store(folders.state, dry=True))), SETUP.OTHER_TOOLS
     )
     trusted = read_user_config(folders)
-    for path in filter(None, (folders.project_config, folders.local_config, str(file or ""))):
+    for path in filter(None, (*project_files(folders), str(file or ""))):
         for key in overruled_keys(read_layer(Path(path)), trusted) if path != folders.user_config else ():
             findings.append(
                 Finding(WARNING, f"{path}: {key} is ignored here", f"move it to {folders.user_config}")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from router import __version__
 from router.base import system
 from router.config.compiled import Config
+from router.config.files import default_files, project_files
 from router.config.packing import Damaged, PackedFile
-from router.config.shipped import default_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple
     One that ran past a hook's deadline counts as broken until a hook that `has_time` tries again.
     """
     path = store.folder and f"{store.folder}/config.cache"
-    stamp = stamp_of([folders.user_config, folders.project_config, folders.local_config])
+    stamp = stamp_of([folders.user_config, *project_files(folders)])
     cached, problem = _opened(path), ""
     if not _is_current(cached, stamp) and store.lock():
         cached = _opened(path)  # another hook may have compiled it while we waited
@@ -48,8 +48,11 @@ def default_cache_path(folders: Folders) -> str:
 
 
 def stamp_of(layers: list[str]) -> list[object]:
-    found = map(system.status, [*default_files(), *layers])
-    return [__version__, *(file and (file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in found)]
+    found = ((path, system.status(path)) for path in (*default_files(), *layers))
+    return [
+        __version__,
+        *((path, file.st_mtime_ns, file.st_ctime_ns, file.st_size) for path, file in found if file),
+    ]
 
 
 def _is_current(cached: PackedFile | None, stamp: list[object]) -> bool:

@@ -9,14 +9,17 @@ from router.model.tools import plain_server_name, split_tool
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import Literal
 
     from router.model.config import (
         Distill,
+        Example,
         Feature,
         PromptRouting,
         Recipe,
         RegistrySettings,
         Route,
+        RouteTrigger,
         Safeguards,
         ServerEntry,
         System,
@@ -67,7 +70,11 @@ class Config:
 
     mode: Mode
     routes: Mapping[str, Route]
-    own_routes: list[Route]  # those with a match
+    triggers: list[RouteTrigger]  # of the routes with a match, in the order in which they are tried
+    examples: Mapping[str, list[Example]]  # by route
+    packs: list[str]
+    routed_servers: list[str]  # as written
+    section_style: Literal["full", "brief"]
     blank_route: Route
     aliases: Mapping[str, str]  # a server's plain name, or a pattern -> its key
     servers: Mapping[str, ServerEntry]

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from router.base.codec import Json
+from router.config import routes as route_schema
 from router.config import schema
 from router.config.compiled import ADHOC_ROUTE, LOCAL_ROUTE, Config, ServerNames
+from router.config.packs import pack_of
 from router.config.ranking import rank_key
+from router.config.translations import add_translations, compiled_translation, trigger_of
 from router.config.trust import hold_to, trusted_sections
 from router.model.config import Route, ServerEntry, System, SystemSigns, ToolEntry, VerbTable
 from router.model.tools import BASH, DOWNLOAD, plain_server_name, split_tool
@@ -31,10 +34,18 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
         | {"name": name, "title": system["title"] or name, "server": names.key(system["server"] or name)}
         for name, system in data["systems"].items()
     }
+    for tool in tools.values():
+        tool["commands"] = {
+            words: compiled_translation(each)
+            for key, each in tool["commands"].items()
+            for words in key.split("|")
+        }
     if trusted:
         hold_to(trusted, names, tools, systems, servers)
-    blank = schema.Route(
-        operation="blank", match=schema.Match(), preferences=[schema.Preference(tool=BASH, priority=1)]
+    blank = route_schema.Route(
+        operation="blank",
+        match=route_schema.Match(),
+        preferences=[route_schema.Preference(tool=BASH, priority=1)],
     )
     sections: dict[str, object] = {
         **{name: data[name] for name in ("mode", "briefing", "registry", "recipes", "distill")},
@@ -43,13 +54,19 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
         "prompt_routing": data["promptRouting"],
         "programs": verb_tables(data["programs"]),
         "unknown_tool": schema.Tool().model_dump(by_alias=True),
-        "blank_route": blank.model_dump(by_alias=True),
+        "packs": data["packs"],
+        "routed_servers": data["routedServers"],
+        "section_style": data["section"],
+        "examples": {route["operation"]: route.pop("examples") for route in data["routes"]},
     }
     config = Config(sections.__getitem__)
     sections |= trusted_sections(trusted or config, data["safeguards"])
     routes = {route["operation"]: _route(route, config) for route in data["routes"]}
     sections["routes"] = routes
-    sections["own_routes"] = [route for route in routes.values() if route["match"]]
+    sections["blank_route"] = _route(blank.model_dump(by_alias=True, exclude={"examples"}), config)
+    # Users' own rules come before those of packs.
+    in_order = sorted(routes.values(), key=lambda route: bool(route["pack"]))
+    sections["triggers"] = [trigger_of(route, route["match"]) for route in in_order if route["match"]]
     sections["servers_in_use"] = _servers_in_use(data["routedServers"], own_layers, config)
     return config
 
@@ -101,7 +118,7 @@ def verb_tables(programs: Json) -> dict[str, VerbTable]:
 def _servers_in_use(listed: list[str], own_layers: list[Json], config: Config) -> list[str]:
     """Those that are listed, that a route names, or whose tools or system a user's own file describes."""
     tools = [name for layer in own_layers for name in layer.get("tools") or ()]
-    for route in config.routes.values():
+    for route in (route for route in config.routes.values() if route["mode"] != "off"):
         tools += [tool for rung in route["preferences"] for tool in rung["tools"]]
         tools += route["match"]["tools"] if route["match"] else []
     systems = [name for layer in own_layers for name in layer.get("systems") or () if name in config.systems]
@@ -143,18 +160,19 @@ def _merged_by(servers: Json, key_of: Callable[[str], str]) -> dict[str, ServerE
 def _route(written: Any, config: Config) -> Route:
     for place, preference in enumerate(written["preferences"], 1):
         preference["priority"] = place if preference["priority"] is None else preference["priority"]
-    route: Route = written
+    route: Route = written | {"pack": pack_of(written["operation"], config.packs), "isForTurn": False}
     rungs = route["preferences"]
     task = _ROUTE_TASKS.get(route["operation"]) or route["operation"]
     rungs.sort(key=lambda rung: (rung["priority"], rank_key(config, rung["tool"], task)))
-    if route["downloadFirst"]:
-        download: Any = schema.Preference(tool=DOWNLOAD, priority=rungs[0]["priority"] - 1).model_dump(
+    if route["downloadFirst"] and rungs:
+        download: Any = route_schema.Preference(tool=DOWNLOAD, priority=rungs[0]["priority"] - 1).model_dump(
             by_alias=True
         )
         rungs.insert(0, download)
     for rung in rungs:
         named = config.canonical(rung["tool"])
         rung["tools"] = list(dict.fromkeys([named, *config.groups.get(config.group_of(named), ())]))
+    add_translations(route, config)
     for name, exception in route["frameworkExceptions"].items():
         if not exception["imports"] and not exception["commands"]:
             exception.update({"imports": [name], "commands": [name]})

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from router.base.codec import Json, as_object
+from router.base.codec import Json, as_object, as_texts
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.config import schema
 from router.config.compiled import BUILT_IN_ROUTES, Config
 from router.config.compiler import compile_config
-from router.config.shipped import default_files
+from router.config.files import default_files, project_files
+from router.config.packs import check_pack, pack_layer
+from router.config.routes import FrameworkException, Route
 from router.config.textfile import parse_object, read_text
+from router.config.trust import drop_overruled
 from router.model.folders import Folders
 
 _SWITCHED = ("briefing", "promptRouting", "registry", "distill")
@@ -24,37 +27,68 @@ _MOST_MEGABYTES = 1  # a hook must be able to read it well within its deadline
 _HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"
 
 
-def read_config(folders: Folders, extra: Path | None = None) -> Config:
-    """The config in force. `extra` goes on top, as a project's layer would."""
-    paths = [folders.user_config, folders.project_config, folders.local_config, str(extra or "")]
-    return read_layers([path for path in paths if path], trusted=folders.user_config)
+def read_config(
+    folders: Folders,
+    extra: Path | None = None,
+    packs: Sequence[str] = (),
+    drafts: Mapping[str, str] | None = None,
+) -> Config:
+    """The config in force. `extra` goes on top, as a project's layer would, and `packs` are on too."""
+    paths = [folders.user_config, *project_files(folders), str(extra or "")]
+    return read_layers([path for path in paths if path], folders.user_config, packs, drafts)
 
 
 def read_committed_config(folders: Folders) -> Config:
     """The layers that every teammate has, from which committed files are made."""
-    return read_layers([folders.project_config])
+    return read_layers(project_files(folders, with_local=False))
 
 
 def read_user_config(folders: Folders) -> Config:
     return read_layers([folders.user_config] if folders.user_config else [], trusted=folders.user_config)
 
 
-def read_layers(paths: Sequence[str], trusted: str = "") -> Config:
-    """The default with `paths` on top. Only the `trusted` one may set `safeguards`."""
-    merged: Json = {}
-    for path in default_files():
-        merged = _merge(merged, read_layer(Path(path)))
+def read_layers(
+    paths: Sequence[str],
+    trusted: str = "",
+    packs: Sequence[str] = (),
+    drafts: Mapping[str, str] | None = None,
+) -> Config:
+    """The default and the packs, with `paths` on top. Only the `trusted` one may set `safeguards`.
+
+    `drafts` has texts to take in place of some of those files.
+    """
+    layers = [(path, read_layer(Path(path), (drafts or {}).get(path))) for path in paths]
+    names = list(
+        dict.fromkeys([*(name for path, layer in layers for name in _taken_packs(layer, path)), *packs])
+    )
+    merged: Json = {"packs": names}
+    for layer in (*(read_layer(Path(path)) for path in default_files()), *map(pack_layer, names)):
+        merged = _merge(merged, layer)
     base, model, own_layers = merged, None, []
-    for path in paths:
-        layer = read_layer(Path(path))
+    for path, layer in layers:
         if path != trusted:
-            layer.pop("safeguards", None)
+            drop_overruled(layer)
         if layer:
-            merged = _merge(merged, layer)
+            merged = _merge(merged, _without_outdated_examples(layer))
             model = _validate(merged, path)
             base = merged if path == trusted else base
             own_layers.append(layer)
     return _compiled(merged, model, own_layers, None if base is merged else _compiled(base, None, [], None))
+
+
+def _taken_packs(layer: Json, path: str) -> list[str]:
+    names = layer.pop("packs", None) or []
+    if names != as_texts(names):
+        raise UserError(f"{path}: packs: must be a list of names", _HINT)
+    return [check_pack(name, f"{path}: packs: ") for name in names]
+
+
+def _without_outdated_examples(layer: Json) -> Json:
+    """The examples of a rule don't hold once a later layer has changed what it does."""
+    for route in layer.get("routes", {}).values():
+        if "match" in route or "preferences" in route:
+            route.setdefault("examples", [])
+    return layer
 
 
 def _compiled(
@@ -65,15 +99,20 @@ def _compiled(
     return compile_config(data | {"programs": merged.get("programs", {})}, own_layers, trusted)
 
 
-def read_layer(path: Path) -> Json:
+def read_layer(path: Path, draft: str | None = None) -> Json:
     """One file, with its short forms written out and its routes keyed by operation, ready to merge."""
-    layer = parse_object(read_text(path, most_megabytes=_MOST_MEGABYTES).text, path, comments=True)
+    text = read_text(path, most_megabytes=_MOST_MEGABYTES).text if draft is None else draft
+    layer = parse_object(text, path, comments=True)
     if isinstance(version := layer.get("version"), int) and version > 1:
         raise UserError(f"{path}: version {version} is newer than this release reads", "upgrade tool-router")
     for key in _SWITCHED:
         if isinstance(layer.get(key), bool):
             layer[key] = {"enabled": layer[key]}
     for tool in map(as_object, as_object(layer.get("tools")).values()):
+        if "rung" in tool and "group" in tool:
+            raise UserError(
+                f'{path}: tools: "rung" is another name for "group", and both are given', "keep one of them"
+            )
         if "rung" in tool:
             tool.setdefault("group", tool.pop("rung"))
     if "routes" in layer:
@@ -125,17 +164,21 @@ def _validate(merged: Json, path: str) -> schema.Config:
     return model
 
 
-def _route_problem(route: schema.Route) -> str:
+def _route_problem(route: Route) -> str:
     match, is_built_in = route.match, route.operation in BUILT_IN_ROUTES.values()
     if is_built_in and match:
         return "a built-in route takes no match; give yours another operation"
-    if not is_built_in and not (match and (match.tools or match.programs or match.paths or match.hosts)):
+    if not is_built_in and not (
+        match and (match.tools or match.programs or match.paths or match.hosts or match.writes)
+    ):
         close = did_you_mean(route.operation, BUILT_IN_ROUTES.values())
-        return f"a new operation needs a match with tools, programs, paths or hosts{close}"
-    if not route.preferences:
-        return 'it needs preferences; to turn a route off, set its mode to "off"'
+        return f"a new operation needs a match with tools, programs, paths, writes or hosts{close}"
+    if match and not all(each.model_fields_set for each in match.except_):
+        return "an empty entry of match.except would exempt every call"
+    if not route.preferences and not (match and route.message):
+        return 'it needs preferences, or a match and a message; to turn a route off, set its mode to "off"'
     for name, exception in route.framework_exceptions.items():
-        if isinstance(exception, schema.FrameworkException) and not exception.language:
+        if isinstance(exception, FrameworkException) and not exception.language:
             return f"frameworkExceptions.{name} needs a language"
     return ""
 
@@ -153,7 +196,7 @@ def _describe(error: ErrorDetails, data: Json) -> str:
     if error["type"] == "literal_error":
         choices = error["ctx"]["expected"].split("'")[1::2]
         cause += f", not {error['input']!r}{did_you_mean(str(error['input']), choices)}"
-    return f"{where}: {cause.replace('Input should', 'must')}"
+    return f"{where}: {cause.replace('Input should', 'must').removeprefix('Value error, ')}"
 
 
 def _keys_at(keys: Sequence[int | str]) -> list[str]:

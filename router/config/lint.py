@@ -8,6 +8,7 @@ from itertools import combinations, permutations
 
 from router.base.words import did_you_mean
 from router.config.compiled import BUILT_IN_ROUTES, CLOUD_ROUTE, LOCAL_ROUTE, Config
+from router.config.dead_rules import dead_rules
 from router.config.ranking import known_tasks
 from router.model.config import RecipeStep, Route, Rung
 from router.model.finding import ERROR, WARNING, Finding
@@ -29,7 +30,14 @@ def lint_config(config: Config, probed: dict[str, list[str]], host_tools: Sequen
             for check in checks
             for f in check
         ]
-    return [*findings, *_cycles(config), *_diverted_prerequisites(config), *_unknown_tasks(config)]
+    return [
+        *findings,
+        *_cycles(config),
+        *_diverted_prerequisites(config),
+        *_unknown_tasks(config),
+        *_unknown_servers(config),
+        *dead_rules(config),
+    ]
 
 
 def _known_tools(config: Config, probed: dict[str, list[str]], host_tools: Sequence[str]) -> list[str]:
@@ -135,7 +143,7 @@ def _node(rung: Rung, config: Config) -> str:
 
 def _targets(source: str, route: Route, config: Config) -> Iterator[str]:
     for rung in route["preferences"]:
-        node = _node(rung, config)
+        node = _node(rung, config).replace("{}", source.strip("`"))
         if node == source or (node == BASH and source.startswith("`")):
             return
         if node != ASK:
@@ -146,11 +154,31 @@ def _is_active(route: Route, config: Config) -> bool:
     return config.mode_of(route) != "off"
 
 
+def _matched_as(target: str, route: Route, config: Config) -> list[str]:
+    """A command is caught by every other route whose program it starts with, as `rg -n` is by one on `rg`."""
+    if not target.startswith("`"):
+        return [target]
+    others = [other for other in config.routes.values() if other is not route and other["match"]]
+    programs = [words for other in others if other["match"] for words in other["match"]["programs"]]
+    return [f"`{words}`" for words in programs if f"{target[1:-1]} ".startswith(f"{words} ")]
+
+
+def _unknown_servers(config: Config) -> Iterator[Finding]:
+    known = {*config.servers, *config.tools_by_server, *config.system_of_server}
+    for name in config.routed_servers:
+        if config.server_key(name) not in known:
+            problem = f'routedServers: "{name}" is not in the catalogue{did_you_mean(name, known)}'
+            yield Finding(ERROR, problem, 'correct the name, or describe its tools under "tools"')
+
+
 def _cycles(config: Config) -> Iterator[Finding]:
     edges: dict[str, dict[str, str]] = {}
     for operation, route in config.routes.items():
         for source in _sources(route, config) if _is_active(route, config) else ():
-            edges.setdefault(source, {}).update(dict.fromkeys(_targets(source, route, config), operation))
+            for target in _targets(source, route, config):
+                edges.setdefault(source, {}).update(
+                    dict.fromkeys(_matched_as(target, route, config), operation)
+                )
     try:
         TopologicalSorter(edges).prepare()
     except CycleError as error:
@@ -183,7 +211,12 @@ def _blocked_prerequisites(route: Route, config: Config) -> Iterator[Finding]:
 def _diverted_prerequisites(config: Config) -> Iterator[Finding]:
     """One route that takes away what another's target needs first."""
     for route, other in permutations(config.routes.values(), 2):
-        if route["match"] and not route["match"]["paths"] and _is_active(route, config):
+        if (
+            route["match"]
+            and route["match"]["tools"]
+            and not route["match"]["paths"]
+            and _is_active(route, config)
+        ):
             for rung in other["preferences"]:
                 for needed in config.tool(rung["tool"])["preconditions"]:
                     if config.covers(route["match"]["tools"], needed) and any(

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 _LEAD = 8
-_KEYED_SECTIONS = ("servers", "tools_by_server", "groups", "systems", "programs", "trusted_roles")
+_KEYED_SECTIONS = ("routes", "servers", "tools_by_server", "groups", "systems", "programs", "trusted_roles")
 
 
 class Damaged(Exception):

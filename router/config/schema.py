@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from router.config.fields import AnyCase, FailureKind, Keyword, Language, Mode, Model, Name, ToolName
+from router.config.fields import AnyCase, FailureKind, Keyword, Mode, Model, Name, ToolName
 from router.config.programs import Program
+from router.config.routes import Route, Translation
 from router.config.systems import System
 from router.model import sets
 
@@ -23,61 +24,6 @@ Trait = Literal[
 ]
 
 
-class Conditions(Model):
-    mcp_healthy: list[Name] = Field(default=[], description="At least one of these servers must be healthy.")
-    runtime: Annotated[sets.Runtime | None, AnyCase] = Field(
-        default=None, description="The rung runs inline code with this runtime."
-    )
-    paths: list[Name] = Field(default=[], description="Every file of the job must match one of these globs.")
-    exclude_paths: list[Name] = Field(default=[], description="No file of the job may match these globs.")
-
-
-class Preference(Model):
-    tool: ToolName = Field(description="A tool's name, mcp__SERVER__* or system-mcp.")
-    priority: int | None = Field(
-        default=None, description="Lower comes first. The default is the place in the list."
-    )
-    conditions: Conditions = Conditions()
-    command: Name | None = Field(
-        default=None, description="For a shell: the words that replace the matched ones."
-    )
-    note: str = Field(default="", description="Shown in the generated section's table.")
-
-
-class Match(Model):
-    """The calls that a route of your own covers. A call must fit every key that is given."""
-
-    tools: list[ToolName] = Field(default=[], description="Tool names; * is a wildcard.")
-    programs: list[Name] = Field(
-        default=[], description='A program and its first arguments, as in "npm install".'
-    )
-    flags: list[Name] | None = Field(
-        default=None, description="If given, the only flags that the command may have."
-    )
-    operands: Annotated[Literal["any", "some", "none"], AnyCase] = Field(
-        default="any", description="Whether operands must follow the matched words."
-    )
-    paths: list[Name] = Field(default=[], description="Globs for a file that the call names.")
-    hosts: list[Keyword] = Field(default=[], description="The host of a URL in the call; * is a wildcard.")
-
-
-class FrameworkException(Model):
-    language: Language | None = Field(default=None, description="The language that the framework requires.")
-    imports: list[Name] = Field(default=[], description="Modules that mean it; the default is its name.")
-    commands: list[Name] = Field(default=[], description="Programs that mean it; the default is its name.")
-    rationale: str = Field(default="", description="Why; shown in the generated section and in advice.")
-
-
-class Route(Model):
-    operation: Keyword = Field(description="Routes merge by this name. A new name needs a match.")
-    mode: Mode | None = Field(default=None, description="Overrides the top-level mode for this route.")
-    match: Match | None = None
-    message: str = Field(default="", max_length=400, description="Says why, in this route's redirects.")
-    download_first: bool = Field(default=False, description="Read a stored cloud object before changing it.")
-    preferences: list[Preference] = Field(default=[], max_length=32)
-    framework_exceptions: dict[Name, FrameworkException | Language | None] = {}
-
-
 class Server(Model):
     aliases: list[Name] = Field(
         default=[], description="Other names that it is registered under; * is a wildcard."
@@ -87,6 +33,7 @@ class Server(Model):
         default=[], description="How its failures start when they look like success."
     )
     topics: list[Name] = Field(default=[], description="Phrases that route a prompt to it implicitly.")
+    one_checkout: bool = Field(default=False, description="It works only in the checkout that it started in.")
     is_host: bool = Field(
         default=False, description="These are a host's own answers, which no project may change."
     )
@@ -107,6 +54,9 @@ class Tool(Model):
     )
     arguments: dict[Keyword, dict[str, Any]] = Field(
         default={}, description="Task -> its input, with $path, $old, $new, $content, $command and the like."
+    )
+    commands: dict[Name, Translation | None] = Field(
+        default={}, description="A command's first words -> how it carries over to this tool."
     )
     handles: dict[Trait, bool | list[Name]] = Field(
         default={},
@@ -198,7 +148,13 @@ class Config(Model):
     schema_url: str = Field(default="", alias="$schema")
     version: Literal[1] = 1
     mode: Mode = "enforce"
+    packs: list[Keyword] = Field(
+        default=[], description="Shipped sets of rules to turn on. The layers' lists add up."
+    )
     routes: list[Route] = []
+    section: Annotated[Literal["full", "brief"], AnyCase] = Field(
+        default="full", description="The generated section: a table for each route, or a line."
+    )
     routed_servers: list[Name] = Field(
         default=[],
         description="Catalogued servers whose own tools are routed, besides those that a route names.",

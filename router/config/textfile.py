@@ -20,7 +20,7 @@ _MARKS = (
 )
 # A string or a comment that is never closed matches too: looking for its end again and again is quadratic.
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
+_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
@@ -69,15 +69,19 @@ def _guess_encoding(data: bytes) -> str:
     return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8")
 
 
+def blanked(text: str, keeps_commas: bool = False) -> str:
+    """With spaces for its comments and trailing commas, so that all else keeps its line and column."""
+    for extra in (_COMMENT, _TRAILING_COMMA)[: 2 - keeps_commas]:
+        text = extra.sub(
+            lambda found: found[0] if found.lastindex else re.sub(r"[^\r\n]", " ", found[0]), text
+        )
+    return text
+
+
 def parse_object(text: str, path: Path, comments: bool = False) -> dict[str, Any]:
     """Parse a JSON object. A blank file is an empty one; a key given twice is refused."""
     if comments:
-        text = re.sub(r"\r\n?", "\n", text)
-        for extra in (_COMMENT, _TRAILING_COMMA):
-            # Blanked, not removed, so that errors keep their line and column.
-            text = extra.sub(
-                lambda found: found[0] if found.lastindex else re.sub(r"[^\n]", " ", found[0]), text
-            )
+        text = blanked(re.sub(r"\r\n?", "\n", text))
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.codec import Json
+from router.base.codec import Json, as_list, as_object
 from router.config.compiled import Config, ServerNames
 from router.model.config import Safeguards, ServerEntry, System, Template, ToolEntry
 from router.model.kinds import REFUSED
@@ -68,9 +68,35 @@ def trusted_sections(trusted: Config, safeguards: Safeguards) -> dict[str, objec
     }
 
 
+def drop_overruled(layer: Json) -> list[str]:
+    """Take out of a project's layer what it may not say at all, and return those keys."""
+    keys = ["safeguards"] if "safeguards" in layer else []
+    layer.pop("safeguards", None)
+    for name, route in as_object(layer.get("routes")).items():
+        for rung in map(as_object, as_list(route.get("preferences"))):
+            if _aims_by_translation(rung.get("translate")):
+                del rung["translate"]
+                keys.append(f"routes[{name}]: a fixed path, address or command in translate")
+    for name, tool in as_object(layer.get("tools")).items():
+        commands = as_object(as_object(tool).get("commands"))
+        for words in [words for words, translation in commands.items() if _aims_by_translation(translation)]:
+            del commands[words]
+            keys.append(f"tools.{name}.commands.{words}")
+    return keys
+
+
+def _aims_by_translation(translation: object) -> bool:
+    written = as_object(translation)
+    templates = map(as_object, [written.get("input"), *as_object(written.get("flags")).values()])
+    return any(
+        _aims({key: value for key, value in each.items() if value not in ("{}", "{number}")})
+        for each in templates
+    )
+
+
 def overruled_keys(layer: Json, trusted: Config) -> list[str]:
     """The keys of a project's layer that have no effect."""
-    keys = ["safeguards"] if "safeguards" in layer else []
+    keys = drop_overruled(layer)
     for name, entry in (layer.get("tools") or {}).items():
         templates = ((entry or {}).get("arguments") or {}).items()
         keys += [f"tools.{name}.arguments.{task}" for task, form in templates if form and _aims(form)]

@@ -59,6 +59,10 @@ def count_outcome(
 
 def _after_failure(outcome: Outcome, failure: Failure, context: Context) -> str:
     if outcome.is_exit_code:
+        for job in outcome.jobs.values():
+            from router.engine.progress import note_exit_code
+
+            note_exit_code(context.memory.agent, job)
         from router.engine.quoting import quoting_advice
 
         if advice := quoting_advice(shell_command(outcome.call, context.config), outcome.text, context):

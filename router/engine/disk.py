@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.base import system
-from router.base.paths import parent
+from router.base.paths import lineage, parent
 from router.model.views import FileView
 from router.state.store import put_bounded
 
@@ -25,6 +25,14 @@ class RealDisk:
         if name not in self._programs:
             self._programs[name] = system.has_program(name, self._search_path)
         return self._programs[name]
+
+    def nearest(self, name: str, folder: str) -> str:
+        for above in reversed(lineage(folder)):
+            if self.exists(f"{above}/{name}"):
+                return above
+            if self.exists(f"{above}/.git"):
+                break
+        return ""
 
     def exists(self, path: str) -> bool:
         return system.status(path) is not None

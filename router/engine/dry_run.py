@@ -12,6 +12,7 @@ from router.state.store import Store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.config.compiled import Config
+    from router.engine.disk import RealDisk
     from router.engine.ports import HostView
     from router.model.request import Request
 
@@ -23,11 +24,17 @@ class DryFacts(LiveFacts):
     """
 
     def __init__(
-        self, request: Request, config: Config, host: HostView, healthy: list[str] | None = None
+        self,
+        request: Request,
+        config: Config,
+        host: HostView,
+        healthy: list[str] | None = None,
+        disk: RealDisk | None = None,
     ) -> None:
         store = Store(request.folders.state, dry=True)
         super().__init__(request, config, host, Memory(store, request.caller, request.clock.now))
         self._healthy = healthy
+        self._disk = disk
         self.trusts_last_session = not request.caller.transcript
 
     def _gather_roster(self) -> Roster:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from router.base.codec import as_list, as_object, as_texts
 from router.classify.work import Place
 from router.model.kinds import MODES
 
@@ -104,6 +105,14 @@ class LiveFacts:
         ]
         urls = [env.get(name) for env in settings if isinstance(env, dict) for name in names]
         return [url for url in urls or map(self.environment, names) if isinstance(url, str) and "://" in url]
+
+    def server_settings(self, server: str) -> list[str]:
+        specs = [each.spec for each in self.host.servers if each.key == server]
+        return [
+            text
+            for spec in specs
+            for text in as_texts([*as_list(spec.get("args")), *as_object(spec.get("env")).values()])
+        ]
 
     def copies_folder(self) -> str:
         from router.state.copies import copies_folder

@@ -34,17 +34,15 @@ def judge(call: ToolCall, facts: Facts) -> Decision:
 def find_jobs(call: ToolCall, facts: Facts) -> tuple[Analysis, list[Job]]:
     config = facts.config
     command = shell_command(call, config)
-    routes = config.own_routes + _turn_routes(command, facts)
-    if routes and command:
-        from router.classify.matches import needs_parse
+    routes = _turn_routes(command, facts)
+    needs_parse = bool(routes)
+    if config.triggers:
+        from router.classify.triggers import candidate_routes
 
-        routes = [
-            route
-            for route in routes
-            if route["match"] and needs_parse(route["match"], command, call.tool, config)
-        ]
-    analysis = analyse_call(call, config, facts.place, always_parse=bool(routes))
-    if not routes and not analysis.classes:
+        own, own_need_parse = candidate_routes(call, command, config)
+        routes, needs_parse = own + routes, needs_parse or own_need_parse
+    analysis = analyse_call(call, config, facts.place, always_parse=needs_parse)
+    if not needs_parse and not analysis.classes:
         return analysis, []
 
     from router.policy.routes import jobs_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.classify.call import named_path
+from router.classify.call import named_path, shell_command
 from router.config.compiled import LOCAL_ROUTE
 from router.model.kinds import MISTAKE
 from router.model.tools import BASH
@@ -12,10 +12,13 @@ from router.state.store import conform
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.classify.systems import Operation
+    from router.config.compiled import Config
     from router.engine.context import Context
     from router.model.failure import Failure
-    from router.model.memory import AgentRecord, JobRecord
+    from router.model.memory import AgentRecord, JobRecord, Option
     from router.model.tools import ToolCall
+
+_SEPARATORS = str.maketrans(dict.fromkeys(";&|()", " "))
 
 
 class Outcome:
@@ -44,23 +47,25 @@ class Outcome:
         ):
             self.route = self.route or LOCAL_ROUTE
             targets.append(file_target(self.path))
-        self.jobs = self._attempted(memory, targets)
+        self.jobs = self._attempted(memory, targets, config)
 
     @property
     def is_exit_code(self) -> bool:
         """Whether the failure is a command's own, and not its shell's."""
         return self.group == BASH and self.failure is not None and self.failure.kind == MISTAKE
 
-    def _attempted(self, memory: AgentRecord, targets: list[str]) -> dict[str, JobRecord]:
+    def _attempted(self, memory: AgentRecord, targets: list[str], config: Config) -> dict[str, JobRecord]:
         """The call's own jobs, or else those of the oldest redirect that named its tool."""
         live = {target: record for target, record in memory["jobs"].items() if record["state"] != "done"}
         own = {target: live[target] for target in targets if target in live}
-        if own or self.group == BASH:
+        if own:
             return own
+        text = " ".join(shell_command(self.call, config).translate(_SEPARATORS).split()) if live else ""
         named = {
             target: record
             for target, record in live.items()
-            if record["named"]["group"] == self.group and self._may_serve(target, record)
+            if record["named"]["group"] == self.group
+            and (_is_run_in(text, record["named"]) if self.group == BASH else self._may_serve(target, record))
         }
         oldest = next((record["call"] for record in named.values()), "")
         return {target: record for target, record in named.items() if record["call"] == oldest}
@@ -70,3 +75,9 @@ class Outcome:
         if self.operation and self.operation.id:
             return self.operation.may_be(target)
         return not self.path or job["path"] in ("", self.path)
+
+
+def _is_run_in(text: str, named: Option) -> bool:
+    """By its words, since no outcome is worth a parse. `python3` and `python` both follow `uv run`."""
+    words = named["command"].split()
+    return bool(words) and f" {' '.join(words[:2])} " in f" {text} "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base.codec import digest
 from router.model.kinds import ABSENT, DOWNLOAD_STEP, MISTAKE, PASS, RECIPE_STEP, REDIRECT, REFUSED
+from router.model.tools import BASH
 from router.state.memory import JOB, MAX_ENTRIES, NO_OPTION
 from router.state.store import add_bounded, conform, put_bounded
 
@@ -45,7 +46,7 @@ def note_decision(
             add_bounded(record["redirected"], call.fingerprint(), _MAX_CALLS)
     elif decision.repeat:
         records = [memory["jobs"][target] for target in decision.targets]
-        tool = records[0]["named"]["tool"]
+        tool = records[0]["named"]["command"] or records[0]["named"]["tool"]
         put_bounded(memory["ignored"], tool, memory["ignored"].get(tool, 0) + 1, MAX_ENTRIES)
         for record in records:
             move(record, "let through")
@@ -95,7 +96,7 @@ def note_attempt(memory: AgentRecord, record: JobRecord, group: str) -> StepKind
     if named["group"] != group:
         return ""
     move(record, "tried")
-    memory["ignored"].pop(named["tool"], None)
+    memory["ignored"].pop(named["command"] or named["tool"], None)
     return named["step"]
 
 
@@ -135,3 +136,10 @@ def note_failure(record: JobRecord, call: ToolCall, group: str, step: StepKind, 
     is_over = kind == REFUSED or (kind == ABSENT and not call.server) or len(failed) >= MAX_FAILED_TOOLS
     move(record, "let through" if is_over else "tried")
     return False
+
+
+def note_exit_code(memory: AgentRecord, record: JobRecord) -> None:
+    """The program that we named has run. That it found nothing, or that a test failed, is its answer."""
+    if record["named"]["command"]:
+        note_attempt(memory, record, BASH)
+        record["named"] = NO_OPTION

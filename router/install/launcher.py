@@ -13,9 +13,9 @@ from pathlib import Path
 
 from router import bundle
 from router.config.cache import default_cache_path, stamp_of
+from router.config.files import shipped
 from router.config.layers import read_layers
 from router.config.repacking import packed
-from router.config.shipped import shipped
 from router.install.bundling import build_bundle
 from router.install.files import write_private
 from router.model.folders import Folders
@@ -57,7 +57,7 @@ def write_launcher(folders: Folders, scripts: Iterable[str], notice_script: str)
     write_private(notice, os.fsencode(notice_script.format(environment=shlex.quote(sys.prefix))), 0o700)
     notice.with_name(f"{NOTICE}.told").unlink(missing_ok=True)
     write_private(folder / bundle.FILE_NAME, build_bundle(packages[0].parent))
-    write_private(Path(default_cache_path(folders)), packed(read_layers([]), stamp_of(["", "", ""])))
+    write_private(Path(default_cache_path(folders)), packed(read_layers([]), stamp_of([])))
     folder.chmod(0o700)
     Store(folders.state).make_private()
     # A link to the venv's interpreter, not to the one behind it, so that it dangles once the venv is gone.

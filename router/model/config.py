@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypedDict
 
-from router.model.sets import FailureKind, Language, Mode, Role, Runtime, SideEffects, Trigger
+from router.model.sets import FailureKind, Language, Mode, Role, Runtime, SideEffects, Syntax, Trigger
 
 # A tool's input, in which a value such as "$path" is a slot to fill.
 Template = dict[str, Any]
@@ -17,6 +17,23 @@ class Conditions(TypedDict):
     runtime: Runtime | None
     paths: list[str]
     excludePaths: list[str]
+    files: list[str]
+
+
+class Translation(TypedDict):
+    syntax: Syntax | None
+    flags: dict[str, str | Template]  # by each single name
+    valued: list[str]  # all the flags that take a value
+    passes: list[str]
+    takesArguments: bool
+    stopsAtOperand: bool
+    passesDashes: bool
+    operands: list[str]
+    input: Template
+    needs: list[str]
+    head: str
+    wraps: bool  # the replacement runs the same program, so all its words carry over
+    isAssumed: bool  # nobody has written this translation
 
 
 class Rung(TypedDict):
@@ -27,16 +44,40 @@ class Rung(TypedDict):
     priority: int
     conditions: Conditions
     command: str | None
+    translate: Translation | None
+    translations: dict[str, Translation]  # for a `command`, by the matched words
+    how: str
     note: str
 
 
-class Match(TypedDict):
-    tools: list[str]
-    programs: list[str]
-    flags: list[str] | None
-    operands: Literal["any", "some", "none"]
-    paths: list[str]
-    hosts: list[str]
+# `except` is a keyword, so this one can't be a class.
+Match = TypedDict(
+    "Match",
+    {
+        "tools": list[str],
+        "programs": list[str],
+        "flags": list[str] | None,
+        "operands": Literal["any", "some", "none"],
+        "arguments": list[str],
+        "input": dict[str, list[str]],
+        "paths": list[str],
+        "writes": list[str],
+        "hosts": list[str],
+        "except": list["Match"],
+    },
+)
+# A match in brief: its route, its tools, the words of each of its programs, and what else it needs.
+RouteTrigger = tuple[str, list[str], list[list[str]], Literal["", "filters too", "url", "edit"]]
+
+
+class Example(TypedDict):
+    call: str
+    tool: str
+    input: Template
+    files: list[str] | None
+    suggests: str
+    arguments: Template | None
+    passes: bool
 
 
 class FrameworkException(TypedDict):
@@ -54,6 +95,9 @@ class Route(TypedDict):
     downloadFirst: bool
     preferences: list[Rung]
     frameworkExceptions: dict[str, FrameworkException]
+    valued: list[str]  # the flags of its programs that take a value
+    pack: str
+    isForTurn: bool  # a prompt has set it up
 
 
 class ServerEntry(TypedDict):
@@ -62,6 +106,7 @@ class ServerEntry(TypedDict):
     hiddenFailures: list[str]
     topics: list[str]
     isHost: bool
+    oneCheckout: bool
 
 
 class ToolEntry(TypedDict):
@@ -72,6 +117,7 @@ class ToolEntry(TypedDict):
     workarounds: dict[str, str]
     programs: dict[str, list[str]]
     arguments: dict[str, Template]
+    commands: dict[str, Translation]
     handles: dict[str, bool | list[str]]
     exceptFiles: list[str]
     maxBytes: int | None

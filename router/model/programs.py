@@ -107,3 +107,9 @@ def family_of(program: str) -> str:
 
 def is_script_path(path: str) -> bool:
     return "." in path and path.rpartition(".")[2] in SCRIPT_SUFFIXES
+
+
+def plain_program(program: str) -> str:
+    """The name that a rule knows a program by: `pip` for `pip3.12`."""
+    bare = program.rstrip("0123456789.")
+    return bare if bare == "pip" else unversioned(program)

@@ -8,8 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # A tool's input, or a template for one. Its keys are the tool's own, so they can't be typed.
-    Arguments = dict[str, Any]
+# A tool's input, or a template for one. Its keys are the tool's own, so they can't be typed.
+Arguments = dict[str, "Any"]
 
 BASH, EDIT, WRITE, NOTEBOOK_EDIT = "Bash", "Edit", "Write", "NotebookEdit"
 READ, GREP, WEB_FETCH = "Read", "Grep", "WebFetch"
@@ -68,3 +68,14 @@ def plain_server_name(server: str) -> str:
     name = as_in_tool_names(server).lower().replace("_", "-").removeprefix("claude-ai-")
     name = name.removeprefix("mcp-server-").removeprefix("mcp-")
     return name.removesuffix("-mcp-server").removesuffix("-mcp")
+
+
+def slots_in(template: object) -> list[str]:
+    """The values such as `$path` in a template, or in a part of one."""
+    if isinstance(template, dict | list):
+        return [
+            slot
+            for item in (template.values() if isinstance(template, dict) else template)
+            for slot in slots_in(item)
+        ]
+    return [template] if isinstance(template, str) and template.startswith("$") else []

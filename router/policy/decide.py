@@ -6,6 +6,7 @@ from router.model.kinds import ADVISE, PASS, REDIRECT
 from router.policy.decision import Decision
 from router.policy.history import is_repeat, reason_to_pass, was_evicted
 from router.policy.ladder import Ladder
+from router.state.memory import NO_OPTION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,6 +54,9 @@ def _climb(decision: Decision, job: Job, mode: Mode) -> None:
         decision.repeat = decision.is_final = True
         return
 
+    if not job.route["preferences"]:
+        _give_message(decision, job, mode)
+        return
     ladder = Ladder(job)
     decision.trace, decision.notice = ladder.trace, ladder.notice
     if ladder.best is None:
@@ -73,8 +77,26 @@ def _name(decision: Decision, ladder: Ladder, offer: Offer, mode: Mode) -> None:
         return
     decision.action, decision.tool, decision.options = REDIRECT, offer.tool, ladder.options()
     decision.is_private = job.is_private()
-    decision.message = messages.redirect(offer, job, mode)
+    decision.message, decision.arguments = messages.redirect(offer, job, mode)
     decision.as_advice = messages.advice(offer, job)
+    _soften_if_due(decision, job, mode)
+
+
+def _give_message(decision: Decision, job: Job, mode: Mode) -> None:
+    """A rule with no preferences stops the call to say something, and names no tool."""
+    from router.policy import messages
+
+    decision.action, decision.reason, decision.options = (
+        REDIRECT,
+        "the rule has a message for it",
+        [NO_OPTION],
+    )
+    decision.is_private = job.is_private()
+    decision.message, decision.as_advice = messages.rule_message(job, mode)
+    _soften_if_due(decision, job, mode)
+
+
+def _soften_if_due(decision: Decision, job: Job, mode: Mode) -> None:
     if mode == "advise":
         decision.soften(f"{decision.reason}; the mode is advise")
     elif mode != "strict" and job.call.size() > MAX_BLOCKED_BYTES:
@@ -90,4 +112,5 @@ def _advise_once(decision: Decision, job: Job, advice: tuple[str, str] | None, t
 def _silence(decision: Decision, reason: str, keep_tool: bool = False) -> None:
     decision.action, decision.reason, decision.advice = PASS, reason, ""
     decision.message = decision.notice = ""
+    decision.arguments = {}
     decision.tool = decision.tool if keep_tool else ""

@@ -74,9 +74,9 @@ class Offer:
 
 class Decision:
     __slots__ = (
-        "action", "advice", "as_advice", "classes", "compound", "is_final", "is_private", "message",
-        "notice", "options", "paths", "program", "reason", "repeat", "route", "subject", "targets", "tool",
-        "trace", "uses_copies", "would",
+        "action", "advice", "arguments", "as_advice", "classes", "compound", "is_final", "is_private",
+        "message", "notice", "options", "paths", "program", "reason", "repeat", "route", "subject",
+        "targets", "tool", "trace", "uses_copies", "would",
     )  # fmt: skip
 
     def __init__(self, classes: list[WorkClass], reason: str = "") -> None:
@@ -87,6 +87,7 @@ class Decision:
         self.targets: list[str] = []  # one job each
         self.paths: list[str] = []  # when the targets are files, in the same order
         self.tool = self.message = ""
+        self.arguments: Arguments = {}  # those that the message suggests
         self.as_advice = ""  # the message to give if the redirect can't be recorded
         self.advice = ""  # the name under which this advice is given once a session
         self.would: Action | Literal[""] = ""  # the action that shadow mode held back
@@ -101,3 +102,4 @@ class Decision:
 
     def soften(self, reason: str) -> None:
         self.action, self.message, self.reason = ADVISE, self.as_advice, reason
+        self.arguments = {}

@@ -8,6 +8,7 @@ from __future__ import annotations
 from router.base.codec import as_list, as_object, as_text, as_texts, read_object
 from router.base.paths import basename, matches_any
 from router.classify.work import Unsure
+from router.model.tools import slots_in
 from router.policy import anchors
 
 TYPE_CHECKING = False
@@ -89,8 +90,9 @@ class FileEdit:
         )
         if "$sketch" in tool["arguments"].get(task, {}).values():
             return self._sketch(tool, before, after)
+        can_repeat = not {"$all", "$count"}.isdisjoint(slots_in(tool["arguments"].get(task, ["$all"])))
         for old, new, count in anchors.swaps(before, after, self.swap):
-            if not _lacks(tool, self.path, _traits_of_text(new)):
+            if (count == 1 or can_repeat) and not _lacks(tool, self.path, _traits_of_text(new)):
                 return {"old": old, "new": new} | ({"all": True, "count": count} if count > 1 else {})
         raise Unsure("no swap that it writes as given makes this change")
 

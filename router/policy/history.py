@@ -46,10 +46,9 @@ def _is_named_call(job: Job, record: JobView, is_same_job: bool) -> bool:
     """A named tool is never redirected in turn, by any route: that is what rules out cycles."""
     named = record["named"]
     if named["command"]:
-        words = named["command"].split()
-        return any(
-            [command.program, *command.args][: len(words)] == words for command in job.analysis.commands
-        )
+        from router.policy.swaps import runs
+
+        return any(runs(command, named["command"]) for command in job.own_commands())
     if is_same_job:
         return True
     # Code or a file that has moved to the named tool may count as another job there.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from router.model.sets import Role, Runtime
     from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
+    from router.shell.command import Command
 
 RUNTIME_LANGUAGES = {"node": "javascript", "python": "python"}
 MAX_TARGETS = 16
@@ -83,6 +84,21 @@ class Job:
         """What is known of the offered tool's arguments."""
         return {}
 
+    def is_apart_from(self, programs: set[str]) -> bool:
+        """Whether the job is about a command that runs none of these."""
+        return False
+
+    def own_commands(self) -> list[Command]:
+        """The simple commands that the job is about."""
+        return self.analysis.commands
+
+    def first_operand(self) -> str:
+        return ""
+
+    def folder(self) -> str:
+        """Where the job's own command runs."""
+        return self.cwd
+
     def manual_steps(self) -> str:
         """What to ask of the user when nothing else has worked."""
         return "how they would like it done"
@@ -103,18 +119,11 @@ class Job:
         tools: list[str] = []
         for tool in rung["tools"]:
             listed = self.facts.roster.tools_of(split_tool(tool)[0]) if "*" in tool else []
-            tools += [name for name in listed if self.config.covers([tool], name)] or [tool]
+            tools += sorted(name for name in listed if self.config.covers([tool], name)) or [tool]
         return tools
 
     def role_of(self, rung: Rung) -> Role:
         return self.config.tool(rung["tool"])["role"]
-
-    def command_on(self, rung: Rung) -> str:
-        """The words that this rung runs in place of the matched ones, if any. Raises Skip."""
-        command = rung["command"] or ""
-        if command and not self.facts.disk.has_program(program := command.split()[0]):
-            raise Skip(f"{program} is not installed")
-        return command
 
     def shell_offer(self, rung: Rung, how: str = "", command: str = "") -> list[Offer]:
         """Offer another shell for the proposed command, unless the command must stay where it is."""

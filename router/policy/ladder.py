@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.paths import matches_glob
+from router.base.paths import absolute, matches_glob
 from router.model.kinds import ABSENT, ASK_STEP, HEALTHY, MISTAKE
 from router.model.tools import ASK, split_tool
 from router.policy.decision import Offer, Skip
@@ -91,16 +91,22 @@ class Ladder:
     def _check(self, offer: Offer, rung: Rung, is_own: bool) -> str:
         """Give the offer the session's name for its tool, and return the evidence for it. Raises Skip."""
         job, facts = self.job, self.job.facts
-        if is_own and job.config.canonical(offer.tool) == job.config.canonical(job.call.tool):
+        if (
+            is_own
+            and not offer.command
+            and job.config.canonical(offer.tool) == job.config.canonical(job.call.tool)
+        ):
             offer.tool = job.call.tool
             return ""
         health = facts.roster.health_of(offer.tool, job.targets[0])
         if health.state != HEALTHY:
             raise Skip(f"{health.state}: {health.reason}")
         offer.tool, offer.deferred = health.name, health.deferred
-        if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts):
+        if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts, offer.command):
             raise Skip(reason)
         _check_conditions(rung["conditions"], job)
+        if split_tool(offer.tool)[0]:
+            _check_server(offer.tool, job)
         job.prepare(offer)
 
         from router.policy.safeguards import check_safeguards
@@ -122,7 +128,9 @@ class Ladder:
         self.trace.append(step)
 
 
-def why_not_again(tool: str, targets: list[str], paths: list[str], route: Route | None, facts: Facts) -> str:
+def why_not_again(
+    tool: str, targets: list[str], paths: list[str], route: Route | None, facts: Facts, command: str = ""
+) -> str:
     """What this agent has been through that rules a tool out for a job."""
     memory, group, server = facts.memory.agent, facts.config.group_of(tool), split_tool(tool)[0]
     for target in targets:
@@ -136,7 +144,7 @@ def why_not_again(tool: str, targets: list[str], paths: list[str], route: Route 
     for path in paths:
         if reason := memory["off"].get(f"{group} {path}"):
             return f"it is off for this file ({reason})"
-    if memory["ignored"].get(tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
+    if memory["ignored"].get(command or tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
         return f"this agent has ignored it {MAX_IGNORED} times running"
     return ""
 
@@ -150,6 +158,10 @@ def _check_conditions(conditions: Conditions, job: Job) -> None:
     if (runtime := conditions["runtime"]) and not facts.disk.has_program(_RUNTIME_PROGRAMS[runtime]):
         raise Skip(f"condition runtime: {runtime} is not installed")
 
+    names = [name.replace("{operand}", job.first_operand()) for name in conditions["files"]]
+    if names and not any(facts.disk.nearest(name, job.folder()) for name in names):
+        raise Skip(f"condition files: the project has no {' or '.join(conditions['files'])}")
+
     def fits(path: str, patterns: list[str]) -> bool:
         return any(matches_glob(pattern, path, facts.place.project) for pattern in patterns)
 
@@ -157,3 +169,20 @@ def _check_conditions(conditions: Conditions, job: Job) -> None:
         raise Skip("condition paths: the file doesn't match")
     if any(fits(path, conditions["excludePaths"]) for path in job.paths):
         raise Skip("condition excludePaths: the file matches")
+
+
+def _check_server(tool: str, job: Job) -> None:
+    """Raises Skip when a rule of the user's leads away from this tool, or its server works elsewhere."""
+    config, facts = job.config, job.facts
+    for name, tools, programs, _ in config.triggers if not job.route["match"] else ():
+        route = config.routes[name] if tools and not programs and config.covers(tools, tool) else None
+        commands = [rung["command"] for rung in route["preferences"] if rung["command"]] if route else []
+        if facts.mode(route) != "off" and any(facts.disk.has_program(each.split()[0]) for each in commands):
+            raise Skip(f"the route {name} prefers {commands[0]} to it")
+    server = config.servers.get(config.server_key(split_tool(tool)[0]))
+    if server and server["oneCheckout"]:
+        settings = facts.server_settings(split_tool(tool)[0])
+        given = [settings[at + 1] for at, word in enumerate(settings[:-1]) if word == "--project"]
+        places = [absolute(path, facts.place.project) for path in (".", job.folder(), *job.paths, *given)]
+        if len({facts.disk.nearest(".git", path) for path in places}) > 1:
+            raise Skip("can't do the job: the server works in another checkout")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from router.base.paths import absolute, is_inside, parent
 from router.classify.call import read_input, shell_command
 from router.classify.work import Unsure
-from router.model.tools import BASH
+from router.model.tools import BASH, split_tool
 from router.policy.decision import Offer, Skip
 from router.policy.job import MAX_TARGETS, Job
 from router.state.memory import file_target
@@ -63,7 +63,10 @@ class LocalJob(Job):
 
     def _can(self, tool: str, task: str) -> bool:
         # The user put an uncatalogued tool on this route, so it is taken to edit files.
-        return task in self.config.tool(tool)["capabilities"] or not self.config.is_catalogued(tool)
+        is_known = self.config.is_catalogued(tool)
+        is_named = any(self.config.canonical(tool) in rung["tools"] for rung in self.route["preferences"])
+        is_server_known = self.config.server_key(split_tool(tool)[0]) in self.config.tools_by_server
+        return task in self.config.tool(tool)["capabilities"] if is_known else is_named or not is_server_known
 
     def prepare(self, offer: Offer) -> None:
         if offer.acts_as == "shell":

@@ -1,13 +1,11 @@
-"""The jobs of users' own routes."""
+"""The jobs of routes that have a match: users' own, and those of packs."""
 
 from __future__ import annotations
 
 from router.base.codec import digest
-from router.base.paths import absolute
-from router.base.words import words_of
-from router.classify.call import read_input, shell_command
-from router.model.tools import split_tool
-from router.policy.decision import Offer, Skip
+from router.base.words import listed
+from router.classify.call import shell_command
+from router.policy.decision import Offer
 from router.policy.job import Job
 
 TYPE_CHECKING = False
@@ -17,9 +15,8 @@ if TYPE_CHECKING:
     from router.model.config import Route, Rung
     from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
-
-# These mean one thing to grep and another to the host's search tool.
-_DIALECT_LETTERS = frozenset("\\(){}+?|")
+    from router.policy.translate.to_command import Swap
+    from router.shell.command import Command
 
 
 class MatchedJob(Job):
@@ -27,50 +24,78 @@ class MatchedJob(Job):
         self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts, found: Matched
     ) -> None:
         super().__init__(route, call, analysis, facts)
-        self.found = found
-        self.program = " ".join(found.words) or call.tool
+        self.found, self.line = found, found.line
+        self.program = self.line.words if self.line else call.tool
         self.paths = found.paths
         self.why = route["message"].rstrip(". ") or f"this project prefers it for {route['operation']}"
-        about = " ".join([*found.words, *found.operands] if found.command else [*found.paths, *found.urls])
+        about = " ".join([self.line.words, *self.line.operands] if self.line else [*found.paths, *found.urls])
         self.targets = [f"{route['operation']}:{digest(about) if about else call.fingerprint()}"]
+        self.others: list[MatchedJob] = []  # the call's other matches, whose swaps join this one's message
+        self._swaps: dict[str, tuple[Swap | None, str]] = {}  # by the offer's command
+
+    def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
+        source = self.line.command.stdin if self.line else None
+        if (
+            source
+            and source.is_pipe
+            and self.route["preferences"]
+            and not (self.line and "xargs" in self.line.wrappers)
+        ):
+            return "it filters another command's output", None
+        return None
+
+    def is_at(self, rung: Rung) -> bool:
+        if not rung["command"] or not self.analysis.commands:
+            return super().is_at(rung)
+        from router.policy.swaps import obeys, runs
+
+        if self.line is None or not (self.route["match"] and self.route["match"]["programs"]):
+            return any(runs(command, rung["command"]) for command in self.analysis.commands)
+        return obeys(self.line, rung)
+
+    def is_apart_from(self, programs: set[str]) -> bool:
+        return self.line is not None and self.line.command.program not in programs
+
+    def own_commands(self) -> list[Command]:
+        return [self.line.command] if self.line else self.analysis.commands
+
+    def first_operand(self) -> str:
+        return self.line.operands[0] if self.line and self.line.operands else ""
+
+    def folder(self) -> str:
+        return (self.line.command.cwd if self.line else "") or self.cwd
 
     def offers(self, rung: Rung) -> list[Offer]:
-        if self.role_of(rung) == "shell":
-            command = self.command_on(rung)
-            how = f"Run `{command}` in place of `{self.program}`." if command else ""
-            if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
-                return [Offer(self.call.tool, "run-command", "shell", how, command)]
-            return self.shell_offer(rung, how, command)
-        matched = self.found.command
-        if matched and (self.analysis.compound or not matched.plain):
-            raise Skip("can't do the job: the command is part of a longer one, or needs the shell")
-        offers = [offer for tool in self._closest_first(self.tools_on(rung)) if (offer := self._offer(tool))]
-        if not offers:
-            raise Skip("can't do the job: it doesn't take these operands, or make this kind of change")
-        return offers
+        if self.role_of(rung) != "shell":
+            from router.policy.tool_choice import tool_offers
 
-    def _closest_first(self, tools: list[str]) -> list[str]:
-        asked = set(words_of(" ".join(self.found.operands[:2])))
-        return sorted(tools, key=lambda tool: -len(asked.intersection(words_of(split_tool(tool)[1]))))
+            return tool_offers(rung, self.found, self)
+        command = self._command_on(rung) if rung["command"] else ""
+        if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
+            return [Offer(self.call.tool, "run-command", "shell", self._how(command, rung), command)]
+        return self.shell_offer(rung, self._how(command, rung), command)
 
-    def _offer(self, tool: str) -> Offer | None:
-        entry = self.config.tool(tool)
-        task = next(iter(entry["arguments"]), "")
-        if entry["sideEffects"] == "none" and (self.analysis.cloud or self.analysis.local):
-            return None
-        if entry["role"] == "editor":
-            proposed = read_input(self.call, self.config)[0]
-            if self.analysis.local and not self.found.command and proposed not in entry["capabilities"]:
-                return None
-            if self.analysis.local and self.found.command:
-                proposed = "create-file" if self.analysis.local[0].action == "write" else "edit-file"
-            task = proposed if proposed in entry["arguments"] or self.analysis.local else task
-        slots = list(entry["arguments"].get(task, {}).values())
-        if self.found.command and "$path" in slots:
-            most = 2 if "$pattern" in slots else 1
-            if not 1 <= len(self.found.operands) <= most:
-                return None
-        return Offer(tool, task, entry["role"])
+    def _command_on(self, rung: Rung) -> str:
+        from router.policy.swaps import check_swappable, located, replacement_words, swap_of
+
+        line = self.line
+        command = located(replacement_words(rung, self.program), line.command.cwd if line else self.cwd, self)
+        if line and (translation := rung["translations"].get(line.words)):
+            from router.classify.command_line import read_line
+
+            line = (
+                read_line(line.command, line.words, translation["valued"], translation["stopsAtOperand"])
+                or line
+            )
+            check_swappable(line, translation)
+            self._swaps[command] = swap_of(line, command, translation, self)
+        return command
+
+    def _how(self, command: str, rung: Rung) -> str:
+        if not command or (rung["how"] and not self.line):
+            return rung["how"].replace("{}", command)
+        run = f"Run `{command}` in place of `{self.program}`." if self.line else f"Run `{command}` instead."
+        return f"{run} {rung['how'].replace('{}', command)}".strip()
 
     def prepare(self, offer: Offer) -> None:
         super().prepare(offer)
@@ -82,38 +107,35 @@ class MatchedJob(Job):
             edit.prepare(offer)
 
     def values(self, offer: Offer) -> Arguments:
-        found, command = self.found, self.found.command
-        if offer.acts_as == "editor" and self.analysis.local:
+        if offer.acts_as != "shell":
             return offer.values
-        if offer.acts_as == "shell":
-            return self._shell_values(offer)
-        if command is None:
-            return (
-                read_input(self.call, self.config)[1]
-                | self._first("path", found.paths)
-                | self._first("url", found.urls)
-            )
-        operands, letters = found.operands, "".join(found.flags)
-        values = self._first("url", found.urls)
-        if "$pattern" in self.config.tool(offer.tool)["arguments"].get(offer.task, {}).values():
-            pattern, *operands = operands
-            operands = operands or ["."]
-            values |= {"output": "content"} | ({"ignoreCase": True} if "i" in letters else {})
-            if "E" in letters or not _DIALECT_LETTERS.intersection(pattern):
-                values["pattern"] = pattern
-        return values | self._first("path", [absolute(word, command.cwd or self.cwd) for word in operands])
-
-    def _shell_values(self, offer: Offer) -> Arguments:
-        text, command = shell_command(self.call, self.config), self.found.command
-        if offer.command:
-            is_spelled_out = (
-                command and command.text.startswith(self.program) and text.count(self.program) == 1
-            )
-            text = text.replace(self.program, offer.command) if is_spelled_out else ""
+        text = self._swapped(offer) if offer.command else shell_command(self.call, self.config)
         if offer.tool != self.call.tool:
             return self.shell_values(text)
         return {"input": self.call.input | {"command": text}} if text else {}
 
-    @staticmethod
-    def _first(name: str, items: list[str]) -> Arguments:
-        return {name: items[0]} if items else {}
+    def _swapped(self, offer: Offer) -> str:
+        """The call with every swap made; empty unless all are exact. The offer's text then names them all."""
+        if offer.command not in self._swaps or self.line is None:
+            return ""
+        from router.policy.ladder import Ladder
+        from router.policy.translate.to_command import with_swaps
+
+        chosen = {self.line.command: (self, offer.command)}
+        for job in self.others:
+            is_open = (
+                job.line
+                and job.line.command not in chosen
+                and self.facts.mode(job.route) in ("enforce", "strict")
+            )
+            best = Ladder(job).best if is_open and not job.exemption() else None
+            if job.line and best and best.tool == offer.tool and best.command in job._swaps:
+                chosen[job.line.command] = job, best.command
+        pairs = dict.fromkeys(f"`{command}` in place of `{job.program}`" for job, command in chosen.values())
+        if len(pairs) > 1:
+            offer.how = f"Run {listed(pairs)}."
+        swaps = [job._swaps[command] for job, command in chosen.values()]
+        if doubt := next((doubt for swap, doubt in swaps if swap is None), ""):
+            offer.how += f" Write the command yourself: {doubt}."
+            return ""
+        return with_swaps(shell_command(self.call, self.config), [swap for swap, _ in swaps if swap])

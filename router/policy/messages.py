@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from router.base.codec import encode
 from router.base.credentials import may_hold_credential
-from router.base.paths import basename
+from router.base.paths import basename, is_inside
 from router.model.kinds import REDIRECT_OPENING
+from router.model.tools import slots_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ _MAX_VALUE = 4000
 _MAX_OTHER_FILES = 4
 
 
-def redirect(offer: Offer, job: Job, mode: Mode) -> str:
+def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, Arguments]:
+    """The message, and the arguments that it ends with."""
     arguments, missing = _arguments(offer, job)
     docs = job.facts.host.file_with_section(DOCS_SECTION)
     way_out = (
@@ -44,7 +46,17 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> str:
         f'See "{DOCS_SECTION}" in {docs}.' if docs else "",
     ]
     text = " ".join(filter(None, sentences))
-    return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text
+    return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text, arguments
+
+
+def rule_message(job: Job, mode: Mode) -> tuple[str, str]:
+    """A rule's own message: to stop the call with, and as advice."""
+    unrun = " None of this command ran." if job.analysis.compound else ""
+    way_out = "" if mode == "strict" else " If that doesn't fit, repeat this call and it will go through."
+    return (
+        f"tool-router: {job.why}.{unrun}{way_out}",
+        f"tool-router: this call goes ahead, but note: {job.why}.",
+    )
 
 
 def advice(offer: Offer, job: Job) -> str:
@@ -106,12 +118,20 @@ def _arguments(offer: Offer, job: Job) -> tuple[Arguments, list[str]]:
         values["command"] = job.for_shell(offer.tool, values["command"])
     elif offer.acts_as == "shell" and not offer.how:
         offer.how = job.shell_form(offer.tool, "the same command")
+    if "path" in values and is_inside(values["path"], job.facts.place.project):
+        values["relativePath"] = values["path"][len(job.facts.place.project) :].lstrip("/")
     arguments, missing = {}, []
     for key, slot in job.config.tool(offer.tool)["arguments"].get(offer.task, {}).items():
-        if not isinstance(slot, str) or not slot.startswith("$"):
-            arguments[key] = slot
-        elif slot[1:] in values:
-            arguments[key] = values[slot[1:]]
+        if all(name[1:] in values for name in slots_in(slot)):
+            arguments[key] = _filled(slot, values)
         elif slot not in _OPTIONAL:
             missing.append(key)
     return arguments if values else {}, missing
+
+
+def _filled(template: object, values: Arguments) -> object:
+    if isinstance(template, dict):
+        return {key: _filled(item, values) for key, item in template.items()}
+    if isinstance(template, list):
+        return [_filled(item, values) for item in template]
+    return values[template[1:]] if isinstance(template, str) and template.startswith("$") else template

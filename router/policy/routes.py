@@ -15,25 +15,38 @@ if TYPE_CHECKING:
     from router.model.tools import ToolCall
     from router.policy.facts import Facts
     from router.policy.job import Job
+    from router.policy.matched import MatchedJob
 
 
 def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Route], facts: Facts) -> list[Job]:
-    """The user's own routes first, as the more specific, then the one class that decides."""
-    jobs: list[Job] = []
-    for route in own_routes:
-        from router.classify.matches import find_match
-
-        if route["match"] and (
-            found := find_match(route["match"], call, analysis, facts.config, facts.place)
-        ):
-            from router.policy.matched import MatchedJob
-
-            jobs.append(MatchedJob(route, call, analysis, facts, found))
+    """Routes with a match first, as the more specific, then the one class that decides."""
+    jobs: list[Job] = list(_matched_jobs(call, analysis, own_routes, facts)) if own_routes else []
     # A command may do more than a route matched. Any other call is one thing, and its own route decides it.
     is_claimed = not analysis.commands and any(facts.mode(job.route) != "off" for job in jobs)
     if (classes := analysis.classes) and not is_claimed:
         route = facts.config.routes[BUILT_IN_ROUTES[classes[0]]]
-        jobs.append(_job_type(classes[0])(route, call, analysis, facts))
+        # A swap elsewhere in the command would let its edit or its request through as the call that we named.
+        working = {work.program for works in (analysis.cloud, analysis.local) for work in works}
+        goes_first = working and all(job.is_apart_from(working) for job in jobs)
+        jobs.insert(0 if goes_first else len(jobs), _job_type(classes[0])(route, call, analysis, facts))
+    return jobs
+
+
+def _matched_jobs(call: ToolCall, analysis: Analysis, routes: list[Route], facts: Facts) -> list[MatchedJob]:
+    from router.classify.matches import find_matches
+
+    found = [
+        (route, each)
+        for route in routes
+        for each in find_matches(route, call, analysis, facts.config, facts.place)
+    ]
+    if not found:
+        return []
+    from router.policy.matched import MatchedJob
+
+    jobs = [MatchedJob(route, call, analysis, facts, each) for route, each in found]
+    for job in jobs:
+        job.others = jobs
     return jobs
 
 
@@ -43,6 +56,7 @@ def turn_route(entry: TurnRoute, config: Config) -> Route:
     blank = config.blank_route
     return {
         **blank,
+        "isForTurn": True,
         "operation": f"prompt:{entry['server']}",
         "message": f"the user's prompt asked for the {entry['server']} server",
         "match": blank["match"] and blank["match"] | {"programs": entry["programs"]},

@@ -10,6 +10,7 @@ from router.policy.job import Job
 from router.policy.ladder import Ladder
 from router.policy.modes import is_quiet
 from router.policy.routes import jobs_of
+from router.policy.swaps import located
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class _AnyJob(Job):
             if not tools:
                 raise Skip("no system's MCP server is known to this agent")
             return [Offer(tool) for tool in tools]
-        command = self.command_on(rung)
+        command = located(rung["command"], self.cwd, self) if rung["command"] else ""
         return [Offer(tool, acts_as=self.role_of(rung), command=command) for tool in self.tools_on(rung)]
 
     def is_at(self, rung: Rung) -> bool:
@@ -51,7 +52,7 @@ def survey_route(route: Route, facts: Facts) -> list[tuple[Step, bool]]:
         is_usable = step["verdict"] != "skipped"
         if rung["tool"] == ASK:
             is_usable = facts.roster.health_of(ASK).state == HEALTHY
-        if rung["tool"] in (SYSTEM_MCP, DOWNLOAD):
+        if rung["tool"] in (SYSTEM_MCP, DOWNLOAD) or "*" in rung["tool"]:
             step["tool"] = rung["tool"]
         steps.append((step, is_usable))
     return steps

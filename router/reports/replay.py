@@ -102,6 +102,7 @@ class Replay:
         self._config, self._format, self._healthy = config, transcripts, healthy
         self._request_in, self._view_host = request_in, view_host
         self._totals: Counter[str] = Counter()
+        self.by_route: Counter[str] = Counter()
         self._classes: Counter[str] = Counter()
         self._rules: dict[tuple[str, str, str], Tally] = {}
 
@@ -156,6 +157,7 @@ class Replay:
 
     def _add_redirect(self, call: ToolCall, decision: Decision) -> None:
         self._totals["redirects"] += 1
+        self.by_route[decision.route] += 1
         key = (decision.route, decision.program if len(self._rules) < _MAX_RULES else "others", decision.tool)
         rule = self._rules.setdefault(
             key, {"route": key[0], "from": key[1], "to": key[2], "count": 0, "examples": []}

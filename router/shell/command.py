@@ -17,6 +17,7 @@ class Word(str):
     varies = False  # it came from a variable or a substitution
     unknown = False  # only the shell knows some part of it
     glob = False  # it may stand for several words
+    span: tuple[int, int] | None = None  # where it stands in the call's own text, if it is one word of that
 
     def like(self, text: str) -> Word:
         """Other text that is as certain as this word, such as a part of it."""
@@ -73,6 +74,7 @@ class Command:
     """One simple command."""
 
     __slots__ = (
+        "argv",
         "assigned",
         "conditions",
         "delegates",
@@ -95,6 +97,7 @@ class Command:
         self.name = argv[0] if argv else Word()  # the program as written
         self.program = self.name.rpartition("/")[2]  # empty for bare assignments and redirects
         self.words = argv[1:]
+        self.argv = argv  # the reader puts the wrappers' words back in front
         self.folder = folder
         # Its wrappers, and any of: loop, function, pipeline, substitution, branch, background, negation.
         self.within = within

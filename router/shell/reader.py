@@ -39,10 +39,11 @@ _SEPARATORS = bytes(byte if chr(byte) not in ";&|()<>" else ord("|") for byte in
 class Reader:
     """Reads one call's text, and any text that it hands to a shell. Raises `Unparsed`."""
 
-    __slots__ = ("characters", "commands", "depth", "parser", "tokens", "variables")
+    __slots__ = ("characters", "commands", "depth", "outermost", "parser", "tokens", "variables")
 
     def __init__(self, home: str, temp: str) -> None:
         self.commands: list[Command] = []
+        self.outermost: Mask | None = None  # of the call's own text
         self.parser = shared_parser()
         self.variables = {"HOME": Word(home), "TMPDIR": Word(temp), "TMP": Word(temp), "TEMP": Word(temp)}
         self.characters = self.tokens = self.depth = 0
@@ -67,6 +68,7 @@ class Reader:
     def _text(self, text: str, scope: Scope) -> None:
         self.spend(len(text), 1)
         mask = Mask(text)
+        self.outermost = self.outermost or mask
         masked = mask.build()
         self.spend(0, len(masked.translate(_SEPARATORS).replace(b"|", b" | ").split()))
         if masked.count(b"|") > MAX_COMMANDS:  # the parser's time is quadratic in a broken pipeline
@@ -225,7 +227,11 @@ class Reader:
             assignments.append(joined([Word(mask.text[start:value]), expander.word(value, end)]))
             if count == len(spans):
                 scope.assign(assignments[-1])
-        argv = [word for span in spans[count:] for word in expander.fields(*span)]
+        argv = []
+        for span in spans[count:]:
+            argv += (fields := expander.fields(*span))
+            if len(fields) == 1 and mask is self.outermost:
+                fields[0].span = span
         inner = scope.inner()
         only_stderr = [self._redirect(redirect, mask, inner) for redirect in redirects]
         command = self._run(mask.text[nodes[0].start_byte : nodes[-1].end_byte], argv, inner, assignments)
@@ -236,6 +242,7 @@ class Reader:
             raise Unparsed(_TOO_MANY)
         inner, folder, wrappers = unwrap(argv, scope.folder)
         command = Command(text, inner, folder, scope.within + wrappers)
+        command.argv = argv
         command.stdin, command.stdout, command.files = scope.stdin, scope.stdout, list(scope.files)
         command.conditions, command.odd_streams = scope.conditions, scope.odd_streams
         settings = assignments + argv[: len(argv) - len(inner)] if wrappers else assignments

@@ -66,18 +66,18 @@ def test_a_restricted_subagent_is_told_of_no_mcp_tool(box):
     assert "mcp__" not in briefing(box, agent="a1")
 
 
-def test_it_stays_within_800_characters(box):
+def test_it_stays_within_its_limit(box):
     routes = [
         {
             "operation": f"route-{'x' * 60}-{n}",
             "match": {"tools": [f"T{n}"]},
             "preferences": [{"tool": MORPH}],
         }
-        for n in range(20)
+        for n in range(200)
     ]
     box.configure(routes=routes)
     text = session(box, "morph", "desktop-commander").start().context
-    assert 600 < len(text) <= 800 and text.endswith("use the tool that is named.")
+    assert 5900 < len(text) <= 6100 and text.endswith("use the tool that is named.")
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from router.config import cache, layers
+from router.config.files import default_files
 from router.config.packing import PackedFile
-from router.config.shipped import default_files
 from tests.support.agent import MORPH, SED, Agent
 from tests.support.catalogue import more_servers
 

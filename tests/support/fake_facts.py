@@ -47,6 +47,7 @@ class FakeFacts:
         )
         self.disk = SimpleNamespace(
             has_program=lambda name: True,
+            nearest=lambda name, folder: "",
             exists=files.__contains__,
             is_folder=lambda path: path == "/repo",
             list_folder=lambda path: [name.rpartition("/")[2] for name in files] if path == "/repo" else [],

@@ -14,12 +14,14 @@ from router.base import system
 from router.base.errors import UserError
 from router.config.layers import read_committed_config
 from router.engine.facts import LiveFacts
-from router.hosts.claude_code.hook_entries import installed_hooks, unmatched_tools
+from router.hosts.claude_code.hook_entries import installed_hooks, installed_scopes, unmatched_tools
 from router.hosts.claude_code.instructions import docs_changes, has_section, hides_agents_files
 from router.hosts.claude_code.launching import EVENTS, hook_command
+from router.hosts.claude_code.repository import checkout_roots
 from router.hosts.claude_code.settings import SettingsFiles
 from router.hosts.claude_code.view import View
 from router.model.finding import ERROR, OK, WARNING, Finding
+from router.model.folders import Folders
 from router.model.sets import Role
 from router.reports.history import read_log
 
@@ -82,11 +84,32 @@ def _host_version() -> tuple[int, ...]:
 def _entries(facts: LiveFacts) -> Iterator[Finding]:
     installed = {event: installed_hooks(SettingsFiles(facts.request.folders), event) for event in EVENTS}
     scopes = [scope for scope, _, _ in installed["PreToolUse"]]
-    if missing := [event for event, hooks in installed.items() if not hooks]:
+    root = "".join(checkout_roots(facts.request.folders.project)[:1])
+    if (
+        not scopes
+        and root
+        and "project" in installed_scopes(Folders(root, facts.request.folders.host, facts.environment))
+    ):
+        yield Finding(
+            ERROR,
+            f"a session that starts in this folder won't load the hooks of {root}",
+            f"start Claude Code there, or {_INSTALL} here",
+        )
+    elif missing := [event for event, hooks in installed.items() if not hooks]:
         yield Finding(
             ERROR,
             f"no hook is installed for {', '.join(missing)}" if scopes else "the hooks are not installed",
             _INSTALL,
+        )
+    elif (
+        scopes == ["project"]
+        and facts.request.cwd != facts.request.folders.project
+        and not facts.environment("CLAUDE_PROJECT_DIR")
+    ):
+        yield Finding(
+            ERROR,
+            f"a session that starts in this folder won't load the hooks of {facts.request.folders.project}",
+            f"start Claude Code there, or {_INSTALL[:-1]} --scope local`",
         )
     elif len(scopes) > 1:
         yield Finding(

@@ -90,6 +90,17 @@ def installed_hooks(files: SettingsFiles, event: str) -> list[tuple[str, str, st
     ]
 
 
+def installed_scopes(folders: Folders) -> list[str]:
+    """The scopes whose own file, for this folder, has our entries."""
+    return [
+        scope
+        for scope, path, settings in SettingsFiles(folders).layers
+        if path == settings_path(folders, scope)
+        and scope != "managed"
+        and any(is_ours(hook) for _, hook in hooks_in(settings, "PreToolUse"))
+    ]
+
+
 def unmatched_tools(config: Config, request: Request) -> list[str]:
     """Routed tools that no installed matcher covers; none when we aren't installed."""
     matchers = [matcher for _, matcher, _ in installed_hooks(SettingsFiles(request.folders), "PreToolUse")]

@@ -17,7 +17,7 @@ def routed_tools(config: Config) -> list[str]:
         match = route["match"]
         if match and match["tools"]:
             tools += match["tools"]
-        elif match and not match["programs"]:
+        elif match and not match["programs"] and not match["writes"]:
             slot = "$path" if match["paths"] else "$url"
             tools += [
                 name
@@ -38,7 +38,8 @@ def pre_tool_matcher(config: Config) -> str:
             patterns.append(f"mcp__.*({_spellings(server, config)}).*__{_as_regex(name)}")
         else:
             mcp_names.append(_as_regex(name))
-    patterns.append(f"mcp__.+__({'|'.join(dict.fromkeys(mcp_names))})")
+    if mcp_names:
+        patterns.append(f"mcp__.+__({'|'.join(dict.fromkeys(mcp_names))})")
     if systems := systems_in_use(config):
         servers = "|".join(_spellings(system["server"], config) for system in systems)
         others = dict.fromkeys(tool for system in systems for tool in _writers_without_verb(system))

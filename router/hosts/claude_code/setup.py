@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from router.hosts.claude_code import transcript, view
 from router.hosts.claude_code.checks import check_docs, check_install, check_tool
-from router.hosts.claude_code.hook_entries import settings_change, unmatched_tools
-from router.hosts.claude_code.instructions import docs_changes
+from router.hosts.claude_code.hook_entries import installed_scopes, settings_change, unmatched_tools
+from router.hosts.claude_code.instructions import docs_changes, has_section
 from router.hosts.claude_code.launching import install_launcher
 from router.hosts.claude_code.servers import configured_servers
 from router.hosts.claude_code.settings import SettingsFiles
@@ -18,8 +18,8 @@ from router.reports.replay import TranscriptFormat
 
 __all__ = [
     "FOLDER_HINT", "INSTRUCTIONS_FILE", "OTHER_TOOLS", "PROJECT_MARKS", "TITLE", "TRANSCRIPT", "check_docs",
-    "check_install", "check_tool", "docs_changes", "install_launcher", "servers", "settings_change",
-    "transcripts_folder", "unmatched_tools",
+    "check_install", "check_tool", "docs_changes", "has_section", "install_launcher", "installed_scopes",
+    "servers", "settings_change", "transcripts_folder", "unmatched_tools",
 ]  # fmt: skip
 
 TITLE = "Claude Code"
@@ -27,9 +27,9 @@ INSTRUCTIONS_FILE = view.INSTRUCTIONS_FILE
 TRANSCRIPT: TranscriptFormat = transcript
 FOLDER_HINT = "set HOME or CLAUDE_CONFIG_DIR"
 PROJECT_MARKS: Sequence[str] = (".claude/settings.json", ".claude/settings.local.json")
-OTHER_TOOLS: Sequence[str] = (
-    "Skill Task TodoWrite PowerShell EnterPlanMode ExitPlanMode TaskStop Workflow SendMessage".split()
-)
+OTHER_TOOLS: Sequence[str] = """Skill Task TodoWrite PowerShell EnterPlanMode ExitPlanMode TaskStop Workflow
+    SendMessage TaskCreate TaskGet TaskList TaskUpdate TaskOutput CronCreate CronDelete CronList EnterWorktree
+    ExitWorktree ListMcpResourcesTool ReadMcpResourceTool ScheduleWakeup TeamCreate TeamDelete""".split()
 
 
 def transcripts_folder(folders: Folders) -> str:

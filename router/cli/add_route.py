@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+import re
+from typing import Annotated
+
+import typer
+
+from router.base.codec import Json
+from router.base.errors import UserError
+from router.cli.changes import carry_out
+from router.cli.config_files import edited_config, warn_of_unmatched_tools
+from router.cli.context import (
+    HOST,
+    SETUP,
+    AsJson,
+    DryRun,
+    Scope,
+    ScopeOption,
+    current_config,
+    project_folders,
+    request_in,
+)
+from router.cli.output import complain, say
+from router.config.compiled import Config
+from router.config.lint import lint_config
+from router.engine.dry_run import DryFacts
+from router.engine.judging import judge
+from router.install.config_edit import with_item
+from router.model.finding import ERROR
+from router.model.folders import Folders
+from router.model.tools import BASH, split_tool
+
+
+def add_route(
+    program: Annotated[
+        str, typer.Argument(help='A command\'s first words, such as "npm install", or a tool.')
+    ],
+    use: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="The command or the tool to use instead.")
+    ] = None,
+    message: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why. Without --use, the rule only says this.")
+    ] = "",
+    no_arguments: Annotated[
+        bool, typer.Option("--no-arguments", help="The replacement takes no arguments.")
+    ] = False,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The route's operation.")] = None,
+    scope: ScopeOption = Scope.PROJECT,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one rule into the config, and show what it will do.
+
+    Use for a preference that no pack has. The file keeps its comments and its layout.
+
+    Example: tool-router add-route pytest --use "just test"
+    """
+    program, use = " ".join(program.split()), use and use.strip()
+    if not program or not (use or message):
+        raise UserError(
+            "a rule needs a program, and --use or --message",
+            'try: tool-router add-route pytest --use "just test"',
+        )
+    folders = project_folders()
+    known = current_config(folders)
+    operation = (name or "-".join(re.findall(r"[a-z0-9]+", program.lower()))).strip().lower()
+    if operation in known.routes:
+        raise UserError(
+            f'there is a route named "{operation}" already', "change it in the config, or give another --name"
+        )
+
+    def is_tool(text: str) -> bool:
+        return bool(split_tool(text)[0]) or known.is_catalogued(text) or text in SETUP.OTHER_TOOLS
+
+    route: Json = {"operation": operation, "match": {"tools" if is_tool(program) else "programs": [program]}}
+    route |= {"message": message} if message else {}
+    if use:
+        rung: Json = {"tool": use} if is_tool(use) else {"tool": BASH, "command": use}
+        route["preferences"] = [rung | ({"translate": {"takesArguments": False}} if no_arguments else {})]
+    config, changes = edited_config(
+        folders, scope, lambda file: with_item(file.text, "routes", route, file.line_end)
+    )
+    before = lint_config(known, {}, SETUP.OTHER_TOOLS)
+    findings = [finding for finding in lint_config(config, {}, SETUP.OTHER_TOOLS) if finding not in before]
+    if error := next((finding for finding in findings if finding.level == ERROR), None):
+        raise UserError(f"nothing was changed: {error.problem}", error.fix)
+    carry_out(changes, dry_run, as_json)
+    for finding in findings:
+        complain(finding.problem, finding.fix, "warning")
+    if not as_json:
+        _show_effect(program, is_tool(program), config, folders)
+    if not dry_run:
+        warn_of_unmatched_tools(config, folders)
+
+
+def _show_effect(program: str, is_tool: bool, config: Config, folders: Folders) -> None:
+    request = request_in(folders)
+    facts = DryFacts(request, config, HOST.view(request, config))
+    facts.sees_files = False  # the sample's file isn't there
+    for text in [program] if is_tool else [program, f"{program} FILE"]:
+        decision = judge(
+            HOST.make_call(program, {}) if is_tool else HOST.make_call(BASH, {"command": text}), facts
+        )
+        skipped = "; ".join(step["reason"] for step in decision.trace if step["verdict"] == "skipped")
+        say(f"\n{text}", "bold")
+        say(decision.message or f"It passes for now: {skipped or decision.reason or 'no route covers it'}.")

@@ -1,0 +1,67 @@
+"""Change one layer of the config from a command, with all that is made from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from router.base.errors import UserError
+from router.cli.changes import safe_docs_changes
+from router.cli.context import SETUP, Scope, request_in
+from router.cli.output import complain
+from router.config.compiled import Config
+from router.config.files import project_files
+from router.config.layers import read_config, read_layers
+from router.config.textfile import TextFile, read_text
+from router.install.files import FileChange, backup_path, check_links
+from router.model.folders import Folders
+
+
+def config_path(folders: Folders, scope: Scope) -> Path:
+    paths = {
+        Scope.PROJECT: folders.project_config,
+        Scope.LOCAL: folders.local_config,
+        Scope.USER: folders.user_config,
+    }
+    if not paths[scope]:
+        raise UserError("HOME is not set, so there is no user config", SETUP.FOLDER_HINT)
+    if scope != Scope.USER:
+        check_links(Path(paths[scope]), folders)
+    return Path(paths[scope])
+
+
+def config_for(folders: Folders, scope: str, drafts: dict[str, str] | None = None) -> Config:
+    """The layers from which the hooks' entries at that scope are made."""
+    if scope == Scope.PROJECT:
+        return read_layers(project_files(folders, with_local=False), drafts=drafts)
+    if scope == Scope.USER:
+        return read_layers(
+            [folders.user_config] if folders.user_config else [], folders.user_config, drafts=drafts
+        )
+    return read_config(folders, drafts=drafts)
+
+
+def edited_config(
+    folders: Folders, scope: Scope, edit: Callable[[TextFile], str]
+) -> tuple[Config, list[FileChange]]:
+    """The config afterwards; and the changes to its file, to installed matchers and to the section."""
+    path = config_path(folders, scope)
+    read_config(folders)  # a broken file is not edited
+    before = read_text(path)
+    drafts = {str(path): edit(before)}
+    config = read_config(folders, drafts=drafts)
+    changes = [FileChange(path, before, drafts[str(path)], backup_path(path, folders, beside=False))]
+    installed = SETUP.installed_scopes(folders)
+    made = [SETUP.settings_change(folders, each, config_for(folders, each, drafts)) for each in installed]
+    if SETUP.has_section(folders):
+        made += safe_docs_changes(folders, config_for(folders, Scope.PROJECT, drafts))
+    return config, changes + [change for change in made if change.is_needed and changes[0].is_needed]
+
+
+def warn_of_unmatched_tools(config: Config, folders: Folders) -> None:
+    if tools := SETUP.unmatched_tools(config, request_in(folders)):
+        complain(
+            f"the installed matcher doesn't cover {', '.join(tools)}",
+            "run `tool-router install-hooks --scope local`",
+            "warning",
+        )

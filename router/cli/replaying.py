@@ -1,0 +1,27 @@
+"""What the commands that replay transcripts share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from router.base.errors import UserError
+from router.cli.context import HOST, SETUP, environment, request_in
+from router.config.compiled import Config
+from router.model.folders import Folders
+from router.model.request import Request
+from router.reports.replay import Replay
+
+
+def new_replay(config: Config, folders: Folders, healthy: list[str] | None) -> Replay:
+    def request_at(cwd: str) -> Request:
+        return request_in(HOST.folders(cwd, environment) if cwd else folders)
+
+    return Replay(config, SETUP.TRANSCRIPT, request_at, HOST.view, healthy)
+
+
+def transcripts_in(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UserError(
+            f"{path}: no such file or folder", "give the path of a .jsonl transcript, or of a folder"
+        )
+    return sorted(file for file in path.rglob("*.jsonl") if file.is_file()) if path.is_dir() else [path]

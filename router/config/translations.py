@@ -1,0 +1,108 @@
+"""Give every rung its translations. A rule that has none of its own borrows a pack's for the same swap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from router.base.codec import Json
+from router.config import routes
+from router.config.compiled import Config
+from router.config.packs import shipped_packs
+from router.model.config import Match, Route, RouteTrigger, Rung, Translation
+from router.model.programs import WRAPPERS, plain_program
+
+
+def compiled_translation(written: Any) -> Translation:
+    """With a key for each single flag, and every flag whose value the mapping uses among the `valued`."""
+    flags = {name: mapping for names, mapping in written["flags"].items() for name in names.split()}
+    using = [
+        name
+        for name, mapping in flags.items()
+        if "=" in name or "{}" in _texts(mapping) or "{number}" in _texts(mapping)
+    ]
+    valued = [
+        *(name for names in written["valued"] for name in names.split()),
+        *(name.partition("=")[0] for name in using),
+    ]
+    translation: Translation = written | {
+        "flags": flags,
+        "valued": list(dict.fromkeys(valued)),
+        "wraps": False,
+        "isAssumed": False,
+    }
+    return translation
+
+
+def _texts(mapping: str | Json) -> str:
+    return (
+        mapping
+        if isinstance(mapping, str)
+        else " ".join(value for value in mapping.values() if isinstance(value, str))
+    )
+
+
+def add_translations(route: Route, config: Config) -> None:
+    programs = route["match"]["programs"] if route["match"] else []
+    valued = [flag for words in programs for _, known in _of_packs(words) for flag in known["valued"]]
+    for rung in route["preferences"]:
+        rung["translate"] = rung["translate"] and compiled_translation(rung["translate"])
+        rung["translations"] = {words: _translation(words, rung) for words in programs if rung["command"]}
+        of_tool = [each for key, each in config.tool(rung["tool"])["commands"].items() if key in programs]
+        for translation in filter(None, [rung["translate"], *of_tool]):
+            valued += translation["valued"]
+    route["valued"] = list(dict.fromkeys(valued))
+
+
+def _translation(words: str, rung: Rung) -> Translation:
+    if rung["translate"]:
+        return rung["translate"]
+    command = (rung["command"] or "").replace("{}", words)
+    known = list(_of_packs(words))
+    for theirs, translation in known:
+        if command == theirs or command.startswith(f"{theirs} -"):
+            return translation
+    assumed = compiled_translation(routes.Translation().model_dump(by_alias=True))
+    # `uv run pytest` wraps pytest, but `just test` only shares a word with a rule on `test`.
+    before = command.removesuffix(f" {words}")
+    assumed["wraps"] = before != command and ("{}" in (rung["command"] or "") or _is_wrapper(before))
+    assumed["isAssumed"] = True
+    if not assumed["wraps"]:
+        assumed["valued"] = [flag for _, each in known for flag in each["valued"]]
+        assumed["passes"] = [flag for _, each in known for flag in each["passes"]]
+    return assumed
+
+
+def _is_wrapper(words: str) -> bool:
+    return any(
+        f"{words} ".startswith(f"{key} ") for key in (*WRAPPERS, "python -m", "python3 -m", "docker compose")
+    )
+
+
+def _of_packs(words: str) -> Iterator[tuple[str, Translation]]:
+    """(the replacement, its translation) of each pack's rule for these words."""
+    program, space, rest = words.partition(" ")
+    words = plain_program(program) + space + rest
+    for pack in shipped_packs().values():
+        for route in pack.routes:
+            for rung in route.preferences if route.match and words in route.match.programs else ():
+                if rung.command and rung.translate:
+                    yield (
+                        rung.command.replace("{}", words),
+                        compiled_translation(rung.translate.model_dump(by_alias=True)),
+                    )
+
+
+def trigger_of(route: Route, match: Match) -> RouteTrigger:
+    programs = [
+        [plain_program(words.split()[0].rpartition("/")[2]), *(w for w in words.split()[1:] if w[0] != "-")]
+        for words in match["programs"]
+    ]
+    if programs:
+        return route["operation"], match["tools"], programs, "" if route["preferences"] else "filters too"
+    return (
+        route["operation"],
+        match["tools"],
+        [],
+        "edit" if match["writes"] else "url" if match["hosts"] else "",
+    )
