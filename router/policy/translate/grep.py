@@ -67,7 +67,9 @@ def _pattern(given: list[Word], parts: Parts, program: str) -> Word:
         raise Untranslatable("its pattern has several lines")
     pattern = "|".join(escaped(text) if is_fixed else converted(text, is_extended) for text in texts)
     # Where several ways match, grep prints the longest and ripgrep the first.
-    if parts.has(*_ONLY) and (not pattern or any(mark in pattern for mark in "|?*(")):
+    if parts.has(*_ONLY) and (
+        not pattern.strip("^$") or any(mark in pattern for mark in (*"|?*({", "\\b", "\\B"))
+    ):
         raise Untranslatable("ripgrep may print other parts of a line")
     return given[0] if pattern == given[0] else Word(pattern)
 

@@ -40,7 +40,11 @@ def swap_for(line: CommandLine, command: str, translation: Translation, text: st
         word.startswith("-") and word != "-" for word in parts.operands
     ):
         words.append("--")
-    return start, end, " ".join([*words, *(_source(word, text) for word in parts.operands)])
+    redirects = [word for word in words if word.startswith("<")]
+    words = [word for word in words if word not in redirects] + [
+        _source(word, text) for word in parts.operands
+    ]
+    return start, end, " ".join(words + redirects)
 
 
 def with_swaps(text: str, swaps: list[Swap]) -> str:
