@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.model.programs import WRAPPERS, plain_program
+from router.model.programs import LEADING_OPTIONS, WRAPPERS, plain_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def read_line(
     """None unless the command is one of `words`. With `stops`, flags end at the first operand."""
     program, *verbs = words.split()
     for argv, rest in _readings(command, plain_program(program)):
-        arguments = _without(verbs, rest, valued)
+        arguments = _without(verbs, rest, [*valued, *LEADING_OPTIONS.get(program, "").split()])
         if arguments is not None:
             line = CommandLine(command, words, argv, arguments)
             _split(line, valued, stops)

@@ -37,6 +37,7 @@ def lint_config(config: Config, probed: dict[str, list[str]], host_tools: Sequen
         *_unknown_tasks(config),
         *_unknown_servers(config),
         *dead_rules(config),
+        *_chains(config),
     ]
 
 
@@ -158,9 +159,20 @@ def _matched_as(target: str, route: Route, config: Config) -> list[str]:
     """A command is caught by every other route whose program it starts with, as `rg -n` is by one on `rg`."""
     if not target.startswith("`"):
         return [target]
-    others = [other for other in config.routes.values() if other is not route and other["match"]]
+    others = [other for other in config.routes.values() if other is not route and _is_active(other, config)]
     programs = [words for other in others if other["match"] for words in other["match"]["programs"]]
     return [f"`{words}`" for words in programs if f"{target[1:-1]} ".startswith(f"{words} ")]
+
+
+def _chains(config: Config) -> Iterator[Finding]:
+    """The named call always passes, so such a rule undoes the other."""
+    for name, route in config.routes.items():
+        for rung in route["preferences"] if not route["pack"] and _is_active(route, config) else ():
+            if rung["command"] and (caught := _matched_as(_node(rung, config), route, config)):
+                problem = (
+                    f"routes[{name}]: it names `{rung['command']}`, though another rule replaces {caught[0]}"
+                )
+                yield Finding(WARNING, problem, "name what that rule prefers")
 
 
 def _unknown_servers(config: Config) -> Iterator[Finding]:

@@ -57,7 +57,14 @@ def without_items(text: str, key: str, is_unwanted: Callable[[object], bool]) ->
     comma = _comma_after(bare, items[at - 1][1]) if comma is None and at else comma
     cuts = [(start, end)]
     if comma is not None:
-        cuts.append((comma, comma + 1 + (text[comma + 1] == " " and bare[comma + 2] == '"')))
+        cuts.append(
+            (
+                comma,
+                comma
+                + 1
+                + ((comma >= end and text[comma + 1] == " ") or text[comma + 1 : comma + 3] == ' "'),
+            )
+        )
     for first, last in sorted(cuts, reverse=True):
         text = text[:first] + text[last:]
     start -= cuts[-1][1] - cuts[-1][0] if cuts[-1][0] < start else 0
@@ -97,6 +104,8 @@ def _margin(text: str, at: int) -> str | None:
 def _appended(
     text: str, opener: int, last: list[Span], last_start: int, closer: int, new: str, line_end: str
 ) -> str:
+    if not last and "\n" in text[opener:closer] and (outer := _margin(text, closer)) is not None:
+        return f"{text[:closer]}{outer or '  '}{new}{line_end}{outer}{text[closer:]}"
     if not last:
         return text[: opener + 1] + new + text[opener + 1 :]
     end, margin = last[0][1], _margin(text, last_start)

@@ -93,6 +93,15 @@ WRAPPERS = {
 }
 TAKE_AN_OPERAND = ("timeout", "gtimeout", "flock")
 END_AT_DASHES = ("aws-vault", "doppler", "dotenvx", "mise", "op")
+# Flags that take a value, and may stand between a program and its verb.
+LEADING_OPTIONS = {
+    "git": "-C -c --git-dir --work-tree --namespace",
+    "docker": "-H --host -c --context --config -f --file -p --project-name",
+    "kubectl": "-n --namespace --context --cluster --kubeconfig",
+    "gh": "-R --repo",
+    "go": "-C",
+    "make": "-C --directory -f --file",
+}
 
 
 def unversioned(program: str) -> str:

@@ -159,7 +159,7 @@ def _check_conditions(conditions: Conditions, job: Job) -> None:
         raise Skip(f"condition runtime: {runtime} is not installed")
 
     names = [name.replace("{operand}", job.first_operand()) for name in conditions["files"]]
-    if names and not any(facts.disk.nearest(name, job.folder()) for name in names):
+    if names and not any(_has_file(name, job) for name in names):
         raise Skip(f"condition files: the project has no {' or '.join(conditions['files'])}")
 
     def fits(path: str, patterns: list[str]) -> bool:
@@ -169,6 +169,11 @@ def _check_conditions(conditions: Conditions, job: Job) -> None:
         raise Skip("condition paths: the file doesn't match")
     if any(fits(path, conditions["excludePaths"]) for path in job.paths):
         raise Skip("condition excludePaths: the file matches")
+
+
+def _has_file(name: str, job: Job) -> bool:
+    folder = job.facts.disk.nearest(name, job.folder())
+    return folder == job.folder() if name.startswith("./") else bool(folder)
 
 
 def _check_server(tool: str, job: Job) -> None:

@@ -87,7 +87,7 @@ class MatchedJob(Job):
                 read_line(line.command, line.words, translation["valued"], translation["stopsAtOperand"])
                 or line
             )
-            check_swappable(line, translation)
+            check_swappable(line, translation, self)
             self._swaps[command] = swap_of(line, command, translation, self)
         return command
 

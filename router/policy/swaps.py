@@ -15,6 +15,22 @@ if TYPE_CHECKING:
     from router.shell.command import Command
 
 _AS_ANOTHER_USER = ("sudo", "doas")
+_READERS = (
+    "grep",
+    "rg",
+    "cat",
+    "head",
+    "tail",
+    "wc",
+    "ls",
+    "stat",
+    "file",
+    "du",
+    "basename",
+    "dirname",
+    "echo",
+)
+_ENVIRONMENT_VARIABLES = frozenset(("PATH", "VIRTUAL_ENV", "CONDA_PREFIX"))
 
 
 def runs(command: Command, words: str) -> bool:
@@ -38,7 +54,7 @@ def replacement_words(rung: Rung, matched: str) -> str:
     return (rung["command"] or "").replace("{}", matched)
 
 
-def check_swappable(line: CommandLine, translation: Translation) -> None:
+def check_swappable(line: CommandLine, translation: Translation, job: Job) -> None:
     """Raises Skip for a command that stays as it is."""
     given = {flag.name for flag in line.flags}.union(word.partition("=")[0] for word in line.arguments)
     own = {flag.name for flag in line.flags} if translation["stopsAtOperand"] else given
@@ -46,6 +62,35 @@ def check_swappable(line: CommandLine, translation: Translation) -> None:
         raise Skip(f"the rule leaves a command with {min(exempt)} alone")
     if any(name in _AS_ANOTHER_USER for name in line.wrappers):
         raise Skip("can't do the job: the command runs as another user")
+    commands = job.analysis.commands
+    if translation["syntax"] and _feeds_a_change(line.command, commands):
+        raise Skip("can't do the job: another command acts on what it finds, ignored files included")
+    if not translation["syntax"] and any(
+        map(_picks_environment, commands[: commands.index(line.command) + 1])
+    ):
+        raise Skip("can't do the job: the command picks its own environment")
+
+
+def _feeds_a_change(command: Command, commands: list[Command]) -> bool:
+    output = command.stdout
+    for later in commands:
+        if output is not None and later.stdin is output:
+            if "loop" in later.within or ("xargs" in later.within and later.program not in _READERS):
+                return True
+            output = later.stdout
+    return False
+
+
+def _picks_environment(command: Command) -> bool:
+    """The project's own `.venv` is the one that a runner would pick too."""
+    exported = [word.partition("=")[0] for word in command.words] if command.program == "export" else []
+    if not _ENVIRONMENT_VARIABLES.isdisjoint([*command.assigned, *exported]):
+        return True
+    if command.program in ("source", "."):
+        return any(
+            "activate" in word and not word.removeprefix("./").startswith(".venv/") for word in command.words
+        )
+    return command.args[:1] == ["activate"]
 
 
 def located(words: str, folder: str, job: Job) -> str:

@@ -114,11 +114,11 @@ def test_a_subagent_is_sent_only_to_its_own_tools(box, tools, named):
     assert named_in(run.subagents["Sub job"].results[0]) == named
 
 
-def test_strict_mode_lets_sed_through_once_edit_has_refused_the_file(box):
+def test_strict_mode_lets_sed_through_once_edit_has_failed(box):
     allow(box)
     box.configure(mode="strict")
-    box.write("app.py", b"caf\xe9 = 3\n")
-    run = run_claude(box, [bash(), bash(), obey, bash()])
-    assert list(map(named_in, run.results)) == ["Edit", "Edit", None, None]
-    assert "Edit failed (File is not valid UTF-8). Correct the call, or use Bash" in run.seen
-    assert (box.project / "app.py").read_bytes() == b"caf\xe9 = 5\n"
+    read = call("Read", file_path=box.path("app.py"))
+    run = run_claude(box, [bash(), bash(), read, edit(box, old="absent"), bash()])
+    assert list(map(named_in, run.results)) == ["Edit", "Edit", None, None, None]
+    assert "Edit failed (String to replace not found). Correct the call, or use Bash" in run.seen
+    assert box.read("app.py") == "retries = 5\n"

@@ -77,6 +77,7 @@ def test_a_missed_example_fails_and_says_what_came(box, cli):
             True,
         ),
         ({"routes": [rule("a", "x", "just", examples=[{"call": "x"}])]}, '"suggests" or "passes"', True),
+        ({"packs": ["uv"], "routes": [rule("a", "make", "pytest")]}, "another rule replaces `pytest`", False),
         ({"packs": ["ripgrep"]}, 'unknown pack "ripgrep"', True),
         ({"routedServers": ["githib"]}, 'did you mean "github"', True),
         ({"tools": {"Edit": {"rung": "a", "group": "b"}}}, "both are given", True),
@@ -109,6 +110,7 @@ LAYOUTS = [
     '{\n  "packs": [\n    "fd" // files\n  ]\n}',
     '{"packs": [], "y": {"packs": 1}}',
     '{"packs": null}',
+    '{\n  "packs": [ // none yet\n  ]\n}',
 ]
 
 

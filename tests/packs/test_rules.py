@@ -320,3 +320,37 @@ def test_a_session_in_a_package_gets_the_repositorys_config_under_its_own(box, m
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", box.path("web"))
     agent = Agent(box)
     assert [told(agent.bash(each)) for each in ("grep a app.py", "make x")] == ["rg a app.py", "pnpm run x"]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("source .venv/bin/activate && pytest", "source .venv/bin/activate && uv run pytest"),
+        ("source ../other/bin/activate && pip install x", None),
+        ("conda activate lab; pytest", None),
+        ("VIRTUAL_ENV=/other pip install x", None),
+        ("export PATH=/other/bin:$PATH; python app.py", None),
+        ("python -m uv sync", None),
+        ("P=a; false && P=b+; grep $P app.py", "named"),
+        ("grep -Il a app.py", "named"),
+        ("find . -name '*.log' | xargs rm -f", None),
+        ("grep -rl a . | sort | while read f; do rm $f; done", None),
+        ("find . -name '*.py' | xargs wc -l", "fd -s -g '*.py' . | xargs wc -l"),
+        ("find . -type d -name dist", "fd -t d -I -s -g dist ."),
+        ("npm run build -- -- x", "named"),
+        ("npx hi", "yarn run hi"),
+        ("cd src && npx hi", None),
+    ],
+)
+def test_a_pack_leaves_what_the_rest_of_the_command_depends_on(box, command, expected):
+    box.configure(packs=["uv", "rg", "fd", "yarn"])
+    box.program("yarn")
+    for name in ("node_modules/.bin/hi", "src/a.py"):
+        box.write(name, "")
+    assert told(Agent(box).bash(command)) == expected
+
+
+def test_a_flags_value_before_the_verb_hides_no_command(box):
+    box.configure(routes=[{"operation": "push", "match": {"programs": ["git push"]}, "message": "Ask first"}])
+    commands = ("git -C web push", "git -c a=b push", "git -C push status")
+    assert [told(Agent(box, session=each).bash(each)) for each in commands] == ["named", "named", None]

@@ -57,3 +57,10 @@ def literal(word: Word) -> str:
     if word.unknown or word.glob:
         raise Untranslatable("only the shell knows some of its values")
     return str(word)
+
+
+def spelled_out(word: Word) -> str:
+    """For a word that is rewritten. What a variable holds may depend on which branch of the call runs."""
+    if word.varies:
+        raise Untranslatable("only the shell knows some of its values")
+    return literal(word)

@@ -2,14 +2,15 @@
 
 The operands become a glob for the name, then the folders. The flags are `-type`, `-maxdepth`, `-mindepth`,
 and `-name` or `-iname` without a value. Marks: `:skip` (a folder to leave out), `:except` (a name to leave
-out), `:hidden` (a name starts with a dot) and `:folders` (it may list folders). With `-path`, whose value
+out), `:hidden` (a name starts with a dot), `:ignored` (it asks for a folder by its very
+name, such as `dist`) and `:folders` (it may list folders). With `-path`, whose value
 becomes a regular expression, the name becomes one too, and `:whole-path` stands for `-name`.
 """
 
 from __future__ import annotations
 
 from router.base.paths import absolute, basename, matches, matches_glob, parent
-from router.policy.translate import Untranslatable, literal
+from router.policy.translate import Untranslatable, literal, spelled_out
 from router.policy.translate.find_tests import read_tests
 from router.policy.translate.patterns import escaped
 from router.shell.command import Word
@@ -27,7 +28,7 @@ _INDIFFERENT = ("head", "tail", "wc", "sort", "cat")
 def read(parts: Parts, line: CommandLine, job: Job, tool: str) -> None:
     count = next((at for at, word in enumerate(line.arguments) if word[:1] in "-(!"), len(line.arguments))
     roots = line.arguments[:count] or [Word(".")]
-    words = [literal(word) for word in line.arguments[count:]]
+    words = [spelled_out(word) for word in line.arguments[count:]]
     kinds, names, shared, name_flag, pruned, depths = read_tests(words)
     globs = [glob for mark, glob in shared if mark == "-path"]
     skipped = [name for mark, name in shared if mark == ":skip"]
@@ -55,7 +56,13 @@ def read(parts: Parts, line: CommandLine, job: Job, tool: str) -> None:
         (mark, Word(f"^{_regex(text, '.')}$" if mark == "-path" else text)) for mark, text in shared
     ]
     name_flag = ":whole-path" if globs else name_flag
-    marks = {":hidden": any(name[0] == "." for name in names), ":folders": lists_folders, name_flag: True}
+    is_one_folder = kinds == ["d"] and bool(names) and "*" not in "".join(names)
+    marks = {
+        ":hidden": any(name[0] == "." for name in names),
+        ":ignored": is_one_folder,
+        ":folders": lists_folders,
+        name_flag: True,
+    }
     parts.flags += [(name, None) for name, applies in marks.items() if applies]
     pattern = f"{{{','.join(names)}}}" if len(names) > 1 else "".join(names) or "*"
     if globs:

@@ -7,7 +7,7 @@ Marks: `:files-only` (a folder among the operands is not searched), `:in-order` 
 from __future__ import annotations
 
 from router.base.paths import basename, matches
-from router.policy.translate import Untranslatable, literal
+from router.policy.translate import Untranslatable, spelled_out
 from router.policy.translate.patterns import converted, escaped
 from router.shell.command import Word
 
@@ -38,6 +38,10 @@ def read(parts: Parts, line: CommandLine, job: Job, tool: str) -> None:
     given = parts.values(*_PATTERN) or parts.operands[:1]
     paths = parts.operands if parts.has(*_PATTERN) else parts.operands[1:]
     is_recursive = parts.has(*_RECURSIVE)
+    if parts.has("-f", "--file"):
+        raise Untranslatable("its patterns are in a file")
+    if parts.has("-I") and not all(_is_folder(path, line, job) for path in paths):
+        raise Untranslatable("ripgrep searches a binary file that it is given")
     if not given or "-" in paths or line.command.stdin or not (paths or is_recursive):
         raise Untranslatable("it searches no file")
     pattern = _pattern(given, parts, line.command.program)
@@ -58,7 +62,7 @@ def read(parts: Parts, line: CommandLine, job: Job, tool: str) -> None:
 
 
 def _pattern(given: list[Word], parts: Parts, program: str) -> Word:
-    texts = [literal(word) for word in given]
+    texts = [spelled_out(word) for word in given]
     is_fixed, is_extended = (
         parts.has(*_FIXED) or program == "fgrep",
         parts.has(*_EXTENDED) or program == "egrep",
@@ -91,7 +95,7 @@ def _check_filters(parts: Parts, paths: list[Word], line: CommandLine, job: Job)
     ]
     for name, value in filters:
         has_braces = value is not None and "{" in value and not (value.glob and "," in value)
-        if not value or value.unknown or (value.glob and value.span) or has_braces:
+        if not value or value.varies or (value.glob and value.span) or has_braces:
             raise Untranslatable("ripgrep would read a filter differently")
         if value[0] in "!#" or any(mark in value for mark in ("/", "\\", "**", "[", "?", " ")):
             raise Untranslatable("ripgrep would read a filter differently")

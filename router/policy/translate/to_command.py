@@ -36,6 +36,8 @@ def swap_for(line: CommandLine, command: str, translation: Translation, text: st
         if not isinstance(mapping, str):
             raise Untranslatable("the rule maps a flag to a tool's argument")
         words += [_filled(word, value, text) for word in mapping.split()]
+    if translation["passesDashes"] and "--" in parts.operands:
+        raise Untranslatable("the replacement may drop a `--`")
     if not translation["passesDashes"] and any(
         word.startswith("-") and word != "-" for word in parts.operands
     ):

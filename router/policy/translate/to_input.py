@@ -38,6 +38,8 @@ def input_for(line: CommandLine, translation: Translation, tool: str, head: int,
     arguments: Arguments = fixed | given
     if head and (key := translation["head"]):
         arguments[key] = min(head, int(arguments.get(key, head)))
+    if arguments.get(translation["head"]) == 0:
+        raise Untranslatable("it asks for no lines")
     is_part = translation["head"] in arguments
     return _operands(parts.operands, translation["operands"], folder, is_part, job) | arguments
 
