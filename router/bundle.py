@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FILE_NAME = "modules.bundle"
+FORMAT = 2
 HEADER_BYTES = 4  # the length of the index, which the code of each module follows
 
 
@@ -22,10 +23,10 @@ class _Importer:
     def __init__(self, path: str) -> None:
         self._file = posix.open(path, posix.O_RDONLY)
         length = int.from_bytes(posix.read(self._file, HEADER_BYTES), "little")
-        python, self._root, self._index = marshal.loads(posix.read(self._file, length))
+        python, layout, self._root, self._index = marshal.loads(posix.read(self._file, length))
         self._start = HEADER_BYTES + length
         self._spec_type: Any = type(__spec__)
-        if python != sys.version or not __file__.startswith(f"{self._root}/router/"):
+        if (python, layout) != (sys.version, FORMAT) or not __file__.startswith(f"{self._root}/router/"):
             raise ValueError("the bundle was made for another install")
 
     def find_spec(self, name: str, *_: object) -> "Any":
@@ -42,10 +43,10 @@ class _Importer:
     def _read(self, name: str) -> "tuple[str, list[str], CodeType] | None":
         """The module's path, our modules that it imports as it loads, and its code."""
         try:
-            relative, stamp, offset, length = self._index[name]
-            source = f"{self._root}/{relative}"
+            is_package, written, size, offset, length = self._index[name]
+            source = f"{self._root}/{name.replace('.', '/')}{'/__init__' * is_package}.py"
             found = posix.stat(source)
-            if (found.st_mtime_ns, found.st_size) != stamp:
+            if found.st_mtime_ns != written or found.st_size != size:
                 return None
             needs, code = marshal.loads(posix.pread(self._file, length, self._start + offset))
         except Exception:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.classify.call import named_path
 from router.model.programs import plain_program
 
 TYPE_CHECKING = False
@@ -13,18 +14,21 @@ if TYPE_CHECKING:
 _PLAIN = str.maketrans({**dict.fromkeys("'\"\\"), **dict.fromkeys(";&()`<>=", " "), "|": " | "})
 
 
-def candidate_routes(call: ToolCall, command: str, config: Config) -> tuple[list[Route], bool]:
+def candidate_routes(call: ToolCall, command: str, cwd: str, config: Config) -> tuple[list[Route], bool]:
     """The routes, and whether they need the command parsed even if it has no class."""
     routes, needs_parse, words = [], False, None
     for name, tools, programs, kind in config.triggers:
-        if tools and not config.covers(tools, call.tool):
-            continue
-        if programs:
+        if kind == "edit":
+            path = "" if command else named_path(call, config, cwd)
+            if not command and not any(part in path for parts in programs for part in parts):
+                continue
+        elif programs:
             words = words or command_words(command)
-            present = words[kind == "filters too"]
-            if not any(present.issuperset(each) for each in programs):
+            if not command or not any(map(words[kind == "filters too"].issuperset, programs)):
                 continue
         elif command and kind == "url" and "://" not in command:
+            continue
+        if tools and not config.covers(tools, call.tool):
             continue
         needs_parse = needs_parse or kind != "edit"
         routes.append(name)

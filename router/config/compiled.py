@@ -174,6 +174,11 @@ class Config:
     def covers(self, patterns: list[str], name: str) -> bool:
         """Whether a config's tool patterns cover `name`, as written or under an alias."""
         canonical = self.canonical(name)
-        return any(
-            matches(pattern, name) or matches(self.canonical(pattern), canonical) for pattern in patterns
-        )
+        for pattern in patterns:
+            # A built-in has no alias, so there is nothing to look up.
+            is_of_server = pattern.startswith("mcp__") and canonical.startswith("mcp__")
+            if matches(pattern, name) or matches(
+                self.canonical(pattern) if is_of_server else pattern, canonical
+            ):
+                return True
+        return False

@@ -100,9 +100,12 @@ def trigger_of(route: Route, match: Match) -> RouteTrigger:
     ]
     if programs:
         return route["operation"], match["tools"], programs, "" if route["preferences"] else "filters too"
-    return (
-        route["operation"],
-        match["tools"],
-        [],
-        "edit" if match["writes"] else "url" if match["hosts"] else "",
-    )
+    if match["writes"]:
+        return route["operation"], match["tools"], [list(map(_literal_part, match["writes"]))], "edit"
+    return route["operation"], match["tools"], [], "url" if match["hosts"] else ""
+
+
+def _literal_part(glob: str) -> str:
+    """Text that every path which fits the glob has in it."""
+    name = glob.rstrip("/").rpartition("/")[2]
+    return "" if "[" in name or not name.strip(".") else max(name.replace("?", "*").split("*"), key=len)

@@ -32,14 +32,15 @@ class LiveFacts:
         self.host = host
         self.memory = memory
         self.moved_cursor: Cursor | None = None  # how far `listing` has read, for the engine to keep
+        forced = request.environment("TOOL_ROUTER_MODE").strip().lower()
+        self._forced_mode = next((mode for mode in MODES if mode == forced), None)
         self._place: Place | None = None
         self._roster: Roster | None = None
         self._disk: RealDisk | None = None
         self._listing: Listing | None = None
 
     def mode(self, route: Route | None) -> Mode:
-        override = self.environment("TOOL_ROUTER_MODE").strip().lower()
-        return next((mode for mode in MODES if mode == override), None) or self.config.mode_of(route)
+        return self._forced_mode or self.config.mode_of(route)
 
     def environment(self, name: str) -> str:
         return self.request.environment(name)

@@ -39,7 +39,7 @@ def find_jobs(call: ToolCall, facts: Facts) -> tuple[Analysis, list[Job]]:
     if config.triggers:
         from router.classify.triggers import candidate_routes
 
-        own, own_need_parse = candidate_routes(call, command, config)
+        own, own_need_parse = candidate_routes(call, command, facts.place.cwd, config)
         routes, needs_parse = own + routes, needs_parse or own_need_parse
     analysis = analyse_call(call, config, facts.place, always_parse=needs_parse)
     if not needs_parse and not analysis.classes:

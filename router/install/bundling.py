@@ -22,17 +22,36 @@ def build_bundle(package: Path) -> bytes:
             name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
             found = source.stat()
             code = marshal.dumps((_needs(source, package), _compiled(source)))
-            index[name] = (str(relative), (found.st_mtime_ns, found.st_size), len(body), len(code))
+            index[name] = (source.stem == "__init__", found.st_mtime_ns, found.st_size, len(body), len(code))
             body += code
-    head = marshal.dumps((sys.version, str(package.parent), index))
+    head = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
     return len(head).to_bytes(bundle.HEADER_BYTES, "little") + head + body
+
+
+class _WithoutTypes(ast.NodeTransformer):
+    """Unmarshalling is most of a module's cost, and what only type checkers read is a good part of it."""
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        is_for_types = isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING" and not node.orelse
+        return ast.copy_location(ast.Pass(), node) if is_for_types else self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        node.annotation = None
+        return node
 
 
 def _compiled(source: Path) -> CodeType:
     """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
     text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
+    tree = ast.parse(text)
+    if "\nTYPE_CHECKING = False\n" in text:  # elsewhere, pydantic may read the annotations
+        tree = _WithoutTypes().visit(tree)
     code: CodeType = compile(
-        text, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
+        tree, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
     )
     return code
 

@@ -67,6 +67,7 @@ Match = TypedDict(
     },
 )
 # A match in brief: its route, its tools, the words of each of its programs, and what else it needs.
+# For an "edit", the words are parts of the names of the files that it is about.
 RouteTrigger = tuple[str, list[str], list[list[str]], Literal["", "filters too", "url", "edit"]]
 
 

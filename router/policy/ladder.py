@@ -180,10 +180,10 @@ def _check_server(tool: str, job: Job) -> None:
     """Raises Skip when a rule of the user's leads away from this tool, or its server works elsewhere."""
     config, facts = job.config, job.facts
     for name, tools, programs, _ in config.triggers if not job.route["match"] else ():
-        route = config.routes[name] if tools and not programs and config.covers(tools, tool) else None
-        commands = [rung["command"] for rung in route["preferences"] if rung["command"]] if route else []
-        if facts.mode(route) != "off" and any(facts.disk.has_program(each.split()[0]) for each in commands):
-            raise Skip(f"the route {name} prefers {commands[0]} to it")
+        if tools and not programs and config.covers(tools, tool) and facts.mode(config.routes[name]) != "off":
+            commands = [rung["command"] for rung in config.routes[name]["preferences"] if rung["command"]]
+            if any(facts.disk.has_program(each.split()[0]) for each in commands):
+                raise Skip(f"the route {name} prefers {commands[0]} to it")
     server = config.servers.get(config.server_key(split_tool(tool)[0]))
     if server and server["oneCheckout"]:
         settings = facts.server_settings(split_tool(tool)[0])
