@@ -79,6 +79,7 @@ class Config:
     aliases: Mapping[str, str]  # a server's plain name, or a pattern -> its key
     servers: Mapping[str, ServerEntry]
     servers_in_use: list[str]  # those that the matcher and the generated section cover
+    one_checkout_servers: list[str]
     topics: Mapping[str, list[str]]  # by server
     tools_by_server: Mapping[str, Mapping[str, ToolEntry]]  # built-ins are under ""
     groups: Mapping[str, list[str]]
@@ -89,7 +90,7 @@ class Config:
     programs: Mapping[str, VerbTable]
     safeguards: Safeguards
     # By the default and the user's own layer alone.
-    trusted_aliases: Mapping[str, str]
+    trusted_aliases: Mapping[str, str] | None  # None when a project adds none
     trusted_roles: Mapping[str, Mapping[str, Role]]  # by server, then by tool
     briefing: Feature
     prompt_routing: PromptRouting
@@ -156,6 +157,8 @@ class Config:
         return not self.trusted_role(name) or self._trusted_key(split_tool(name)[0]) in listed
 
     def _trusted_key(self, server: str) -> str:
+        if self.trusted_aliases is None:
+            return self.server_key(server)
         self._trusted_names = self._trusted_names or ServerNames(self.trusted_aliases)
         return self._trusted_names.key(server)
 

@@ -60,7 +60,7 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
         "examples": {route["operation"]: route.pop("examples") for route in data["routes"]},
     }
     config = Config(sections.__getitem__)
-    sections |= trusted_sections(trusted or config, data["safeguards"])
+    sections |= trusted_sections(trusted or config, aliases, data["safeguards"])
     routes = {route["operation"]: _route(route, config) for route in data["routes"]}
     sections["routes"] = routes
     sections["blank_route"] = _route(blank.model_dump(by_alias=True, exclude={"examples"}), config)
@@ -85,6 +85,7 @@ def _catalogue_sections(
             members.insert(0, group)
     return {
         "servers": servers,
+        "one_checkout_servers": [name for name, server in servers.items() if server["oneCheckout"]],
         "topics": {name: server["topics"] for name, server in servers.items() if server["topics"]},
         "tools_by_server": by_server,
         "groups": groups,

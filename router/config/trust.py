@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from router.base.codec import Json, as_list, as_object
 from router.config.compiled import Config, ServerNames
 from router.model.config import Safeguards, ServerEntry, System, Template, ToolEntry
@@ -56,11 +58,13 @@ def _aims(template: Template) -> bool:
     )
 
 
-def trusted_sections(trusted: Config, safeguards: Safeguards) -> dict[str, object]:
+def trusted_sections(
+    trusted: Config, aliases: Mapping[str, str], safeguards: Safeguards
+) -> dict[str, object]:
     off_machine = [trusted.server_key(name) for name in safeguards["offMachineServers"]]
     return {
         "safeguards": safeguards | {"offMachineServers": off_machine},
-        "trusted_aliases": trusted.aliases,
+        "trusted_aliases": None if trusted.aliases == aliases else trusted.aliases,
         "trusted_roles": {
             server: {split_tool(name)[1]: entry["role"] for name, entry in tools.items()}
             for server, tools in trusted.tools_by_server.items()

@@ -184,8 +184,7 @@ def _check_server(tool: str, job: Job) -> None:
             commands = [rung["command"] for rung in config.routes[name]["preferences"] if rung["command"]]
             if any(facts.disk.has_program(each.split()[0]) for each in commands):
                 raise Skip(f"the route {name} prefers {commands[0]} to it")
-    server = config.servers.get(config.server_key(split_tool(tool)[0]))
-    if server and server["oneCheckout"]:
+    if config.server_key(split_tool(tool)[0]) in config.one_checkout_servers:
         settings = facts.server_settings(split_tool(tool)[0])
         given = [settings[at + 1] for at, word in enumerate(settings[:-1]) if word == "--project"]
         places = [absolute(path, facts.place.project) for path in (".", job.folder(), *job.paths, *given)]
