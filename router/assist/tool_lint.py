@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 from typing import TypedDict
@@ -10,7 +11,7 @@ from typing import TypedDict
 from router.base.codec import Json, as_object, as_text, as_texts
 from router.base.words import listed, words_of
 
-Fault = tuple[str, str, str]  # rule, problem, fix
+Fault = tuple[str, str, str]  # rule, problem, and a fix where it says more than the rule's
 
 _MAX_WORDS = 100
 _SHARED_WORDS = 0.8
@@ -40,6 +41,16 @@ _WHEN = re.compile(
 _WHEN_NOT = re.compile(
     r"(?i)\b(?:do not|don't|never) use\b|\bnot (?:for|when|to use)\b|\binstead\b|\bavoid\b"
 )
+_FIXES = {
+    "verb-noun-name": "name it for its action and then its object",
+    "mode-parameter": "make each job a tool of its own",
+    "undescribed-input": "say what each input means, with an example",
+    "no-description": "say what it does, when to use it and when not to",
+    "long-description": f"cut it to under {_MAX_WORDS} words; move details to the inputs",
+    "when-to-use": 'add "Use when ..."',
+    "when-not-to-use": 'add "Not for ...; use OTHER_TOOL instead"',
+    "overlap": "merge them, or say in each description when to use the other",
+}
 
 
 class ToolFinding(TypedDict):
@@ -50,13 +61,35 @@ class ToolFinding(TypedDict):
     fix: str
 
 
+class RuleSummary(TypedDict):
+    rule: str
+    count: int
+    servers: dict[str, int]
+    fix: str
+
+
 def lint_tools(tools: list[Json], server: str = "") -> list[ToolFinding]:
     namespace = _namespace(tools, server)
     found = [(tool["name"], finding) for tool in tools for finding in _lint_tool(tool, namespace)]
     found += _overlaps(tools, namespace)
     return [
-        {"server": server, "tool": tool, "rule": rule, "problem": problem, "fix": fix}
+        {"server": server, "tool": tool, "rule": rule, "problem": problem, "fix": fix or _FIXES[rule]}
         for tool, (rule, problem, fix) in found
+    ]
+
+
+def summarise(findings: list[ToolFinding]) -> list[RuleSummary]:
+    """The most broken rule first, and in each the server with the most findings."""
+    return [
+        {
+            "rule": rule,
+            "count": count,
+            "servers": dict(
+                Counter(each["server"] for each in findings if each["rule"] == rule).most_common()
+            ),
+            "fix": _FIXES[rule],
+        }
+        for rule, count in Counter(finding["rule"] for finding in findings).most_common()
     ]
 
 
@@ -85,43 +118,27 @@ def _lint_tool(tool: Json, namespace: set[str]) -> Iterator[Fault]:
         if _MODE_NAMES.intersection(words_of(name)) and (
             len(jobs) > 1 or (len(choices) > 1 and name in ("action", "operation"))
         ):
-            yield (
-                "mode-parameter",
-                f"{name} chooses between several jobs: {listed(choices[:6])}",
-                "make each job a tool of its own",
-            )
+            yield ("mode-parameter", f"{name} chooses between several jobs: {listed(choices[:6])}", "")
     if bare := [
         name
         for name, schema in properties.items()
         if not as_text(as_object(schema).get("description")).strip()
     ]:
-        yield (
-            "undescribed-input",
-            f"no description for {listed(bare)}",
-            "say what each input means, with an example",
-        )
+        yield ("undescribed-input", f"no description for {listed(bare)}", "")
     yield from _lint_description(as_text(tool.get("description")))
 
 
 def _lint_description(text: str) -> Iterator[Fault]:
     count = len(text.split())
     if not count:
-        yield "no-description", "it has no description", "say what it does, when to use it and when not to"
+        yield "no-description", "it has no description", ""
         return
     if count >= _MAX_WORDS:
-        yield (
-            "long-description",
-            f"the description has {count} words",
-            f"cut it to under {_MAX_WORDS}; move details to the inputs",
-        )
+        yield ("long-description", f"the description has {count} words", "")
     if not _WHEN.search(text):
-        yield "when-to-use", "the description doesn't say when to use it", 'add "Use when ..."'
+        yield "when-to-use", "the description doesn't say when to use it", ""
     if not _WHEN_NOT.search(text):
-        yield (
-            "when-not-to-use",
-            "the description doesn't say when not to use it",
-            'add "Not for ...; use OTHER_TOOL instead"',
-        )
+        yield ("when-not-to-use", "the description doesn't say when not to use it", "")
 
 
 def _overlaps(tools: list[Json], namespace: set[str]) -> Iterator[tuple[str, Fault]]:
@@ -139,9 +156,5 @@ def _overlaps(tools: list[Json], namespace: set[str]) -> Iterator[tuple[str, Fau
         if one_job == other_job or reads_alike:
             yield (
                 other,
-                (
-                    "overlap",
-                    f"it seems to do the same as {one}",
-                    "merge them, or say in each description when to use the other",
-                ),
+                ("overlap", f"it seems to do the same as {one}", ""),
             )

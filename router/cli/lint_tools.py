@@ -19,6 +19,7 @@ def lint_tools(
         str | None,
         typer.Argument(help="A server's name, or a saved tools/list file; the default is every server."),
     ] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="List each finding of every server too.")] = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     as_json: AsJson = False,
 ) -> None:
@@ -42,16 +43,28 @@ def lint_tools(
                 )
     findings = [finding for server, tools in lists.items() for finding in tool_lint.lint_tools(tools, server)]
     count = sum(map(len, lists.values()))
+    summary = tool_lint.summarise(findings)
     if as_json:
-        show_json({"tools": count, "findings": findings})
+        show_json({"tools": count, "summary": summary, "findings": findings})
     else:
-        for finding in findings:
-            say(
-                f"{finding['server']}/{finding['tool']}: "
-                f"{finding['problem']} ({finding['rule']})\n  fix: {finding['fix']}"
-            )
-        say(f"Tools checked: {count}. Findings: {len(findings)}.")
+        say(f"Tools checked: {count}. Findings: {len(findings)}.", "bold")
+        for rule in summary:
+            servers = ", ".join(f"{server} {number}" for server, number in rule["servers"].items())
+            say(f"{rule['rule']}: {rule['count']} ({servers})\n  fix: {rule['fix']}")
+        if findings and (target or show_all):
+            _show_findings(findings)
+        elif findings:
+            say("\nTo list them, name a server or add --all.")
     raise typer.Exit(1 if findings else 0)
+
+
+def _show_findings(findings: list[tool_lint.ToolFinding]) -> None:
+    say()
+    for finding in findings:
+        say(
+            f"{finding['server']}/{finding['tool']}: "
+            f"{finding['problem']} ({finding['rule']})\n  fix: {finding['fix']}"
+        )
 
 
 def _saved_tools(path: Path) -> list[dict[str, Any]]:

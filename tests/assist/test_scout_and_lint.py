@@ -72,3 +72,21 @@ def test_lint_takes_a_file_one_server_or_all(box, cli):
     assert "morph/reflex_list" in cli("lint-tools", "morph").out
     assert 'did you mean "morph"?' in cli("lint-tools", "morp").err
     assert "not a list of tools" in cli("lint-tools", box.write("bad.json", [1])).err
+
+
+def test_lint_leads_with_a_summary_and_lists_findings_on_request(box, cli):
+    vague = [tool("read_note", "Reads one."), tool("list_tags", "Use when lost.")]
+    box.servers({name: stand_in(box.write(f"{name}.json", vague[:n])) for name, n in (("a", 1), ("b", 2))})
+    brief, whole, one = cli("lint-tools"), cli("lint-tools", "--all"), cli("lint-tools", "b")
+    assert brief.out.startswith(
+        'Tools checked: 3. Findings: 5.\nwhen-not-to-use: 3 (b 2, a 1)\n  fix: add "Not for'
+    )
+    assert brief.code == 1 and "read_note" not in brief.out
+    assert whole.out.index("when-to-use: 2") < whole.out.index("a/read_note")
+    assert one.out.index("when-to-use: 1") < one.out.index("b/read_note")
+    report = cli("lint-tools", "--json").json()
+    assert (report["tools"], len(report["findings"])) == (3, 5)
+    assert [(each["rule"], each["servers"]) for each in report["summary"]] == [
+        ("when-not-to-use", {"b": 2, "a": 1}),
+        ("when-to-use", {"a": 1, "b": 1}),
+    ]
