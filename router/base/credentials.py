@@ -15,10 +15,22 @@ _PREFIXES = (
 )
 _WORD = frozenset("abcdefghijklmnopqrstuvwxyz0123456789_-")
 _OPAQUE_LENGTH = 24
+_SECRET_WORDS = frozenset(("key", "keys", "auth", "pass", "passphrase", "pat", "dsn", "headers", "sig"))
 
 
 def has_token_prefix(word: str) -> bool:
     return word.lower().startswith(_PREFIXES)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, header, flag or field of this name is likely to hold a credential."""
+    name = name.lower().replace("tokeniz", "").replace("max_tokens", "")
+    words = "".join(letter if letter.isalpha() else " " for letter in name).split()
+    return name not in ("pwd", "oldpwd") and (
+        any(part in name for part in _NAMES if part.isalpha())
+        or "privatekey" in name
+        or not _SECRET_WORDS.isdisjoint(words)
+    )
 
 
 def may_hold_credential(text: str) -> bool:
@@ -28,7 +40,7 @@ def may_hold_credential(text: str) -> bool:
     return (
         any(mark in text for mark in _MARKS)
         or any(_is_given_a_value(name, text) for name in _NAMES)
-        or any(_looks_like_a_key(word) for word in words)
+        or any(looks_like_a_key(word) for word in words)
         or any(Url(rest.split()[0]).has_password for rest in text.split("://")[1:] if rest.strip())
     )
 
@@ -40,7 +52,7 @@ def _is_given_a_value(name: str, text: str) -> bool:
     return False
 
 
-def _looks_like_a_key(word: str) -> bool:
+def looks_like_a_key(word: str) -> bool:
     if word.startswith("--"):
         return any(name in word for name in _NAMES)
     if has_token_prefix(word) and len(word) >= 12:

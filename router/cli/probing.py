@@ -13,6 +13,7 @@ from router.engine.probes import save_probes
 from router.health.probe import Probe, run_probes
 from router.model.folders import Folders
 from router.model.kinds import UNHEALTHY, UNKNOWN
+from router.model.server import Server
 from router.model.sets import Health, ServerState
 from router.state import log
 from router.state.store import Store
@@ -22,6 +23,9 @@ NO_SERVERS = "No MCP server is configured for this project."
 _NOT_STARTED: dict[ServerState, tuple[Health, str]] = {
     "disabled": (UNHEALTHY, f"it is disabled in {SETUP.TITLE}"),
     "unapproved": (UNKNOWN, f"not started: approve this project's server in {SETUP.TITLE} first"),
+    "forbidden": (UNHEALTHY, "not started: the settings forbid it"),
+    "invalid": (UNHEALTHY, "not started: its config is not valid"),
+    "unclear": (UNKNOWN, "not started: the settings may forbid it"),
 }
 
 
@@ -34,15 +38,7 @@ def probe_servers(folders: Folders, timeout: float, only: str | None = None) -> 
             f'no server or file is named "{only}"{did_you_mean(only, names)}',
             f"configured servers: {', '.join(names) or 'none'}",
         )
-    probes = [
-        Probe(server.name, server.scope, server.spec, environment=os.environ)
-        for server in servers
-        if only in (None, server.name, server.key)
-    ]
-    states = {server.name: server.state for server in servers}
-    for probe in probes:
-        if states[probe.name] in _NOT_STARTED:
-            probe.state, probe.reason = _NOT_STARTED[states[probe.name]]
+    probes = [_probe_for(server) for server in servers if only in (None, server.name, server.key)]
     with progress_bar("Probing MCP servers", len(probes)) as advance:
         run_probes(probes, folders.project, timeout, lambda: advance(1))
     store, now = Store(folders.state), time.time()
@@ -56,3 +52,11 @@ def probe_servers(folders: Folders, timeout: float, only: str | None = None) -> 
         ],
     )
     return probes
+
+
+def _probe_for(server: Server) -> Probe:
+    probe = Probe(server.name, server.scope, server.spec, environment=os.environ, launch=server.launch)
+    if server.state != "on":
+        probe.state, usual = _NOT_STARTED[server.state]
+        probe.reason = f"not started: {server.reason}" if server.reason else usual
+    return probe

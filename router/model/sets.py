@@ -13,10 +13,13 @@ Language = Literal["python", "javascript", "ruby", "perl", "php"]
 SideEffects = Literal["none", "local", "remote"]
 Syntax = Literal["grep", "find", "lines", "psql"]
 Trigger = Literal["off", "explicit", "implicit", "always-on"]
-FailureKind = Literal["mistake", "transport", "rate-limit", "auth", "absent", "refused", "unread"]
+FailureKind = Literal[
+    "mistake", "transport", "rate-limit", "auth", "absent", "refused", "unread", "folder-refused",
+    "command-refused",
+]  # fmt: skip
 Health = Literal["healthy", "unhealthy", "unknown"]
 BreakerState = Literal["closed", "open", "half-open"]
-ServerState = Literal["on", "disabled", "unapproved"]
+ServerState = Literal["on", "disabled", "unapproved", "forbidden", "invalid", "unclear"]
 JobState = Literal["open", "waiting", "released", "done"]
 JobChange = Literal["redirected", "tried", "let through", "finished"]
 # A step that leads towards a job without finishing it, or the last resort. Empty for the job itself.

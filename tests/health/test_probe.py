@@ -59,6 +59,15 @@ def states(cli, *flags):
     return {name: server["state"] for name, server in probed(cli, *flags).items()}
 
 
+def trust(box, **servers):
+    projects = {str(box.project): {"hasTrustDialogAccepted": True}}
+    box.write(box.claude / ".claude.json", {"mcpServers": servers, "projects": projects})
+
+
+def crashing(script, *arguments, **spec):
+    return {"command": "/bin/sh", "args": ["-c", f"({script}) >&2; exit 1", "sh", *arguments], **spec}
+
+
 def is_running(process):
     status = Path(f"/proc/{process}/stat")
     return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
@@ -109,6 +118,8 @@ def test_a_projects_server_is_not_started_until_the_user_approves_it(box, cli):
     box.write(".claude/settings.json", {"enableAllProjectMcpServers": True})
     assert states(cli) == {"theirs": "unknown"} and not mark.exists()
     box.write(".claude/settings.local.json", {"enabledMcpjsonServers": ["theirs"]})
+    assert states(cli) == {"theirs": "unknown"} and not mark.exists()
+    trust(box)
     assert states(cli) == {"theirs": "unhealthy"} and mark.exists()
 
 
@@ -147,3 +158,176 @@ def test_the_dry_run_and_show_health_use_the_last_sessions_list(box, cli):
     agent.edit(MORPH, error="Rate limited")
     assert cli("explain-call", SED, "--json").json()["tool"] == "Edit"
     assert "Rate limit; it gets a trial in" in cli("show-health").out
+
+
+@pytest.mark.parametrize("command", [["check-health"], ["scan-tools"], ["lint-tools", "banned"]])
+def test_no_command_starts_a_forbidden_server(box, cli, command):
+    mark = box.root / "started"
+    box.servers({"banned": stand_in("morph", "mark", str(mark))})
+    box.settings(deniedMcpServers=[{"serverName": "banned"}])
+    cli(*command)
+    assert not mark.exists()
+    assert "not started: deniedMcpServers in the user settings forbids it" in cli("check-health").out
+
+
+def test_a_probe_stops_counting_once_its_server_is_forbidden(box, cli):
+    box.servers({"morph": stand_in("morph")})
+    cli("check-health")
+    box.settings(allowedMcpServers=[])
+    assert cli("explain-call", SED, "--json").json()["tool"] == "Edit"
+
+
+def test_a_server_gets_the_settings_env_and_its_project(box, cli, monkeypatch):
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR")
+    wants = {"user": "A=1", "folder": f"CLAUDE_PROJECT_DIR={box.project}", "project": "B=2"}
+    servers = {name: stand_in("morph", "wants", variable) for name, variable in wants.items()}
+    box.servers(servers)
+    box.settings(env={"A": "1"})
+    box.write(".claude/settings.json", {"env": {"B": "2"}})
+    assert states(cli) == {"user": "healthy", "folder": "healthy", "project": "unknown"}
+    trust(box, **servers)
+    assert states(cli) == dict.fromkeys(wants, "healthy")
+
+
+def test_a_program_is_looked_for_on_the_settings_path(box, cli):
+    server = stand_in("morph")
+    (box.root / "mine").symlink_to(server["command"])
+    box.servers({"a": server | {"command": "mine"}, "b": {"command": "${NOWHERE}/run"}})
+    box.settings(env={"PATH": str(box.root)})
+    servers = probed(cli)
+    assert servers["a"]["state"] == "healthy" and "${NOWHERE} is not set" in servers["b"]["reason"]
+
+
+def test_stdio_servers_of_either_protocol(box, cli):
+    servers = {way: stand_in("morph", "modern", way) for way in ("refuse", "ignore", "exit")}
+    box.servers(servers | {"old": stand_in("morph", "fragile")})
+    assert states(cli, "--timeout", "6") == dict.fromkeys([*servers, "old"], "healthy")
+
+
+def test_an_http_server_without_the_older_handshake(box, cli):
+    class Modern(QuietHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            result = {
+                "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
+                "tools/list": {"tools": [{"name": "first", "inputSchema": {"type": "object"}}]},
+            }.get(request["method"], {}) | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+            is_modern = self.headers["mcp-protocol-version"] == "2026-07-28"
+            reply = {"result": result} if is_modern else {"error": {"code": -32022, "message": "too old"}}
+            body = json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}).encode()
+            self.send_response(200 if is_modern else 400)
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with serving(Modern) as server:
+        box.servers({"new": {"type": "http", "url": server.url}})
+        assert probed(cli)["new"]["tools"] == ["first"]
+
+
+def test_headers_helpers(box, cli, http_server):
+    helpers = {
+        "good": """echo '{"Authorization": "dummy"}'""",
+        "stale": """echo '{"Authorization": "expired-value"}'; echo got expired-value >&2""",
+        "failing": "echo vault is sealed >&2; exit 3",
+        "garbled": "echo private-words",
+        "endless": "yes",
+        "slow": f"echo $$ > {box.root}/slow; exec sleep 60",
+    }
+    web = {"type": "http", "url": http_server, "headers": {"authorization": "static"}}
+    needless = web | {"headers": {"authorization": "dummy"}, "headersHelper": "exit 1"}
+    box.servers(
+        {n: web | {"headersHelper": helper} for n, helper in helpers.items()} | {"needless": needless}
+    )
+    servers = probed(cli, "--timeout", "4")
+    assert {name: (each["state"], each["reason"], each["stderr"]) for name, each in servers.items()} == {
+        "good": ("healthy", "2 tools", ""),
+        "needless": ("healthy", "2 tools", ""),
+        "stale": ("unhealthy", "it refused its helper's headers (HTTP 401)", "got [hidden]"),
+        "failing": ("unhealthy", "its headers helper failed with exit status 3", "vault is sealed"),
+        "garbled": ("unhealthy", "its headers helper didn't print a JSON object of strings", ""),
+        "endless": ("unhealthy", "its headers helper printed too much", ""),
+        "slow": ("unhealthy", "its headers helper didn't end within 4 s", ""),
+    }
+    assert not is_running((box.root / "slow").read_text().strip())
+
+
+def test_a_projects_helper_needs_trust_and_gets_no_credentials(box, cli, http_server, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "private-value")
+    helper = """env > seen; echo "${MY_TOKEN}" >> seen; echo '{"Authorization": "dummy"}'"""
+    web = {"type": "http", "url": http_server + "/${MY_TOKEN}", "headersHelper": helper}
+    box.write(".mcp.json", {"mcpServers": {"theirs": web}})
+    box.settings(enableAllProjectMcpServers=True)
+    server = probed(cli)["theirs"]
+    assert server["state"] == "unknown" and "trust" in server["reason"] and "sign-in" not in server["reason"]
+    assert not (box.project / "seen").exists()
+    trust(box)
+    assert states(cli) == {"theirs": "healthy"}
+    assert "CLAUDE_CODE_MCP_SERVER_NAME=theirs" in box.read("seen") and "private-value" not in box.read(
+        "seen"
+    )
+
+
+def test_a_crash_shows_the_end_of_stderr_and_stores_none_of_it(box, cli):
+    script = r"seq 100; printf '\033[31mno\007 module\033[0m named \033]0;title\007zebra\377\n'"
+    box.servers({"broken": crashing(script), "morph": stand_in("morph")})
+    servers = probed(cli)
+    assert servers["broken"]["stderr"].splitlines() == [
+        *map(str, range(82, 101)),
+        "no module named zebra\ufffd",
+    ]
+    assert servers["morph"]["stderr"] == ""
+    assert "\n  no module named zebra" in cli("check-health").out
+    cli("scan-tools")
+    assert not any(b"zebra" in path.read_bytes() for path in box.state.rglob("*") if path.is_file())
+
+
+def test_what_a_server_was_given_is_hidden(box, cli, monkeypatch):
+    monkeypatch.setenv("SHELL_TOKEN", "plum-one")
+    box.settings(env={"FROM_SETTINGS": "plum-two"})
+    script = 'echo $SHELL_TOKEN $FROM_SETTINGS "$OWN" $2 ${3#*=} plum-six plum%22three $DEBUG $FOLDER'
+    arguments = ["--api-key", "plum-four", "--password=plum-five", "postgres://me:plum-six@db/x"]
+    env = {"OWN": 'plum"three', "DEBUG": "1", "FOLDER": "/usr"}
+    box.servers({"a": crashing(script, *arguments, env=env)})
+    assert probed(cli)["a"]["stderr"] == "[hidden] " * 7 + "1 /usr"
+
+
+def test_what_looks_like_a_credential_is_hidden(box, cli):
+    lines = [
+        "bad key sk-plumplumplum here",
+        "sk-\x1b[1mplumplumplum",
+        "sent Bearer plum",
+        "Authorization: Token plum",
+        "Cookie: a=1; b=plum",
+        'config {"apiKey": "plum plum", "password":\'plum\'}',
+        "GET /x?key=plum&page=2 DB_PASS=plum --token plum",
+        "redis://:plum@cache amqp://me:pl/um@plum@queue",
+        "eyJhbGciOiJub25lIn0.plum.plum and 0123456789abcdef0123plum4567",
+        "plumXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLE+KEY0",
+        "-----BEGIN RSA PRIVATE KEY-----\nplum\n-----END RSA PRIVATE KEY-----",
+    ]
+    plain = [
+        'File "/srv/app/node_modules/some-package/index.js", line 3',
+        "KeyError: 'API_KEY'",
+        "API_KEY is unset",
+    ]
+    box.servers({"a": crashing("cat words")})
+    box.write("words", "\n".join(lines + plain))
+    shown = probed(cli)["a"]["stderr"]
+    assert "plum" not in shown and "page=2" in shown and shown.splitlines()[-3:] == plain
+
+
+def test_a_flood_of_stderr_is_bounded_and_stalls_nothing(box, cli):
+    server = stand_in("morph")
+    noisy = ["-c", 'head -c 5000000 /dev/zero >&2; exec "$@"', "sh", server["command"], *server["args"]]
+    box.servers(
+        {
+            "noisy": {"command": "/bin/sh", "args": noisy},
+            "endless": crashing("yes " + "word " * 200),
+            "one line": crashing("yes plum-secret | head -c 100000 | tr -d '\\n'", env={"A": "plum-secret"}),
+        }
+    )
+    servers = probed(cli, "--timeout", "5")
+    assert servers["noisy"]["state"] == "healthy" and servers["one line"]["stderr"] == "..."
+    assert 0 < len(servers["endless"]["stderr"]) < 6100

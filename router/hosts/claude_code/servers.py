@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from router.base import system
-from router.base.codec import as_object, as_text, as_texts, read_object
+from router.base.codec import as_list, as_object, as_texts, read_object
 from router.base.paths import lineage
 from router.hosts.claude_code import settings
 from router.hosts.claude_code.repository import checkout_roots
-from router.model.server import Server
+from router.hosts.claude_code.server_launch import Launcher
+from router.hosts.claude_code.server_policy import Policy, endpoint
+from router.model.server import Server, is_stdio
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from router.base.codec import Json
     from router.hosts.claude_code.settings import SettingsFiles
     from router.model.request import Environment
@@ -25,65 +25,80 @@ def configured_servers(files: SettingsFiles, environment: Environment) -> list[S
     user = read_object(system.read_file(f"{user_folder}/.claude.json")) if user_folder else {}
     projects = as_object(user.get("projects"))
     # The host files a project under its repository's root, and a worktree under its main checkout's.
-    keys = [*reversed(checkout_roots(folders.project)), folders.project]
-    local = as_object(next((projects[key] for key in keys if key in projects), None))
-    variables = {
-        name: as_text(value) for env in files.values("env") for name, value in as_object(env).items()
-    }
+    repository = checkout_roots(folders.project)[-1:]
+    local = as_object(projects.get(repository[0] if repository else folders.project))
+    is_in_trusted_folder = any(
+        _is_trusted(projects.get(folder)) for folder in repository or lineage(folders.project)
+    )
+    launcher = Launcher(files, environment, user, _is_trusted(local), is_in_trusted_folder)
+    policy = Policy(files, environment, launcher.variables)
     found: dict[str, Server] = {}
 
-    def add(scope: str, specs: object, prefix: str = "", extra: Json | None = None) -> None:
+    def add(scope: str, specs: object, plugin: tuple[str, str] | None = None) -> None:
         for name, spec in as_object(specs).items():
-            if isinstance(spec, dict):
-                state = _approval(name, local, files) if scope == "project" else "on"
-                if state == "on" or prefix + name not in found or found[prefix + name].scope == "project":
-                    found[prefix + name] = Server(
-                        prefix + name, scope, _expanded(spec, variables | (extra or {}), environment), state
-                    )
+            if not isinstance(spec, dict):
+                continue
+            server = launcher.server(name, scope, spec, plugin)
+            if fault := _fault(spec):
+                server.state, server.reason = "invalid", fault
+            elif scope == "project":
+                server.state = _approval(name, local, files)
+            if server.state == "on" or server.name not in found or found[server.name].scope == "project":
+                # A forbidden server still hides one of its name in a weaker scope.
+                if refusal := policy.refusal(server, spec):
+                    server.state, server.reason = refusal
+                found[server.name] = server
 
-    for plugin, folder in files.plugins():
-        for part in settings.plugin_parts(folder, "mcpServers", ".mcp.json"):
-            add("plugin", part.get("mcpServers", part), f"plugin:{plugin}:", {"CLAUDE_PLUGIN_ROOT": folder})
+    for plugin in files.plugins():
+        for part in settings.plugin_parts(plugin[1], "mcpServers", ".mcp.json"):
+            add("plugin", part.get("mcpServers", part), plugin)
     add("user", user.get("mcpServers"))
     for folder in lineage(folders.project):
         add("project", read_object(system.read_file(f"{folder}/.mcp.json")).get("mcpServers"))
     add("local", local.get("mcpServers"))
-    for folder in settings.MANAGED_FOLDERS:
-        if managed := read_object(system.read_file(f"{folder}/managed-mcp.json")):
-            found.clear()  # an administrator's list is the only one
-            add("managed", managed.get("mcpServers"))
+    for specs in policy.managed_servers():
+        add("managed", specs)
     for name in as_texts(local.get("disabledMcpServers")):
-        if name in found:
-            found[name].state = "disabled"
+        if name in found and found[name].state != "forbidden":
+            found[name].state, found[name].reason = "disabled", ""
+    _drop_plugins_copies(list(found.values()))
     return list(found.values())
 
 
+def _is_trusted(project: object) -> bool:
+    return as_object(project).get("hasTrustDialogAccepted") is True
+
+
 def _approval(name: str, local: Json, files: SettingsFiles) -> ServerState:
-    """The committed settings come with the repository, so they approve only once the user trusts it."""
-    layers = [(scope, data) for scope, _, data in files.layers] + [("local", local)]
+    """Either settings file of a project may have come with it, so they approve only once it is trusted."""
+    layers = [(scope, data) for scope, _, data in files.layers] + [("user", local)]
     if any(name in as_texts(data.get("disabledMcpjsonServers")) for _, data in layers):
         return "disabled"
     for scope, data in layers:
         approves = data.get("enableAllProjectMcpServers") is True or name in as_texts(
             data.get("enabledMcpjsonServers")
         )
-        if approves and (scope != "project" or local.get("hasTrustDialogAccepted") is True):
+        if approves and (scope in ("user", "managed") or _is_trusted(local)):
             return "on"
     return "unapproved"
 
 
-def _expanded(value: Any, variables: Json, environment: Environment) -> Any:
-    """Fill in ${NAME} and ${NAME:-default}. An unset variable stays as written."""
-    if isinstance(value, dict):
-        return {key: _expanded(item, variables, environment) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_expanded(item, variables, environment) for item in value]
-    if not isinstance(value, str):
-        return value
-    text, *parts = value.split("${")
-    for part in parts:
-        reference, closed, rest = part.partition("}")
-        name, has_default, default = reference.partition(":-")
-        setting = variables.get(name) or environment(name) or default
-        text += setting + rest if closed and (setting or has_default) else "${" + part
-    return text
+def _fault(spec: Json) -> str:
+    """Why the host skips this entry."""
+    if "type" not in spec and "url" in spec and "command" not in spec:
+        return 'its config has a url but no type; add "type": "http"'
+    for key, kind in (("args", list), ("env", dict)) if is_stdio(spec) else (("headers", dict),):
+        given = spec.get(key, kind())
+        values = [*as_list(given), *as_object(given).values()]
+        if not isinstance(given, kind) or len(as_texts(values)) < len(values):
+            return f'its "{key}" must be {"a list" if kind is list else "an object"} of strings'
+    return ""
+
+
+def _drop_plugins_copies(servers: list[Server]) -> None:
+    running = [server for server in servers if server.state == "on"]
+    for copy in (server for server in running if server.scope == "plugin"):
+        for server in running:
+            if server.scope != "plugin" and endpoint(server.spec) == endpoint(copy.spec):
+                same = "command" if is_stdio(copy.spec) else "URL"
+                copy.state, copy.reason = "disabled", f"{server.name} has the same {same}, and replaces it"
