@@ -56,6 +56,7 @@ def test_each_mistake_is_a_type_error(tmp_path):
         (config.Distill, schema.Distill, ""),
         (config.RecipeStep, schema.Step, ""),
         (config.Recipe, schema.Recipe, ""),
+        (config.Search, schema.Search, ""),
         (config.Form, systems.Form, ""),
         (config.Repository, systems.Repository, ""),
         (config.Carry, systems.Carry, ""),

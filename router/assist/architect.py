@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Literal, Required, TypedDict
 
-from router.assist.selection import select_tools
-from router.base.words import words_of
-from router.config.compiled import BUILT_IN_ROUTES
-from router.config.ranking import known_tasks
+from router.assist.search import Found, ToolSearch, is_special
+from router.assist.selection import choices_for
+from router.assist.terms import is_question, terms_of
 from router.engine.facts import LiveFacts
 from router.model.config import RecipeStep
 from router.model.kinds import HEALTHY
 from router.model.sets import FileAction
-from router.model.tools import split_tool
-from router.policy.samples import best_for_edit
+from router.policy.samples import best_for_edit, may_name
 
 _MAX_CLOSEST = 5
 _MAX_LEARNED_STEPS = 3
@@ -45,27 +43,52 @@ class Plan(TypedDict):
 
 
 def plan_task(intent: str, facts: LiveFacts) -> Plan:
-    asked = _stems(intent)
-    fits = {name: _fit(recipe["intents"], asked) for name, recipe in facts.config.recipes.items()}
-    # Reversed, so that in a tie a user's recipe, which comes later, beats a shipped one.
-    best = max(reversed(fits), key=fits.__getitem__, default="")
-    if best and fits[best]:
-        steps = _resolve(facts.config.recipes[best]["steps"], set(), facts)
+    """A recipe's name calls for it too."""
+    found = ToolSearch(facts).find(intent)
+    if recipe := intent if intent in facts.config.recipes else _fitting_recipe(intent, found, facts):
+        steps = steps_of(recipe, facts)
         steps += _habits(_last_tool(steps), _tools_in(steps), facts)
-        return {"intent": intent, "recipe": best, "steps": steps, "closest": []}
-    closest = _closest(asked, facts)
-    habits = _habits(closest[0], {closest[0]}, facts) if closest else []
+        return {"intent": intent, "recipe": recipe, "steps": steps, "closest": []}
+    closest = [each.tool for each in found[:_MAX_CLOSEST]]
+    habits = _habits(closest[0], {closest[0]}, facts) if closest and not is_question(intent) else []
     steps = [_step("sequential", closest[0], "the closest tool", _LAST_RESORT), *habits] if habits else []
     return {"intent": intent, "recipe": None, "steps": steps, "closest": closest}
 
 
-def _stems(text: str) -> set[str]:
-    """Crude, but the same on both sides: fix, fixes, fixed and fixing agree."""
-    return {word.removesuffix("ing").removesuffix("ed").removesuffix("e") for word in words_of(text)}
+def steps_of(recipe: str, facts: LiveFacts) -> list[PlanStep]:
+    return _resolve(facts.config.recipes[recipe]["steps"], set(), facts)
 
 
-def _fit(phrases: list[str], asked: set[str]) -> int:
-    return sum(len(words) ** 2 for words in map(_stems, phrases) if words <= asked)
+def _fitting_recipe(intent: str, found: list[Found], facts: LiveFacts) -> str:
+    """A shipped recipe is general, so it gives way to a server's tool that is made for the intent."""
+    config, asked = facts.config, set(terms_of(intent))
+    has_own_tool = bool(found) and is_special(found[0].tool, config)
+    fits = {
+        name: sum(len(words) ** 2 for each in recipe["intents"] if (words := set(terms_of(each))) <= asked)
+        for name, recipe in config.recipes.items()
+        if (name in config.own_recipes or not has_own_tool)
+        and not (is_question(intent) and _changes_state(recipe["steps"], facts))
+    }
+    # Reversed, so that in a tie a user's recipe, which comes later, beats a shipped one.
+    best = max(reversed(fits), key=fits.__getitem__, default="")
+    return best if best and fits[best] else ""
+
+
+def _changes_state(steps: list[RecipeStep], facts: LiveFacts) -> bool:
+    """By its tasks: a shell that stands in for a search changes nothing."""
+    tools = facts.config.all_tools().values()
+    reading = {
+        task
+        for tool in tools
+        if tool["sideEffects"] == "none"
+        for task in (*tool["capabilities"], *tool["workarounds"])
+    }
+    return any(
+        _changes_state(inner, facts)
+        if (inner := step["parallel"] or step["steps"])
+        else step["task"] not in reading
+        for step in steps
+    )
 
 
 def _resolve(steps: list[RecipeStep], used: set[str], facts: LiveFacts) -> list[PlanStep]:
@@ -109,8 +132,8 @@ def _with_conditions(step: PlanStep, when: str, until: str = "") -> PlanStep:
 
 def _tools_for(task: str | None, facts: LiveFacts) -> tuple[str, str]:
     """The tool and its fallback. An edit starts where its route would send it anyway."""
-    is_known = BUILT_IN_ROUTES.get(task or "", task) in known_tasks(facts.config)
-    tools = [place["tool"] for place in select_tools(task, facts)] if task and is_known else []
+    tools = [place["tool"] for place in choices_for(task, facts)] if task else []
+    tools = [tool for tool in tools if may_name(tool, facts)]
     if task and task in _EDIT_ACTIONS and (routed := best_for_edit(_EDIT_ACTIONS[task], facts)):
         tools.insert(0, routed)
     tool, fallback, *_ = [*dict.fromkeys(tools), "", ""]
@@ -157,26 +180,3 @@ def _habits(tool: str, used: set[str], facts: LiveFacts) -> list[PlanStep]:
         steps.append(_with_conditions(habit, "needed"))
         tool, used = health.name, used | {health.name}
     return steps
-
-
-def _closest(asked: set[str], facts: LiveFacts) -> list[str]:
-    """By shared words; with none shared, the tools that do the most."""
-    config = facts.config
-    built_in = [
-        tool
-        for tool, entry in config.all_tools().items()
-        if not split_tool(tool)[0] and entry["capabilities"]
-    ]
-    usable = [
-        tool
-        for tool in (*facts.roster.mcp_tools(), *built_in)
-        if facts.roster.health_of(tool).state == HEALTHY
-    ]
-    shared = {
-        tool: len(asked & _stems(" ".join([tool, *config.tool(tool)["capabilities"]]))) for tool in usable
-    }
-    fitting = sorted(filter(shared.get, usable), key=lambda tool: -shared[tool])
-    general = sorted(
-        (tool for tool in built_in if tool in usable), key=lambda tool: config.tool(tool)["specificity"]
-    )
-    return (fitting or general)[:_MAX_CLOSEST]

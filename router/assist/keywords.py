@@ -1,15 +1,23 @@
-"""Tell a prompt that calls on a keyword from one that quotes it, discusses it or happens to contain it."""
+"""Tell a prompt that calls on a keyword or a recipe from one that only quotes, discusses or contains it."""
 
 from __future__ import annotations
 
 import re
 
+from router.assist.terms import is_question, terms_of, without_courtesy
 from router.base.words import words_of
 
 _MAX_PROMPT = 20_000
 _QUOTED = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|\u201c[^\u201d\n]*\u201d|(?<!\w)['\u2018][^'\u2019\n]*['\u2019](?!\w)|^>.*?$",
     re.S | re.M,
+)
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.S | re.M)
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]?")
+_CLAUSE_END = re.compile(r"[,;:]\s|\s(?:and|then|so|but|-+|\u2014)\s")
+_SPARE_WORDS = 3
+_DOING = frozenset(
+    "begin create do draft execute follow generate kick make perform prepare run start write".split()
 )
 _SENTENCE_END = re.compile(r"[.!?;](?=\s|$)|\n")
 # A path, a file name or a possessive is one token, so a keyword inside it is never seen.
@@ -50,6 +58,48 @@ def calls_on(keyword: str, prompt: str) -> bool:
                 if (index == 0 and _leads(before, after)) or _is_called(before, after):
                     return True
     return False
+
+
+def sentences_of(prompt: str) -> list[str]:
+    """Without code blocks and quoted lines."""
+    return [
+        each.strip() for each in _SENTENCE.findall(_PASTED.sub(" ", prompt[:_MAX_PROMPT])) if each.strip()
+    ]
+
+
+def asks_for(phrase: str, prompt: str) -> bool:
+    """Whether a clause orders it: `cut the release`, not `who cut the release?` or `the release broke`."""
+    wanted = set(terms_of(phrase))
+    for sentence in sentences_of(_unquoted(prompt)) if wanted else ():
+        if is_question(sentence) or _NEGATIONS.intersection(_TOKEN.findall(sentence.lower())[:4]):
+            continue
+        for clause in _CLAUSE_END.split(sentence):
+            tokens = [token.rstrip(".") for token in _TOKEN.findall(without_courtesy(clause))]
+            if _orders(wanted, tokens, phrase.lower().split()[0]):
+                return True
+    return False
+
+
+def _orders(wanted: set[str], tokens: list[str], first_word: str) -> bool:
+    terms = [set() if "/" in token or "." in token else set(terms_of(token)) for token in tokens]
+    ends = (at for at in range(len(terms)) if wanted <= set().union(*terms[: at + 1]))
+    end = next(ends, None)
+    if end is None or sum(bool(each) for each in terms[: end + 1]) > len(wanted) + _SPARE_WORDS:
+        return False
+    is_order = (
+        tokens[0] == first_word
+        or tokens[0] in _DOING
+        or (terms[0] and terms[0] <= wanted and not tokens[0].endswith(("ed", "ing", "s")))
+    )
+    is_statement = (_STATEMENTS | _NEGATIONS).intersection(tokens[: end + 3])
+    # With one word to go by, `make the deploy script faster` must not count as `make a deploy`.
+    is_part_of_a_name = (
+        len(wanted) == 1
+        and end > 0
+        and any(terms[end + 1 : end + 2])
+        and tokens[end + 1] not in _AFTER_A_CALL
+    )
+    return bool(is_order) and not is_statement and not is_part_of_a_name
 
 
 def mentions_topic(topic: str, prompt: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.words import listed, words_of
+from router.base.words import listed
 from router.engine.dry_run import looking_ahead
 from router.model.kinds import HEALTHY, UNHEALTHY
 from router.model.tools import as_in_tool_names, split_tool
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 _MAX_TOOLS = 3
 _MAX_SERVERS = 8
-_NAME_WEIGHT = 3
-_SHORTEST_TELLING_WORD = 4
 
 
 def routes_for_prompt(prompt: str, live: LiveFacts) -> tuple[str, list[TurnRoute]]:
@@ -26,12 +24,11 @@ def routes_for_prompt(prompt: str, live: LiveFacts) -> tuple[str, list[TurnRoute
     facts, lines = looking_ahead(live), []
     for server in servers:
         known = facts.roster.tools_of(server)
-        tools = _best_matching(
-            [name for name in known if facts.roster.health_of(name).state == HEALTHY], prompt, facts
-        )
-        prefix = f"mcp__{as_in_tool_names(server)}__"
+        usable = [name for name in known if facts.roster.health_of(name).state == HEALTHY]
+        tools = _best_matching(usable, prompt, facts)
+        prefix = f"mcp__{split_tool(usable[0])[0] if usable else as_in_tool_names(server)}__"
         # Only this session's evidence shows that a server is absent: an older list may predate it.
-        if not tools and (known or live.roster.health_of(f"{prefix}*").state == UNHEALTHY):
+        if not usable and (known or live.roster.health_of(f"{prefix}*").state == UNHEALTHY):
             continue
         programs = [word for word, name in live.config.prompt_routing["keywords"].items() if name == server]
         programs = list(dict.fromkeys([*programs, server])) if programs else []
@@ -40,7 +37,7 @@ def routes_for_prompt(prompt: str, live: LiveFacts) -> tuple[str, list[TurnRoute
         what = (
             f"its best-matching tools: {', '.join(tools)}"
             if tools
-            else f"its tools ({prefix}*), if you have them"
+            else f"its tools ({prefix}*){'' if usable else ', if you have them'}"
         )
         cli = f" Prefer them to running {listed(programs, 'or')} in a shell." if programs else ""
         lines.append(f"tool-router: this prompt is for the {server} MCP server. Use {what}.{cli}")
@@ -67,12 +64,6 @@ def _servers_for(prompt: str, config: Config) -> list[str]:
 
 
 def _best_matching(tools: list[str], prompt: str, facts: LiveFacts) -> list[str]:
-    asked, schemas = set(words_of(prompt[:2000])), facts.memory.schemas
+    from router.assist.search import ToolSearch
 
-    def score(name: str) -> int:
-        server, tool = split_tool(name)
-        described = words_of(outline["description"]) if (outline := schemas.get(server, {}).get(tool)) else []
-        telling = {word for word in described if len(word) >= _SHORTEST_TELLING_WORD}
-        return _NAME_WEIGHT * len(asked.intersection(words_of(tool))) + len(asked & telling)
-
-    return sorted(tools, key=score, reverse=True)[:_MAX_TOOLS]
+    return [found.tool for found in ToolSearch(facts).find(prompt, among=tools)[:_MAX_TOOLS]] if tools else []

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+from router.assist.search import ToolSearch
 from router.base.errors import UserError
-from router.base.words import did_you_mean
+from router.base.words import did_you_mean, listed
 from router.config.compiled import BUILT_IN_ROUTES
 from router.config.ranking import advantage, can_do, known_tasks, rank_key
 from router.engine.facts import LiveFacts
@@ -26,15 +27,29 @@ class Choice(TypedDict):
 
 
 def select_tools(task: str, facts: LiveFacts) -> list[Choice]:
-    """A route keeps the user's order. Any other task goes through the selection pipeline."""
-    task = task.strip().lower()
-    task = BUILT_IN_ROUTES.get(task, task)
-    if task not in (tasks := known_tasks(facts.config)):
+    """Raises UserError for a single word that is more likely a mistyped task than a request."""
+    name, tasks = task.strip().lower(), known_tasks(facts.config)
+    if len(name.split()) > 1 or BUILT_IN_ROUTES.get(name, name) in tasks:
+        return choices_for(task, facts)
+    close = did_you_mean(name, tasks, cutoff=0.8)
+    if close or not (choices := choices_for(task, facts)):
         raise UserError(
-            f'unknown task "{task}"{did_you_mean(task, tasks)}', f"choose from {', '.join(tasks)}"
+            f'unknown task "{name}"{close or did_you_mean(name, tasks)}',
+            f"say it in a few plain words, or choose from {', '.join(tasks)}",
         )
-    route = facts.config.routes.get(task)
-    return _from_route(route, facts) if route else _from_catalogue(task, facts)
+    return choices
+
+
+def choices_for(task: str, facts: LiveFacts) -> list[Choice]:
+    """A route keeps the user's order, a known task goes through the pipeline, and the rest is a search."""
+    name = task.strip().lower()
+    name = BUILT_IN_ROUTES.get(name, name)
+    if route := facts.config.routes.get(name):
+        return _from_route(route, facts)
+    if name in known_tasks(facts.config):
+        return _from_catalogue(name, facts)
+    found = ToolSearch(facts).find(task)[:_MAX_CHOICES]
+    return [_choice(each.tool, f"it matches {listed(each.words)}", facts) for each in found]
 
 
 def _from_route(route: Route, facts: LiveFacts) -> list[Choice]:
@@ -53,7 +68,9 @@ def _from_catalogue(task: str, facts: LiveFacts) -> list[Choice]:
     config = facts.config
     measured = facts.memory.registry if config.registry["enabled"] else {}
     healths = {
-        tool: facts.roster.health_of(tool) for tool in config.all_tools() if can_do(config, tool, task)
+        tool: facts.roster.health_of(tool, task=task)
+        for tool in config.all_tools()
+        if can_do(config, tool, task)
     }
     usable = [tool for tool, health in healths.items() if health.state == HEALTHY]
     ranks = {tool: rank_key(config, tool, task, success_rate(measured.get(tool), task)) for tool in usable}

@@ -35,6 +35,15 @@ def status(path: str) -> stat_result | None:
         return None
 
 
+def is_missing(path: str) -> bool:
+    """False when we only lack the permission to look."""
+    try:
+        posix.lstat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def is_file(path: str) -> bool:
     found = status(path)
     return found is not None and found.st_mode & _KIND == _FILE
@@ -162,6 +171,16 @@ def rename(path: str, new_path: str) -> None:
 def remove(path: str) -> None:
     try:
         posix.unlink(path)
+    except OSError:
+        pass
+
+
+def remove_tree(folder: str) -> None:
+    """As much as can be removed. Links are not followed."""
+    for path in (f"{folder}/{name}" for name in list_folder(folder)):
+        (remove_tree if is_folder(path) and not is_link(path) else remove)(path)
+    try:
+        posix.rmdir(folder)
     except OSError:
         pass
 

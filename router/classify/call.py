@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from router.base.codec import as_text
 from router.base.paths import absolute
-from router.model.tools import PATH_ARGUMENTS
+from router.model.tools import PATH_ARGUMENTS, slots_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.classify.work import Place
     from router.config.compiled import Config
-    from router.model.config import Template
+    from router.model.config import Template, ToolEntry
     from router.model.tools import Arguments, ToolCall
 
 _OTHER_SHELLS = ("powershell", "pwsh", "cmd")
@@ -26,6 +26,15 @@ def read_input(call: ToolCall, config: Config) -> tuple[str, Arguments]:
             break
     slots = {key: value[1:] for key, value in template.items() if as_text(value).startswith("$")}
     return task, {name: call.input[key] for key, name in slots.items() if key in call.input}
+
+
+def task_alike(tool: ToolEntry, task: str) -> str:
+    """The first of a tool's tasks whose calls can't be told from this one's."""
+    fixed = {
+        name: {key: value for key, value in template.items() if not slots_in(value)}
+        for name, template in tool["arguments"].items()
+    }
+    return next((name for name in fixed if fixed[name] == fixed.get(task)), task)
 
 
 def shell_command(call: ToolCall, config: Config) -> str:

@@ -9,7 +9,8 @@ from router.state.store import Store
 def clear_registry(as_json: AsJson = False) -> None:
     """Forget what was learned about tools in this project.
 
-    Use when a server has changed so much that old fixes mislead. Health and the log stay.
+    Use when a server has changed, so that old fixes, rests or refused folders mislead. Breakers, probes and
+    the log stay.
 
     Example: tool-router clear-registry
     """

@@ -30,7 +30,12 @@ def plan_task(
     if plan["recipe"]:
         say(f"Recipe: {plan['recipe']}", "bold")
     else:
-        say(f"No recipe fits. The closest tools: {', '.join(plan['closest']) or 'none'}.")
+        closest = (
+            f"The closest tools: {', '.join(plan['closest'])}."
+            if plan["closest"]
+            else "No usable tool fits either."
+        )
+        say(f"No recipe fits. {closest}")
         say("From past sessions:" if plan["steps"] else 'Add one under "recipes" in your config.')
     _show(plan["steps"], "")
 
@@ -45,4 +50,5 @@ def _show(steps: list[architect.PlanStep], prefix: str) -> None:
             say(start.rstrip())
             _show(step["steps"], f"{prefix}{number}.")
         else:
-            say(f"{start}{step['tool'] or 'no usable tool'}: {step['why']} (fallback: {step['fallback']})")
+            purpose = step["why"] or step.get("task")
+            say(f"{start}{step['tool'] or 'no usable tool'}: {purpose} (fallback: {step['fallback']})")

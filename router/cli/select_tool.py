@@ -13,7 +13,7 @@ def select_tool(
     task: Annotated[
         str,
         typer.Argument(
-            help="read-file, search-text, edit-file, create-file, run-tests, check-exists, or a route."
+            help="Plain words; or a task such as read-file, search-text or edit-file; or a route."
         ),
     ],
     healthy: Healthy = None,
@@ -23,7 +23,7 @@ def select_tool(
 
     Use to see the primary, its fallbacks and why. Not for a chain of steps: use plan-task.
 
-    Example: tool-router select-tool edit-file --healthy desktop-commander
+    Example: tool-router select-tool "take a screenshot of the page"
     """
     places = select_tools(task, dry_facts(healthy))
     if as_json:
@@ -40,4 +40,4 @@ def select_tool(
     )
     show_table(["Place", "Tool", "First", "Reason"], rows)
     if not places:
-        say("No usable tool is known for this task. `tool-router check-health` finds your servers' tools.")
+        say("No usable tool fits this task. `tool-router check-health` finds your servers' tools.")

@@ -28,7 +28,10 @@ def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple
     config = _config_in(cached, path, folders) if cached else None
     if not cached or not _is_current(cached, stamp) or (has_time and cached.header["overran"]):
         from router.config.repacking import copied, recompiled
+        from router.state.projects import note_project
 
+        if store.writable:
+            note_project(folders)
         shared = default_cache_path(folders)
         default = _opened(shared)
         if default and _is_current(default, stamp) and (data := copied(default)):

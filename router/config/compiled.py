@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Route,
         RouteTrigger,
         Safeguards,
+        Search,
         ServerEntry,
         System,
         SystemSigns,
@@ -96,6 +97,9 @@ class Config:
     prompt_routing: PromptRouting
     registry: RegistrySettings
     recipes: Mapping[str, Recipe]
+    own_recipes: list[str]  # those that the user's or the project's files write
+    search: Search
+    idle_packs: Mapping[str, tuple[str, list[str]]]  # server -> a pack for it that is off, and its programs
     distill: Distill
 
     def __init__(self, section: Callable[[str], object]) -> None:

@@ -9,7 +9,7 @@ from router.base.codec import Json
 from router.config import routes as route_schema
 from router.config import schema
 from router.config.compiled import ADHOC_ROUTE, LOCAL_ROUTE, Config, ServerNames
-from router.config.packs import pack_of
+from router.config.packs import pack_of, shipped_packs
 from router.config.ranking import rank_key
 from router.config.translations import add_translations, compiled_translation, trigger_of
 from router.config.trust import hold_to, trusted_sections
@@ -55,6 +55,18 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
         "programs": verb_tables(data["programs"]),
         "unknown_tool": schema.Tool().model_dump(by_alias=True),
         "packs": data["packs"],
+        "idle_packs": {
+            names.key(server): (name, pack.signs.programs)
+            for name, pack in shipped_packs().items()
+            for server in pack.signs.servers
+            if name not in data["packs"]
+        },
+        "own_recipes": [
+            name
+            for name in data["recipes"]
+            if any(name in (layer.get("recipes") or ()) for layer in own_layers)
+        ],
+        "search": data["search"] | {"topics": _topics(data["search"]["topics"], names)},
         "routed_servers": data["routedServers"],
         "section_style": data["section"],
         "examples": {route["operation"]: route.pop("examples") for route in data["routes"]},
@@ -96,6 +108,13 @@ def _catalogue_sections(
         ],
         "system_of_server": {system["server"]: name for name, system in systems.items()},
     }
+
+
+def _topics(written: dict[str, list[str]], names: ServerNames) -> dict[str, list[str]]:
+    topics: dict[str, list[str]] = {}
+    for tool, phrases in written.items():
+        topics.setdefault(names.canonical(tool), []).extend(phrases)
+    return topics
 
 
 def verb_tables(programs: Json) -> dict[str, VerbTable]:
@@ -154,7 +173,10 @@ def _merged_by(servers: Json, key_of: Callable[[str], str]) -> dict[str, ServerE
         entry: Any = merged.setdefault(key_of(name), server)
         if entry is not server:
             for field, value in server.items():
-                entry[field] = entry[field] + value if isinstance(value, list) else entry[field] | value
+                if isinstance(value, list | dict):
+                    entry[field] = entry[field] + value if isinstance(value, list) else entry[field] | value
+                else:
+                    entry[field] = value or entry[field]
     return merged
 
 

@@ -6,7 +6,7 @@ from router.base import system
 from router.base.paths import is_inside, lineage, parent
 from router.model.folders import Folders
 
-_CATALOGUE = ("servers", "tools", "systems", "programs", "assist", "more-servers")
+_CATALOGUE = ("servers", "tools", "systems", "programs", "assist", "more-servers", "search")
 
 
 def shipped(name: str) -> str:

@@ -252,9 +252,9 @@ def _unknown_tasks(config: Config) -> Iterator[Finding]:
     known = [*known_tasks(config), *BUILT_IN_ROUTES]
     for name, recipe in config.recipes.items():
         for task in tasks_in(recipe["steps"]):
-            if task not in known:
+            if task not in known and " " not in task:
                 yield Finding(
                     ERROR,
                     f'recipes.{name}: unknown task "{task}"{did_you_mean(task, known)}',
-                    "name a capability of some tool, or a route",
+                    "name a capability of some tool or a route, or say it in a few plain words",
                 )

@@ -32,6 +32,10 @@ class Server(Model):
     hidden_failures: list[Name] = Field(
         default=[], description="How its failures start when they look like success."
     )
+    folders_after: str = Field(
+        default="",
+        description="In its refusal of a folder, the text before the list of those that it allows.",
+    )
     topics: list[Name] = Field(default=[], description="Phrases that route a prompt to it implicitly.")
     one_checkout: bool = Field(default=False, description="It works only in the checkout that it started in.")
     is_host: bool = Field(
@@ -121,7 +125,7 @@ class Registry(Switch):
 
 
 class Step(Model):
-    task: Keyword | None = Field(default=None, description="A task of select-tool.")
+    task: Keyword | None = Field(default=None, description="A task of select-tool, or plain words.")
     why: str = ""
     when: str = Field(default="", description="Makes the step conditional.")
     until: str = Field(default="", description="Repeats the step, or its steps, until this holds.")
@@ -134,6 +138,15 @@ class Recipe(Model):
         default=[], description="Phrases that call for it; all words of one must appear."
     )
     steps: list[Step] = []
+
+
+class Search(Model):
+    topics: dict[ToolName, list[Name] | None] = Field(
+        default={}, description="Tool -> phrases for what it is used for."
+    )
+    synonyms: dict[Name, list[Name] | None] = Field(
+        default={}, description="A word of tools' names -> other words for it."
+    )
 
 
 class Distill(Switch):
@@ -168,6 +181,7 @@ class Config(Model):
     prompt_routing: PromptRouting | bool = PromptRouting()
     registry: Registry | bool = Registry()
     recipes: dict[Name, Recipe | None] = {}
+    search: Search = Search()
     distill: Distill | bool = Distill()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from router.base.codec import Json, as_list, as_object
 from router.config.compiled import Config, ServerNames
 from router.model.config import Safeguards, ServerEntry, System, Template, ToolEntry
-from router.model.kinds import REFUSED
+from router.model.kinds import REFUSALS
 from router.model.tools import split_tool
 
 _FOR_EVERY_TOOL = ("role", "group")
@@ -36,7 +36,7 @@ def hold_to(
             operation["inputs"] = _harmless(operation["inputs"], known[key]["inputs"] if key in known else {})
     for name, server in trusted.servers.items():
         ours = servers.setdefault(name, server.copy())
-        refusals = {text: kind for text, kind in server["failures"].items() if kind == REFUSED}
+        refusals = {text: kind for text, kind in server["failures"].items() if kind in REFUSALS}
         ours["failures"] = server["failures"] if server["isHost"] else ours["failures"] | refusals
 
 

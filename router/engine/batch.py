@@ -36,7 +36,6 @@ def end_batch(memory: AgentRecord) -> None:
 
 def _count_unrun(call: ToolCall, text: str, context: Context) -> None:
     from router.engine.counting import count_outcome
-    from router.engine.registry import learn
     from router.model.failure import Failure
 
     memory = context.memory.agent
@@ -51,5 +50,4 @@ def _count_unrun(call: ToolCall, text: str, context: Context) -> None:
         # It may be a protection at work, so the attempt counts, and no other tool is named.
         failure = Failure(REFUSED if call.server else ABSENT, "the host did not run it")
     if failure and (counted := count_outcome(call, text, failure, context)):
-        outcome, messages = counted
-        context.reply.context += [*messages, learn(outcome, context)]
+        context.reply.context += counted[1]

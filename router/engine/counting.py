@@ -6,7 +6,8 @@ from router.base.codec import digest
 from router.classify.call import shell_command
 from router.config.compiled import CLOUD_ROUTE
 from router.engine.outcome import Outcome
-from router.model.kinds import ABSENT, MISTAKE, REFUSED
+from router.engine.registry import learn
+from router.model.kinds import ABSENT, AUTH, COMMAND_REFUSED, FOLDER_REFUSED, RATE_LIMIT, REFUSED, TRANSPORT
 from router.state.memory import MAX_ENTRIES
 from router.state.store import add_bounded, put_bounded
 
@@ -26,12 +27,12 @@ def count_outcome(
         return None
     outcome, messages = Outcome(call, text, failure, context), []
     _update_health(outcome, context)
+    mend = learn(outcome, context)
     if outcome.operation and outcome.operation.verb == "read" and outcome.operation.stored is not None:
         from router.engine.reads import keep_copy
 
         messages.append(keep_copy(outcome, outcome.operation, context))
     jobs = list(outcome.jobs.values())
-    followed = any(job["state"] == "waiting" and job["named"]["group"] == outcome.group for job in jobs)
     route = jobs[0]["route"] if jobs else outcome.route
     if failure:
         messages.append(_after_failure(outcome, failure, context))
@@ -50,11 +51,11 @@ def count_outcome(
             "failure": failure.kind if failure else None,
             "reason": failure.reason if failure else "",
             "route": route,
-            "followed": followed or None,
+            "followed": outcome.follows_redirect or None,
             "finished": finished or None,
         }
     )
-    return outcome, messages
+    return outcome, [*messages, mend]
 
 
 def _after_failure(outcome: Outcome, failure: Failure, context: Context) -> str:
@@ -91,7 +92,22 @@ def _update_health(outcome: Outcome, context: Context) -> None:
             put_bounded(memory["off"], call.tool, failure.reason, MAX_ENTRIES)
         elif outcome.path and not shell_command(call, context.config):
             put_bounded(memory["off"], f"{outcome.group} {outcome.path}", failure.reason, MAX_ENTRIES)
-    if call.server and (failure is None or failure.kind not in (MISTAKE, ABSENT, REFUSED)):
+    if call.server:
+        _update_server(outcome, context)
+
+
+def _update_server(outcome: Outcome, context: Context) -> None:
+    server, failure = outcome.call.server, outcome.failure
+    if failure is None or failure.kind in (TRANSPORT, RATE_LIMIT, AUTH):
         from router.engine.breakers import update_breaker
 
-        update_breaker(call.server, failure, context)
+        update_breaker(server, failure, context)
+        if failure is None and (entry := context.memory.health["servers"][server])["folders"]:
+            from router.engine.server_refusals import note_folder_success
+
+            note_folder_success(outcome, entry, context)
+    elif failure.kind in (FOLDER_REFUSED, COMMAND_REFUSED):
+        from router.engine.server_refusals import note_command_refusal, note_folder_refusal
+
+        note = note_folder_refusal if failure.kind == FOLDER_REFUSED else note_command_refusal
+        note(outcome, failure, context)

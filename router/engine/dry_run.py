@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from router.config.compiled import Config
     from router.engine.disk import RealDisk
     from router.engine.ports import HostView
+    from router.model.health import HealthRecord
     from router.model.request import Request
 
 
@@ -37,17 +38,33 @@ class DryFacts(LiveFacts):
         self._disk = disk
         self.trusts_last_session = not request.caller.transcript
 
+    def _learned(self) -> HealthRecord | None:
+        """What still counts against the servers that are pretended to be up."""
+        return None
+
     def _gather_roster(self) -> Roster:
         health, now = self.memory.health, self.request.clock.now
         if self._healthy is not None:
             listing = pretended_listing(self._healthy, self.config, health)
             return Roster(
-                self.config, listing, "among the --healthy servers", {}, {}, self.memory.agent, "", now
+                self.config,
+                listing,
+                "among the --healthy servers",
+                {},
+                self._learned(),
+                self.memory.agent,
+                "",
+                now,
             )
         if not self.trusts_last_session or is_complete(self.listing()):
             return super()._gather_roster()
         listing = remembered_listing(health, self._enabled_servers(), now)
-        return self._roster_from(listing, health["lastSession"]["id"], "in the last session's tool list")
+        last = health["lastSession"]["id"]
+        roster = self._roster_from(
+            listing, self.request.caller.session or last, "in the last session's tool list"
+        )
+        roster.lockout_session = last
+        return roster
 
 
 def looking_ahead(facts: LiveFacts) -> DryFacts:

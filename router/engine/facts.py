@@ -129,8 +129,8 @@ class LiveFacts:
 
         # A probe shows only what the main agent has.
         probes = {} if self.request.caller.agent or is_complete(listing) else self.fresh_probes()
-        servers, now = self.memory.health["servers"], self.request.clock.now
-        return Roster(self.config, listing, source, probes, servers, self.memory.agent, session, now)
+        health, now = self.memory.health, self.request.clock.now
+        return Roster(self.config, listing, source, probes, health, self.memory.agent, session, now)
 
     def _enabled_servers(self) -> list[str]:
         return [server.key for server in self.host.servers if server.state == "on"]

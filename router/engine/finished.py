@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from router.config.compiled import CLOUD_ROUTE, EXPENSIVE
 from router.engine.counting import count_outcome
-from router.engine.registry import learn
 from router.model.failure import Failure
 from router.model.kinds import REFUSED
 from router.state.memory import MAX_ENTRIES
@@ -19,12 +18,12 @@ if TYPE_CHECKING:
 
 
 def on_finished(event: Finished, context: Context) -> None:
-    call, config, failure = event.call, context.config, _failure_of(event, context)
+    call, config, failure = event.call, context.config, failure_of(event, context)
     counted = count_outcome(call, event.text, failure, context)
     if counted is None:
         return
     outcome, messages = counted
-    context.reply.context += [*messages, learn(outcome, context)]
+    context.reply.context += messages
     is_expensive = config.cost(call.tool) == EXPENSIVE
     if failure or not (is_expensive or call.server):
         return
@@ -40,7 +39,7 @@ def on_finished(event: Finished, context: Context) -> None:
             context.log(record)
 
 
-def _failure_of(event: Finished, context: Context) -> Failure | None:
+def failure_of(event: Finished, context: Context) -> Failure | None:
     call, text = event.call, event.text
     pending = context.memory.agent["pending"].get(call.id)
     if not (event.is_error or call.server or (pending and pending["route"] == CLOUD_ROUTE)):

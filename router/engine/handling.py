@@ -62,4 +62,4 @@ def _dispatch(event: Event, context: Context) -> None:
     else:
         from router.engine.starts import on_agent_started
 
-        on_agent_started(context)
+        on_agent_started(event.is_session, context)

@@ -22,7 +22,19 @@ _SEPARATORS = str.maketrans(dict.fromkeys(";&|()", " "))
 
 
 class Outcome:
-    __slots__ = ("call", "compound", "failure", "group", "jobs", "operation", "path", "route", "text")
+    __slots__ = (
+        "call",
+        "compound",
+        "failure",
+        "follows_redirect",
+        "group",
+        "jobs",
+        "leaves_tool_resting",
+        "operation",
+        "path",
+        "route",
+        "text",
+    )  # fmt: skip
 
     def __init__(self, call: ToolCall, text: str, failure: Failure | None, context: Context) -> None:
         config, memory = context.config, context.memory.agent
@@ -30,6 +42,7 @@ class Outcome:
         self.call = call
         self.text = text
         self.failure = failure
+        self.leaves_tool_resting = False
         self.group = config.group_of(call.tool)
         self.route = pending["route"]
         self.compound = pending["compound"]
@@ -48,6 +61,9 @@ class Outcome:
             self.route = self.route or LOCAL_ROUTE
             targets.append(file_target(self.path))
         self.jobs = self._attempted(memory, targets, config)
+        self.follows_redirect = any(
+            job["state"] == "waiting" and job["named"]["group"] == self.group for job in self.jobs.values()
+        )
 
     @property
     def is_exit_code(self) -> bool:

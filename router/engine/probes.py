@@ -14,6 +14,7 @@ from router.state.store import Store, put_bounded
 
 _MAX_DESCRIPTION = 300
 _MAX_INPUTS = 40
+_HINTS = ("readOnlyHint", "destructiveHint", "openWorldHint")
 
 
 def save_probes(probes: list[Probe], store: Store, now: float, complete: bool) -> None:
@@ -35,12 +36,13 @@ def save_probes(probes: list[Probe], store: Store, now: float, complete: bool) -
 
 
 def _outline(tool: Json) -> ToolOutline:
-    schema = as_object(tool.get("inputSchema"))
+    schema, hints = as_object(tool.get("inputSchema")), as_object(tool.get("annotations"))
     inputs = list(as_object(schema.get("properties")).items())[:_MAX_INPUTS]
     return {
         "required": as_texts(schema.get("required"))[:_MAX_INPUTS],
         "types": {name: as_text(as_object(spec).get("type")) for name, spec in inputs},
         "description": as_text(tool.get("description"))[:_MAX_DESCRIPTION],
+        "hints": {name: hints[name] for name in _HINTS if isinstance(hints.get(name), bool)},
     }
 
 

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from router.base.codec import digest
-from router.model.kinds import ABSENT, DOWNLOAD_STEP, MISTAKE, PASS, RECIPE_STEP, REDIRECT, REFUSED
+from router.model.kinds import (
+    ABSENT,
+    COMMAND_REFUSED,
+    DOWNLOAD_STEP,
+    MISTAKE,
+    PASS,
+    RECIPE_STEP,
+    REDIRECT,
+    REFUSED,
+)
 from router.model.tools import BASH
 from router.state.memory import JOB, MAX_ENTRIES, NO_OPTION
 from router.state.store import add_bounded, conform, put_bounded
@@ -133,9 +142,14 @@ def note_failure(record: JobRecord, call: ToolCall, group: str, step: StepKind, 
         put_bounded(failed, call.tool, entry, _MAX_CALLS)
     record["named"] = NO_OPTION
     # What the user refused, or hasn't permitted a built-in to do, is not taken to another tool.
-    is_over = kind == REFUSED or (kind == ABSENT and not call.server) or len(failed) >= MAX_FAILED_TOOLS
+    is_forbidden = kind in (REFUSED, COMMAND_REFUSED) or (kind == ABSENT and not call.server)
+    is_over = is_forbidden or len(failed) >= MAX_FAILED_TOOLS
     move(record, "let through" if is_over else "tried")
     return False
+
+
+def forgo_retry(record: JobRecord, group: str) -> None:
+    add_bounded(record["retried"], group, _MAX_CALLS)
 
 
 def note_exit_code(memory: AgentRecord, record: JobRecord) -> None:

@@ -20,7 +20,7 @@ def on_proposed(call: ToolCall, context: Context) -> None:
         from router.engine.refusals import count_refusals
 
         decision = judge(call, context.facts) if count_refusals(context) else decision
-    is_first_answer = not decision.route or _remember(call, decision, context)
+    is_first_answer = not decision.route or remember(call, decision, context)
     is_kept = context.commit()
     if is_first_answer:
         if not is_kept:
@@ -34,7 +34,7 @@ def on_proposed(call: ToolCall, context: Context) -> None:
         context.reply.notices.append(decision.notice)
 
 
-def _remember(call: ToolCall, decision: Decision, context: Context) -> bool:
+def remember(call: ToolCall, decision: Decision, context: Context) -> bool:
     """False when a second install has answered this very call already."""
     from router.engine.progress import note_advice, note_decision
     from router.policy.history import earlier_action
@@ -51,11 +51,11 @@ def _remember(call: ToolCall, decision: Decision, context: Context) -> bool:
         note_advice(memory.session, decision.advice)
     if decision.notice and not add_bounded(memory.health["notices"], decision.notice, MAX_ENTRIES):
         decision.notice = ""
-    if decision.action == REDIRECT:
+    if decision.action == REDIRECT and (memory.health["servers"] or memory.health["rests"]):
         from router.engine.breakers import start_trial
 
         start_trial(decision.tool, decision.targets[0], context)
-    if decision.message and decision.uses_copies:
+    if decision.message and decision.uses_copies and not memory.store.dry:
         from router.state.copies import prepare_folder
 
         prepare_folder(context.facts.copies_folder())

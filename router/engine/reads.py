@@ -29,7 +29,12 @@ def keep_copy(outcome: Outcome, operation: Operation, context: Context) -> str:
     """Trying to read a stored definition whole meets the prerequisite; what comes back is saved."""
     note_read(context.memory.session, outcome.call, operation, outcome.jobs)
     route = context.config.routes[CLOUD_ROUTE]
-    if outcome.failure or not route["downloadFirst"] or is_quiet(route, context.facts):
+    if (
+        outcome.failure
+        or context.memory.store.dry
+        or not route["downloadFirst"]
+        or is_quiet(route, context.facts)
+    ):
         return ""
     try:
         return f"tool-router: {_save(outcome.call, operation, outcome.text, context)}"

@@ -8,7 +8,7 @@ from router.engine.breakers import start_trial
 from router.engine.judging import find_jobs
 from router.health.failures import has_timed_out
 from router.model.failure import Failure
-from router.model.kinds import DOWNLOAD_STEP, MISTAKE, REFUSED, UNREAD
+from router.model.kinds import COMMAND_REFUSED, DOWNLOAD_STEP, MISTAKE, REFUSED, UNREAD
 from router.policy import fallback
 from router.policy.decision import Decision
 from router.policy.ladder import Ladder
@@ -35,9 +35,14 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
         failure = Failure(MISTAKE, failure.reason)
     for job in jobs.values():
         step = progress.note_attempt(context.memory.agent, job, outcome.group)
+        if outcome.leaves_tool_resting:
+            progress.forgo_retry(job, outcome.group)
         may_retry = progress.note_failure(job, call, outcome.group, step, failure)
     if not should_answer:
         return ""
+    if failure.kind == COMMAND_REFUSED:
+        # A command that the agent took there by itself is not led around the server's list.
+        return fallback.refused_command_message(call.tool, failure.reason) if first["redirected"] else ""
     if may_retry:
         return "" if step == DOWNLOAD_STEP else fallback.retry_message(call.tool, failure.reason)
 
@@ -54,7 +59,7 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
         for job in jobs.values():
             job["named"] = option
         start_trial(option["tool"], target, context)
-        if option["usesCopies"]:
+        if option["usesCopies"] and not context.memory.store.dry:
             prepare_folder(context.facts.copies_folder())
     if outcome.is_exit_code and outcome.compound:
         message += " If it was another part of the command that failed, ignore this."

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from router.base.codec import digest
-from router.classify.call import shell_command
-from router.model.kinds import ABSENT, MISTAKE, REFUSED, UNREAD
+from router.classify.call import read_input, shell_command, task_alike
+from router.model.kinds import ABSENT, MISTAKE, REFUSALS, UNREAD
 from router.model.tools import BASH
 from router.state.memory import COUNTS, REGISTRY_ENTRY, stored_registry
 from router.state.store import conform, put_bounded
@@ -25,8 +25,14 @@ _PRIOR_RATE, _PRIOR_CALLS = 0.9, 5
 
 
 def clear_tools(store: Store) -> int:
-    count = len(stored_registry(store))
+    """With the rests and the refused folders that were learned too."""
+    from router.state.health import health_cache
+
+    count, health = len(stored_registry(store)), health_cache(store)
     stored_registry(store).clear()
+    health["rests"].clear()
+    for entry in health["servers"].values():
+        entry["folders"].clear()
     return count
 
 
@@ -46,7 +52,7 @@ def describe_fix(fix: Fix) -> str:
 def learn(outcome: Outcome, context: Context) -> str:
     """Count an outcome. Returns what is known about mending it, if it is an error."""
     call, failure = outcome.call, outcome.failure
-    if not context.config.registry["enabled"] or (failure and failure.kind in (ABSENT, REFUSED, UNREAD)):
+    if not context.config.registry["enabled"] or (failure and failure.kind in (ABSENT, UNREAD, *REFUSALS)):
         return ""
     tool, tools = context.config.canonical(call.tool), stored_registry(context.memory.store)
     entry = conform(tools.get(tool), REGISTRY_ENTRY)
@@ -58,11 +64,24 @@ def learn(outcome: Outcome, context: Context) -> str:
     for counts in tallies:
         counts["calls"] += 1
         counts["successes"] += failure is None
+    _note_streak(outcome, task, entry, context)
     if failure is None:
         _note_sequence(tool, tools, context.memory.agent)
         _note_mend(call, entry, context.memory.agent["lastErrors"].pop(tool, None))
         return ""
     return _recall(outcome, tool, entry, context) if failure.kind == MISTAKE else ""
+
+
+def _note_streak(outcome: Outcome, task: str, entry: RegistryEntry, context: Context) -> None:
+    """An exit code is the command's own, and a built-in that the agent chose and got wrong is no news."""
+    if outcome.failure is None and task in entry["streaks"]:
+        from router.engine.rests import end_streak
+
+        end_streak(outcome, task, entry, context)
+    elif outcome.failure and (outcome.call.server or (outcome.follows_redirect and outcome.group != BASH)):
+        from router.engine.rests import extend_streak
+
+        extend_streak(outcome, outcome.failure, task, entry, context)
 
 
 def _task_of(outcome: Outcome, context: Context) -> str:
@@ -72,6 +91,8 @@ def _task_of(outcome: Outcome, context: Context) -> str:
         for task, programs in context.config.tool(BASH)["programs"].items():
             if any(start.startswith(f"{program} ") for program in programs):
                 return task
+    if len(entry["capabilities"]) > 1 and len(entry["arguments"]) > 1:
+        return task_alike(entry, read_input(outcome.call, context.config)[0])
     return next(iter(entry["capabilities"]), "")
 
 

@@ -5,28 +5,45 @@ from __future__ import annotations
 from router.engine.batch import end_batch
 from router.engine.refusals import count_refusals
 from router.policy.modes import may_speak
+from router.state.memory import MAX_ENTRIES
+from router.state.store import add_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.engine.context import Context
+    from router.state.memory import Memory
 
 _OFF_PREFIX = "no-router:"
 
 
 def on_turn_started(prompt: str, context: Context) -> None:
     count_refusals(context)
-    # Esc at a permission prompt fires no event, so the last batch may never have ended.
-    end_batch(context.memory.agent)
+    begin_turn(prompt, context.memory)
     session, routing = context.memory.session, context.config.prompt_routing
-    is_off = prompt.lstrip()[: len(_OFF_PREFIX)].lower() == _OFF_PREFIX
-    session.update({"turnOff": is_off, "turnRoutes": []})
+    is_off = session["turnOff"]
     context.facts.listing()  # the commit then keeps the cursor close to the end, and the tool list fresh
     if routing["enabled"] and routing["trigger"] != "off" and not is_off and may_speak(context.facts):
         message, session["turnRoutes"] = context.assistant.route_prompt(prompt, context.facts)
         context.reply.context.append(message)
+        for name, advice in context.assistant.plan_prompt(prompt, context.facts).items():
+            if add_bounded(session["advised"], name, MAX_ENTRIES):
+                context.reply.context.append(advice)
 
 
-def on_agent_started(context: Context) -> None:
+def begin_turn(prompt: str, memory: Memory) -> None:
+    # Esc at a permission prompt fires no event, so the last batch may never have ended.
+    end_batch(memory.agent)
+    is_off = prompt.lstrip()[: len(_OFF_PREFIX)].lower() == _OFF_PREFIX
+    memory.session.update({"turnOff": is_off, "turnRoutes": []})
+
+
+def on_agent_started(is_session: bool, context: Context) -> None:
+    if is_session:
+        from router.state.projects import note_project, prune_projects
+
+        note_project(context.facts.request.folders)
+        prune_projects(context.facts.request.folders)
+        context.facts.listing()  # a resumed session has one
     context.memory.store.make_private()
     context.memory.store.prune_sessions()
     if context.config.briefing["enabled"] and may_speak(context.facts):

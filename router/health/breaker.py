@@ -10,10 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Final
 
-    from router.model.health import Breaker
+    from router.model.health import Breaker, ServerRecord
     from router.model.sets import BreakerState, FailureKind
-
-    pass
 
 CLOSED: Final = "closed"
 OPEN: Final = "open"
@@ -25,10 +23,21 @@ _TRIAL_SECONDS = 60
 _MAX_SESSIONS = 16
 
 
-def state(breaker: Breaker, session: str, now: float) -> BreakerState:
-    if _is_locked_out(breaker, session) or seconds_left(breaker, now):
+def state(breaker: Breaker, session: str, now: float, longest: int = _MAX_SECONDS) -> BreakerState:
+    if _is_locked_out(breaker, session) or seconds_left(breaker, now, longest):
         return OPEN
     return HALF_OPEN if breaker["timesOpened"] else CLOSED
+
+
+def of_server(entry: ServerRecord, session: str) -> list[Breaker]:
+    """The one that all sessions share, and that of this session's own process. With no session, all."""
+    own = [each for name, each in entry["sessions"].items() if session in (name, "")]
+    return [entry["breaker"], *own]
+
+
+def worst_state(entry: ServerRecord, session: str, now: float) -> BreakerState:
+    states = [state(each, session, now) for each in of_server(entry, session)]
+    return OPEN if OPEN in states else HALF_OPEN if HALF_OPEN in states else CLOSED
 
 
 def _is_locked_out(breaker: Breaker, session: str) -> bool:
@@ -36,17 +45,17 @@ def _is_locked_out(breaker: Breaker, session: str) -> bool:
     return session in breaker["lockedOut"] if session else bool(breaker["lockedOut"])
 
 
-def seconds_left(breaker: Breaker, now: float) -> float:
+def seconds_left(breaker: Breaker, now: float, longest: int = _MAX_SECONDS) -> float:
     """A wait longer than any that we set means that the clock was set back, so it has lapsed."""
     left = breaker["openUntil"] - now
-    return left if 0 < left <= _MAX_SECONDS else 0
+    return left if 0 < left <= longest else 0
 
 
-def refusal(breaker: Breaker, session: str, job: str, now: float) -> str:
-    """Why the server may not be named for this job; empty when it may."""
+def refusal(breaker: Breaker, session: str, job: str, now: float, longest: int = _MAX_SECONDS) -> str:
+    """Why it may not be named for this job; empty when it may."""
     if _is_locked_out(breaker, session):
         return f"{breaker['reason']}, for the rest of this session"
-    if left := seconds_left(breaker, now):
+    if left := seconds_left(breaker, now, longest):
         return f"{breaker['reason']}; it gets a trial in {left:.0f} s"
     if (
         breaker["timesOpened"]
@@ -57,8 +66,8 @@ def refusal(breaker: Breaker, session: str, job: str, now: float) -> str:
     return ""
 
 
-def start_trial(breaker: Breaker, session: str, job: str, now: float) -> None:
-    if state(breaker, session, now) == HALF_OPEN:
+def start_trial(breaker: Breaker, session: str, job: str, now: float, longest: int = _MAX_SECONDS) -> None:
+    if state(breaker, session, now, longest) == HALF_OPEN:
         breaker.update({"trialJob": job, "trialUntil": now + _TRIAL_SECONDS})
 
 
@@ -74,8 +83,13 @@ def note_failure(breaker: Breaker, kind: FailureKind, reason: str, session: str,
         breaker["failures"] += 1
         breaker["reason"] = reason
         trips = kind == RATE_LIMIT or breaker["failures"] >= _FAILURES_TO_OPEN or breaker["timesOpened"]
-        # Calls that were in flight when it opened must not lengthen the wait.
-        if trips and not seconds_left(breaker, now):
-            breaker["timesOpened"] += 1
-            wait = min(_STEP_SECONDS * breaker["timesOpened"], _MAX_SECONDS)
-            breaker.update({"openUntil": now + wait, "trialJob": "", "trialUntil": 0.0})
+        if trips:
+            trip(breaker, now, _STEP_SECONDS, _MAX_SECONDS)
+
+
+def trip(breaker: Breaker, now: float, step: int, longest: int) -> None:
+    """Calls that were in flight when it opened must not lengthen the wait."""
+    if not seconds_left(breaker, now, longest):
+        breaker["timesOpened"] += 1
+        wait = min(step * breaker["timesOpened"], longest)
+        breaker.update({"openUntil": now + wait, "trialJob": "", "trialUntil": 0.0})

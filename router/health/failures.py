@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.base.paths import matches
 from router.model.failure import Failure
-from router.model.kinds import AUTH, MISTAKE, RATE_LIMIT, REFUSED, TRANSPORT
+from router.model.kinds import AUTH, MISTAKE, RATE_LIMIT, REFUSALS, TRANSPORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,9 +38,18 @@ def error_failure(text: str, server: str, config: Config) -> Failure:
     found.sort()
     # A transport error may only be the envelope, as in "Error POSTing to endpoint: Unauthorized".
     inner = [match for match in found if match[2] in (AUTH, RATE_LIMIT)] if found[0][2] == TRANSPORT else []
-    refusals = [match for match in found if match[2] == REFUSED]
+    refusals = [match for match in found if match[2] in REFUSALS]
     _, _, kind, phrase = (refusals or inner or found)[0]
     return Failure(kind, phrase, timed_out=kind != MISTAKE and has_timed_out(text[:_HEAD]))
+
+
+def allowed_folders(text: str, server: str, config: Config) -> list[str] | None:
+    """Those that a refusal lists as the only ones that the server works in. None when it lists none."""
+    entry = config.servers.get(config.server_key(server))
+    mark = entry["foldersAfter"] if entry else ""
+    if not mark or mark not in text:
+        return None
+    return [name.strip(" '\"") for name in text.rpartition(mark)[2].strip().partition("\n")[0].split(", ")]
 
 
 def hidden_failure(text: str, server: str, config: Config) -> Failure | None:

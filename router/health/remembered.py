@@ -58,6 +58,7 @@ def catalogued_tools(server: str, config: Config) -> list[str]:
     key = config.server_key(server)
     names = [
         *config.tools_by_server.get(key, {}),
+        *config.search["topics"],
         *(
             tool
             for route in config.routes.values()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from router.health import breaker
 from router.health.evidence import is_complete, is_known
 from router.model.kinds import HEALTHY, UNHEALTHY, UNKNOWN
 from router.model.tools import as_in_tool_names, split_tool
@@ -10,10 +9,10 @@ from router.model.views import ToolHealth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
     from router.config.compiled import Config
-    from router.model.health import Listing, ProbeRecord, ServerList, ServerRecord
+    from router.model.health import HealthRecord, Listing, ProbeRecord, ServerList
     from router.model.memory import AgentView
     from router.model.sets import Health
 
@@ -31,7 +30,7 @@ class Roster:
         listing: Listing,
         source: str,
         probes: Mapping[str, ProbeRecord],
-        servers: Mapping[str, ServerRecord],
+        health: HealthRecord | None,
         memory: AgentView,
         session: str,
         now: float,
@@ -40,9 +39,11 @@ class Roster:
         self._listing = listing
         self._source = source  # completes "the tool is ..."
         self._probes = probes
-        self._servers = servers
+        self._servers = health["servers"] if health else {}
+        self._rests = health["rests"] if health else {}
         self._memory = memory
         self._session = session
+        self.lockout_session = session  # whose bad key counts; looking ahead, the last one's
         self._now = now
         self._by_server: dict[str, dict[str, str]] | None = None
 
@@ -57,7 +58,31 @@ class Roster:
     def mcp_tools(self) -> list[str]:
         return [name for tools in self._evidence().values() for name in tools]
 
-    def health_of(self, tool: str, job: str = "") -> ToolHealth:
+    def health_of(self, tool: str, job: str = "", task: str = "") -> ToolHealth:
+        """With no task, a tool that rests from any is unhealthy."""
+        health = self._at_any_task(tool, job)
+        if (
+            health.state == HEALTHY
+            and self._rests
+            and (rests := self._rests.get(self._config.canonical(tool)))
+        ):
+            from router.health.learned import rests_at, why_it_rests
+
+            if reason := why_it_rests(rests_at(rests, self._config.tool(tool), task), job, self._now):
+                return ToolHealth(health.name, UNHEALTHY, reason)
+        return health
+
+    def folder_refusal(self, tool: str, paths: Iterable[str]) -> str:
+        """Why the tool's server is off for one of these real paths; empty when it is not."""
+        entry = self._servers.get(split_tool(tool)[0])
+        if not entry or not entry["folders"]:
+            return ""
+        from router.health.learned import refused_folder
+
+        folder = next(filter(None, (refused_folder(entry["folders"], path, self._now) for path in paths)), "")
+        return folder and f"its server refuses to work in {folder} ({entry['folders'][folder]['reason']})"
+
+    def _at_any_task(self, tool: str, job: str) -> ToolHealth:
         server, bare = split_tool(tool)
         if not server:
             return self._built_in(tool)
@@ -98,9 +123,12 @@ class Roster:
         server = split_tool(name)[0]
         if reason := self._memory["off"].get(name):
             return ToolHealth(name, UNHEALTHY, f"off for this agent ({reason})")
-        entry = self._servers.get(server)
-        if reason := (entry and breaker.refusal(entry["breaker"], self._session, job, self._now)):
-            return ToolHealth(name, UNHEALTHY, reason)
+        if entry := self._servers.get(server):
+            from router.health import breaker
+
+            for each in breaker.of_server(entry, self._session):
+                if reason := breaker.refusal(each, self.lockout_session, job, self._now):
+                    return ToolHealth(name, UNHEALTHY, reason)
         if reason := self._troubles().get(server):
             return ToolHealth(name, UNHEALTHY, reason)
         # Without a list we can't tell, and loading a tool that is loaded does no harm.

@@ -105,6 +105,7 @@ class ServerEntry(TypedDict):
     aliases: list[str]
     failures: dict[str, FailureKind]
     hiddenFailures: list[str]
+    foldersAfter: str
     topics: list[str]
     isHost: bool
     oneCheckout: bool
@@ -176,6 +177,11 @@ class RecipeStep(TypedDict):
 class Recipe(TypedDict):
     intents: list[str]
     steps: list[RecipeStep]
+
+
+class Search(TypedDict):
+    topics: dict[str, list[str]]  # by the catalogue's name for a tool
+    synonyms: dict[str, list[str]]
 
 
 class Form(TypedDict):

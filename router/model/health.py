@@ -26,8 +26,16 @@ class ProbeRecord(TypedDict):
     at: float
 
 
+class FolderRefusal(TypedDict):
+    at: float
+    reason: str
+    allowed: list[str]  # the folders inside it in which the server does work
+
+
 class ServerRecord(TypedDict):
     breaker: Breaker
+    sessions: dict[str, Breaker]  # of each session's own process of a server that has no address
+    folders: dict[str, FolderRefusal]
     probe: ProbeRecord
 
 
@@ -60,6 +68,7 @@ class LastSession(TypedDict):
 
 class HealthRecord(TypedDict):
     servers: dict[str, ServerRecord]
+    rests: dict[str, dict[str, Breaker]]  # by the catalogue's name for a tool, then by task
     lastSession: LastSession
     notices: list[str]
 
@@ -68,6 +77,7 @@ class ToolOutline(TypedDict):
     required: list[str]
     types: dict[str, str]
     description: str
+    hints: dict[str, bool]  # its annotations, such as readOnlyHint
 
 
 class SchemasRecord(TypedDict):

@@ -29,6 +29,9 @@ AUTH: Final = "auth"
 ABSENT: Final = "absent"  # the tool isn't there, or isn't permitted
 REFUSED: Final = "refused"  # the user, a rule or a hook said no
 UNREAD: Final = "unread"  # the host wants the file read first, which says nothing against the tool
+FOLDER_REFUSED: Final = "folder-refused"  # the server doesn't work in that folder
+COMMAND_REFUSED: Final = "command-refused"  # the server won't run that one command
+REFUSALS: Final = (REFUSED, FOLDER_REFUSED, COMMAND_REFUSED)
 
 DOWNLOAD_STEP: Final = "download"
 RECIPE_STEP: Final = "recipe"

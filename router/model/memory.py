@@ -81,7 +81,9 @@ class AgentView(TypedDict):
     evicted: ReadOnly[Mapping[str, int]]  # digest of a waiting job that no longer fits above -> its batch
     pending: ReadOnly[Mapping[str, Pending]]  # by call id
     ignored: ReadOnly[Mapping[str, int]]  # tool -> how often in a row a redirect to it was not followed
-    off: ReadOnly[Mapping[str, str]]  # tool, or "group path" -> why it is off for this agent
+    off: ReadOnly[
+        Mapping[str, str]
+    ]  # tool, "group path" or "group fingerprint" -> why it is off for this agent
     worked: ReadOnly[Sequence[str]]  # tools that have succeeded
 
 
@@ -131,6 +133,7 @@ class Fix(TypedDict):
 
 class RegistryEntry(Counts):
     tasks: dict[str, Counts]
+    streaks: dict[str, int]  # task -> its failures since the last success
     next: dict[str, int]  # tool -> how often it came next
     fixes: dict[str, Fix]  # by the digest of an error
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from router.classify.work import Analysis, Place
@@ -16,7 +17,8 @@ from router.model.views import FileView, ToolHealth
 class AgentTools(Protocol):
     """The tools that one agent has, and their health."""
 
-    def health_of(self, tool: str, job: str = "") -> ToolHealth: ...
+    def health_of(self, tool: str, job: str = "", task: str = "") -> ToolHealth: ...
+    def folder_refusal(self, tool: str, paths: Iterable[str]) -> str: ...
     def tools_of(self, server: str) -> list[str]: ...
 
 

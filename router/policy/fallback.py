@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from router.model.kinds import ABSENT, ASK_STEP, AUTH, DOWNLOAD_STEP, HEALTHY, MISTAKE, RATE_LIMIT, TRANSPORT
+from router.model.kinds import (
+    ABSENT,
+    ASK_STEP,
+    AUTH,
+    DOWNLOAD_STEP,
+    FOLDER_REFUSED,
+    HEALTHY,
+    MISTAKE,
+    RATE_LIMIT,
+    TRANSPORT,
+)
 from router.model.tools import split_tool
 from router.policy.ladder import why_not_again
 from router.policy.messages import loading
@@ -17,6 +27,7 @@ MAX_FAILED_TOOLS = 3
 READ_BACK = "The write may have gone through: read it back before any retry."
 _REMEDIES: dict[FailureKind, str] = {
     RATE_LIMIT: "Wait before you use it again.",
+    FOLDER_REFUSED: "Its server doesn't work in that folder, so don't try it there again.",
     AUTH: "Tell the user to sign in to it again, or to check its key and quota.",
 }
 _NEEDS: dict[FailureKind, str] = {
@@ -25,6 +36,7 @@ _NEEDS: dict[FailureKind, str] = {
     RATE_LIMIT: "a wait for {}",
     AUTH: "a new sign-in, key or quota for {}",
     ABSENT: "access to {}",
+    FOLDER_REFUSED: "access to that folder for {}",
 }
 
 
@@ -32,6 +44,12 @@ def retry_message(tool: str, reason: str) -> str:
     return (
         f"tool-router: {tool} works, but rejected this call ({reason}). "
         "Fix the arguments and try it once more."
+    )
+
+
+def refused_command_message(tool: str, reason: str) -> str:
+    return (
+        f"tool-router: {tool} won't run this command ({reason}). Your own call will not be redirected again."
     )
 
 

@@ -9,6 +9,8 @@ from router.policy.decision import Offer, Skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from router.model.config import Conditions, Route, Rung
     from router.model.memory import Option
     from router.model.sets import Verdict
@@ -98,7 +100,7 @@ class Ladder:
         ):
             offer.tool = job.call.tool
             return ""
-        health = facts.roster.health_of(offer.tool, job.targets[0])
+        health = facts.roster.health_of(offer.tool, job.targets[0], offer.task)
         if health.state != HEALTHY:
             raise Skip(f"{health.state}: {health.reason}")
         offer.tool, offer.deferred = health.name, health.deferred
@@ -144,9 +146,16 @@ def why_not_again(
     for path in paths:
         if reason := memory["off"].get(f"{group} {path}"):
             return f"it is off for this file ({reason})"
+    if server and (reason := facts.roster.folder_refusal(tool, _places(paths, facts))):
+        return reason
     if memory["ignored"].get(command or tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
         return f"this agent has ignored it {MAX_IGNORED} times running"
     return ""
+
+
+def _places(paths: list[str], facts: Facts) -> Iterator[str]:
+    """Where a job works, worked out only if a server has refused a folder."""
+    return map(facts.disk.real_path, paths or [facts.place.cwd])
 
 
 def _check_conditions(conditions: Conditions, job: Job) -> None:
@@ -177,8 +186,11 @@ def _has_file(name: str, job: Job) -> bool:
 
 
 def _check_server(tool: str, job: Job) -> None:
-    """Raises Skip when a rule of the user's leads away from this tool, or its server works elsewhere."""
+    """Raises Skip when a rule of the user's leads away from this tool, or its server won't do the job."""
     config, facts = job.config, job.facts
+    off = facts.memory.agent["off"]
+    if reason := off and off.get(f"{config.group_of(tool)} {job.call.fingerprint()}"):
+        raise Skip(f"its server has refused this command ({reason})")
     for name, tools, programs, _ in config.triggers if not job.route["match"] else ():
         if tools and not programs and config.covers(tools, tool) and facts.mode(config.routes[name]) != "off":
             commands = [rung["command"] for rung in config.routes[name]["preferences"] if rung["command"]]

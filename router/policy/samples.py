@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from router.policy.decision import Step
     from router.policy.facts import Facts
 
-    pass
-
 
 class _AnyJob(Job):
     """A job that every rung can do, so that only health, conditions and safeguards skip one."""
@@ -88,6 +86,20 @@ def usable_system_prefix(system: System, facts: Facts) -> str:
                 continue
             return f"mcp__{split_tool(name)[0]}__*"
     return ""
+
+
+def may_name(tool: str, facts: Facts) -> bool:
+    """Whether no protection speaks against naming it with no call at hand."""
+    from router.policy.safeguards import check_safeguards
+
+    job = _AnyJob(facts.config.blank_route | {"match": None}, ToolCall(tool, {}), Analysis(), facts)
+    role = facts.config.tool(tool)["role"]
+    job.paths = [f"{facts.place.project}/sample.txt"] if role == "editor" else []
+    try:
+        check_safeguards(Offer(tool, acts_as=role), job)
+    except Skip:
+        return False
+    return not facts.roster.folder_refusal(tool, map(facts.disk.real_path, [facts.place.cwd]))
 
 
 def _best(analysis: Analysis, facts: Facts) -> str:

@@ -178,7 +178,7 @@ def _operand_values(template: Template, line: CommandLine, found: Matched, job: 
     """With no translation, a URL or a sole path carries over, unless a flag may change what it means."""
     slots, allowed = list(template.values()), job.route["match"] and job.route["match"]["flags"]
     operands: Sequence[str] = line.operands[1:] or ["."] if "$pattern" in slots else line.operands
-    if "$path" in slots and (not line.operands or len(operands) != 1):
+    if ("$path" in slots or "$relativePath" in slots) and (not line.operands or len(operands) != 1):
         raise Skip("can't do the job: it doesn't take these operands")
     if line.flags and not allowed:
         return {}

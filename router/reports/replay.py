@@ -1,7 +1,4 @@
-"""Run past sessions through the live decision path, with no state read or written.
-
-The agent of a transcript never saw our redirects, so each call is judged as a first attempt.
-"""
+"""Run past sessions through the live decision path, with no state read or written."""
 
 from __future__ import annotations
 
@@ -17,21 +14,15 @@ from router.base.credentials import may_hold_credential
 from router.classify.call import shell_command
 from router.classify.systems import tool_operation
 from router.config.compiled import Config
-from router.engine.dry_run import DryFacts
-from router.engine.judging import judge
-from router.engine.ports import HostView, ViewHost
-from router.engine.progress import note_advice
+from router.engine.ports import ViewHost
 from router.engine.reads import note_read
-from router.model.config import Route
 from router.model.health import Listing
 from router.model.kinds import ADVISE, CLOUD, REDIRECT
 from router.model.request import Request
-from router.model.sets import Mode
 from router.model.tools import ToolCall
 from router.policy.decision import Decision
+from router.reports.past_session import PastFacts, PastSession
 from router.state.health import empty_listing
-from router.state.memory import Memory
-from router.state.store import Store
 
 _MAX_LINE = 32 << 20
 _MAX_RULES, _SHOWN_RULES = 1000, 10
@@ -46,7 +37,18 @@ class TranscriptFormat(Protocol):
         """Apply it to the tool list, and say whether it was about that."""
 
     def calls_in(self, record: Json) -> Iterator[ToolCall]: ...
+    def results_in(self, record: Json) -> Iterator[tuple[str, str, bool]]:
+        """Each one's call id and text, and whether it is an error."""
+
+    def prompt_in(self, record: Json) -> str | None: ...
     def cwd_in(self, record: Json) -> str: ...
+    def batch_in(self, record: Json) -> str:
+        """The same for calls that were sent together; empty when the record doesn't say."""
+
+    def time_in(self, record: Json) -> str:
+        """In ISO 8601."""
+
+    def permission_mode_in(self, record: Json) -> str: ...
 
 
 # `from` is a keyword, so this one can't be a class.
@@ -62,30 +64,6 @@ class Report(TypedDict):
     faults: int
     classes: dict[str, int]
     rules: list[Tally]
-
-
-class _PastFacts(DryFacts):
-    """One transcript's: its own tool list as it stood at each call, and a memory that starts empty."""
-
-    sees_files = False
-
-    def __init__(
-        self, request: Request, config: Config, host: HostView, healthy: list[str] | None, listing: Listing
-    ) -> None:
-        super().__init__(request, config, host, healthy)
-        self.memory = self.own_memory = Memory(Store("", dry=True), request.caller, request.clock.now)
-        self.trusts_last_session = False
-        self._listing = listing
-
-    def mode(self, route: Route | None) -> Mode:
-        mode = super().mode(route)
-        return "enforce" if mode == "shadow" else mode
-
-    def move_to(self, cwd: str) -> None:
-        self.request.caller.cwd, self._place = cwd, None
-
-    def forget_roster(self) -> None:
-        self._roster = None
 
 
 class Replay:
@@ -108,22 +86,37 @@ class Replay:
 
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
         self._totals["files"] += 1
-        listing, facts = empty_listing(), None
+        listing, session, prompt, mode = empty_listing(), None, None, ""
         with path.open("rb") as file:
             for record in self._records(file, advance):
-                if self._format.fold(listing, record) and facts:
-                    facts.forget_roster()
-                for call in self._format.calls_in(record):
+                if self._format.fold(listing, record) and session:
+                    session.facts.forget_roster()
+                mode = self._format.permission_mode_in(record) or mode
+                prompt = new if (new := self._format.prompt_in(record)) is not None else prompt
+                if calls := list(self._format.calls_in(record)):
                     cwd = self._format.cwd_in(record)
-                    facts = facts or self._facts_in(cwd, listing)
-                    facts.move_to(cwd)
-                    self._add_call(call, facts)
+                    session = session or self._session_in(cwd, listing)
+                    session.move_to(cwd, self._format.time_in(record), self._format.batch_in(record))
+                    session.facts.request.caller.permission_mode = mode
+                    if prompt is not None:
+                        session.start_turn(prompt)
+                        prompt = None
+                    for call in calls:
+                        self._add_call(call, session)
+                for result in self._format.results_in(record):
+                    self._add_result(result, session)
 
-    def _facts_in(self, cwd: str, listing: Listing) -> _PastFacts:
+    def _session_in(self, cwd: str, listing: Listing) -> PastSession:
         request = self._request_in(cwd)
-        return _PastFacts(
-            request, self._config, self._view_host(request, self._config), self._healthy, listing
-        )
+        view = self._view_host(request, self._config)
+        return PastSession(PastFacts(request, self._config, view, self._healthy, listing))
+
+    def _add_result(self, result: tuple[str, str, bool], session: PastSession | None) -> None:
+        try:
+            if session:
+                session.finish(*result)
+        except Exception:
+            self._totals["faults"] += 1
 
     def _records(self, file: BinaryIO, advance: Callable[[int], None]) -> Iterator[Json]:
         is_overlong = False
@@ -137,20 +130,18 @@ class Replay:
             else:
                 self._totals["brokenLines"] += 1
 
-    def _add_call(self, call: ToolCall, facts: _PastFacts) -> None:
+    def _add_call(self, call: ToolCall, session: PastSession) -> None:
         self._totals["calls"] += 1
         try:
-            decision = judge(call, facts)
+            decision = session.propose(call)
         except Exception:
             self._totals["faults"] += 1  # as in a hook, the call would have gone through
             return
         self._classes.update(list(map(str, decision.classes)) or ["none"])
-        if decision.advice:
-            note_advice(facts.own_memory.session, decision.advice)
         if call.server and (system := self._config.system_of(call.server)):
             operation = tool_operation(call, system)
             if operation.verb == "read" and operation.stored is not None:
-                note_read(facts.own_memory.session, call, operation)
+                note_read(session.facts.own_memory.session, call, operation)
         self._totals["advised"] += decision.action == ADVISE
         if decision.action == REDIRECT:
             self._add_redirect(call, decision)

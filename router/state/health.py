@@ -39,13 +39,20 @@ _LISTING: Listing = {
     "failed": [""],
 }
 CURSOR: Cursor = {"offset": 0, "mark": "", "listing": _LISTING}
-_SERVER: ServerRecord = {"breaker": BREAKER, "probe": {"state": "", "reason": "", "tools": [""], "at": 0.0}}
+_SERVER: ServerRecord = {
+    "breaker": BREAKER,
+    "sessions": {"*": BREAKER},
+    "folders": {"*": {"at": 0.0, "reason": "", "allowed": [""]}},
+    "probe": {"state": "", "reason": "", "tools": [""], "at": 0.0},
+}
 _HEALTH: HealthRecord = {
     "servers": {"*": _SERVER},
+    "rests": {"*": {"*": BREAKER}},
     "lastSession": {"id": "", "at": 0.0, "listing": _LISTING, "configured": [""]},
     "notices": [""],
 }
-_SCHEMAS: SchemasRecord = {"servers": {"*": {"*": {"required": [""], "types": {"*": ""}, "description": ""}}}}
+_OUTLINE: ToolOutline = {"required": [""], "types": {"*": ""}, "description": "", "hints": {"*": False}}
+_SCHEMAS: SchemasRecord = {"servers": {"*": {"*": _OUTLINE}}}
 _SCAN: ScanRecord = {"servers": {"*": {"*": ""}}}
 
 

@@ -68,6 +68,7 @@ COUNTS: Counts = {"calls": 0, "successes": 0}
 REGISTRY_ENTRY: RegistryEntry = {
     **COUNTS,
     "tasks": {"*": COUNTS},
+    "streaks": {"*": 0},
     "next": {"*": 0},
     "fixes": {"*": {"added": [""], "removed": [""]}},
 }

@@ -82,7 +82,7 @@ def test_a_users_recipe(box, cli):
 
 
 def test_with_no_recipe_it_lists_the_closest_tools_and_what_has_followed_them(box, cli):
-    read, update = "mcp__n8n__n8n_get_workflow", "mcp__n8n__n8n_update_full_workflow"
+    read, update = "mcp__n8n__get_workflow", "mcp__n8n__n8n_update_full_workflow"
     result = plan(cli, "get my workflow", "n8n")
     assert (result["recipe"], result["steps"], result["closest"][0]) == (None, [], read)
     assert "No recipe fits" in cli("plan-task", "get my workflow").out

@@ -83,3 +83,11 @@ def test_the_commands_read_what_a_real_session_left(box):
     assert (replay["calls"], replay["redirects"], replay["brokenLines"]) == (3, 1, 0)
     assert (stats["redirects"], stats["followed"]) == (1, 1)
     assert setup["works"] and {finding["level"] for finding in setup["findings"]} == {"ok"}
+
+
+def test_a_plan_reaches_the_model(box):
+    allow(box)
+    steps = [{"task": "run-tests", "why": "all must pass"}, {"task": "edit-file", "why": "raise the version"}]
+    box.configure(recipes={"release": {"intents": ["cut release"], "steps": steps}})
+    run = run_claude(box, [bash("ls")], prompt="Please cut a release")
+    assert 'the recipe "release" fits this request.\n1. Bash: all must pass\n2. Read: Edit' in run.seen

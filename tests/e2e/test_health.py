@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.agent import EDIT_BLOCK, MORPH
+from tests.support.agent import EDIT_BLOCK, MORPH, WRITE_FILE
 from tests.support.claude import real_server, run_claude
 from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import stand_in
@@ -122,3 +122,33 @@ def test_strict_mode_lets_sed_through_once_edit_has_failed(box):
     assert list(map(named_in, run.results)) == ["Edit", "Edit", None, None, None]
     assert "Edit failed (String to replace not found). Correct the call, or use Bash" in run.seen
     assert box.read("app.py") == "retries = 5\n"
+
+
+def test_a_resting_tool_stops_being_named_and_comes_back(box):
+    box.servers({"morph": stand_in("morph", "needs", "instruction")})
+    allow(box, "morph")
+    for name in "abc":
+        box.write(f"{name}.py", "x = 3\n")
+    wrong = call(MORPH, path=box.path("app.py"), code_edit="5")
+
+    def after_the_rest(body):
+        health = json.loads((box.state / "health.json").read_text())
+        health["rests"][MORPH]["edit-file"]["openUntil"] -= 121
+        box.write(box.state / "health.json", health)
+        return bash("sed -i s/3/5/ b.py")
+
+    trial = call(MORPH, path=box.path("b.py"), code_edit="x = 5", instruction="Set 5")
+    script = [*[wrong] * 5, bash("sed -i s/3/5/ a.py"), after_the_rest, trial, bash("sed -i s/3/5/ c.py")]
+    run = run_claude(box, script)
+    assert list(map(named_in, run.results[5:])) == ["Edit", MORPH, None, MORPH]
+    assert json.dumps(run.stream).count("so it rests") >= 1 and "so it rests" not in run.seen
+
+
+def test_the_real_desktop_commander_is_named_once_outside_its_folders(box):
+    box.write(box.home / ".claude-server-commander/config.json", {"allowedDirectories": [str(box.temp)]})
+    box.servers({"desktop-commander": real_server("desktop-commander")})
+    allow(box, "desktop-commander")
+    first, second = (call("Write", file_path=box.path(name), content="x\n") for name in ("a.txt", "b.txt"))
+    run = run_claude(box, [first, obey, first, second])
+    assert list(map(named_in, run.results)) == [WRITE_FILE, None, None, None]
+    assert "Path not allowed" in run.results[1] and box.read("a.txt") + box.read("b.txt") == "x\nx\n"

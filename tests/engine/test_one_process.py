@@ -55,7 +55,7 @@ def test_threads_in_one_project_lose_no_update(box, monkeypatch):
     agents = [Agent(box, session=f"s{number}") for number in range(24)]
 
     def fail(agent):
-        agent.fire("PostToolUseFailure", **agent.call(MORPH), error="Connection closed")
+        agent.fire("PostToolUseFailure", **agent.call(MORPH), error="Too many requests")
 
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(fail, agents))

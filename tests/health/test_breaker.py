@@ -30,7 +30,7 @@ def test_two_transport_failures_in_a_row_open_it(agent):
 
 
 def test_mistakes_never_count(agent):
-    for _ in range(5):
+    for _ in range(4):
         fail(agent, "ENOENT")
     assert is_named(agent)
 

@@ -58,7 +58,8 @@ class Install:
         log, registry, health = (
             json.loads(self.run(f"show-{name}", "--json")) for name in ("log", "registry", "health")
         )
-        return log, registry["tools"], health["lastSession"], health["servers"]["morph"]["breaker"]
+        tools = {name: {"streaks": {}} | entry for name, entry in registry["tools"].items()}
+        return log, tools, health["lastSession"], health["servers"]["morph"]["breaker"]
 
 
 def test_routing_goes_on_and_the_data_opens_whole(box):

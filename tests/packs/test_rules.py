@@ -354,3 +354,14 @@ def test_a_flags_value_before_the_verb_hides_no_command(box):
     box.configure(routes=[{"operation": "push", "match": {"programs": ["git push"]}, "message": "Ask first"}])
     commands = ("git -C web push", "git -c a=b push", "git -C push status")
     assert [told(Agent(box, session=each).bash(each)) for each in commands] == ["named", "named", None]
+
+
+@pytest.mark.parametrize("slot", ["$path", "$relativePath"])
+def test_a_tool_that_takes_one_file_is_not_named_for_two(box, slot):
+    tool = "mcp__notes__find"
+    box.configure(
+        tools={tool: {"arguments": {"search-text": {"file": slot, "text": "$pattern"}}}},
+        routes=[{"operation": "s", "match": {"programs": ["grep"]}, "preferences": [{"tool": tool}]}],
+    )
+    agent = Agent(box, extra=[tool])
+    assert agent.bash("grep x a.py").named == tool and agent.bash("grep x a.py b.py").silent

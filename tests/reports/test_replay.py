@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.agent import MORPH, SED, delta_record
 
 
@@ -41,3 +43,19 @@ def test_examples_hold_no_credentials_and_no_escapes(box, cli):
     path = box.write("a.jsonl", uses(box, "echo TOKEN=PRIVATE > a.txt", "echo '\x1b[31m[bold]' > b.txt"))
     out = cli("replay-transcripts", path).out
     assert "PRIVATE" not in out and "\x1b" not in out and "\\x1b[31m[bold]" in out
+
+
+@pytest.mark.parametrize(
+    ("result", "redirects"),
+    [("ok", 1), ("The user doesn't want to proceed with this tool use. The tool use was rejected", 0)],
+)
+def test_a_shell_edit_after_a_refused_editor_is_no_redirect(box, cli, result, redirects):
+    edit = {"file_path": box.path("app.py"), "old_string": "3", "new_string": "5"}
+    use = {"type": "tool_use", "id": "e", "name": "Edit", "input": edit}
+    done = {"type": "tool_result", "tool_use_id": "e", "content": result, "is_error": result != "ok"}
+    lines = [
+        json.dumps({"type": kind, "cwd": str(box.project), "message": {"content": [block]}})
+        for kind, block in (("assistant", use), ("user", done))
+    ]
+    path = box.write("a.jsonl", "\n".join([*lines, uses(box, SED)]))
+    assert cli("replay-transcripts", path, "--json").json()["redirects"] == redirects

@@ -41,7 +41,7 @@ def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
     box.install()
     agents = [Agent(box, session=f"s{number}") for number in range(32)]
     payloads = [
-        agent.payload("PostToolUseFailure", **agent.call(MORPH), error="Connection closed")
+        agent.payload("PostToolUseFailure", **agent.call(MORPH), error="Too many requests")
         for agent in agents
     ]
     run_together(box, "PostToolUseFailure", payloads)

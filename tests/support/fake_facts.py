@@ -40,9 +40,10 @@ class FakeFacts:
         )
         self.memory = SimpleNamespace(agent=conform({}, AGENT), session=conform({}, SESSION))
         self.roster = SimpleNamespace(
-            health_of=lambda tool, job="": ToolHealth(
+            health_of=lambda tool, job="", task="": ToolHealth(
                 tool, "healthy" if tool in tools else "unhealthy", "so it is"
             ),
+            folder_refusal=lambda tool, paths: "",
             tools_of=lambda server: [tool for tool in tools if split_tool(tool)[0] == server],
         )
         self.disk = SimpleNamespace(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.codec import as_list, as_object, as_text
 from router.model.tools import ToolCall
 
 TYPE_CHECKING = False
@@ -19,3 +20,12 @@ def make_call(tool: str, tool_input: Arguments, call_id: str = "") -> ToolCall:
     if isinstance(timeout := tool_input.get("timeout") or tool_input.get("timeout_ms"), int):
         call.timeout_ms = timeout
     return call
+
+
+def text_of(result: object) -> str:
+    """From a string, MCP content blocks, or a shell's output."""
+    if isinstance(result, dict):
+        result = result.get("content") or result.get("stdout")
+    if isinstance(result, str):
+        return result
+    return "\n".join(as_text(as_object(block).get("text")) for block in as_list(result))

@@ -6,6 +6,7 @@ from router.base import codec
 from router.base.codec import as_list, as_object, as_text
 from router.base.errors import BadPayload
 from router.hosts.claude_code.calls import make_call as make_call
+from router.hosts.claude_code.calls import text_of
 from router.hosts.claude_code.view import View
 from router.model.events import AgentStarted, BatchEnded, Finished, Proposed, TurnStarted
 from router.model.folders import Folders, as_folder, home_folder
@@ -69,7 +70,7 @@ def decode(hook: str, payload: Json) -> Event:
         return Proposed(call_in(payload))
     if hook == "PostToolUse":
         result = payload.get("tool_response")
-        return Finished(call_in(payload), _text_of(result), result)
+        return Finished(call_in(payload), text_of(result), result)
     if hook == "PostToolUseFailure":
         failed = Finished(call_in(payload), as_text(payload.get("error")), is_error=True)
         failed.was_interrupted = payload.get("is_interrupt") is True
@@ -113,13 +114,4 @@ def _ended(entry: Json) -> Finished:
     call = make_call(
         _name(entry, "tool_name"), as_object(entry.get("tool_input")), _name(entry, "tool_use_id")
     )
-    return Finished(call, _text_of(entry.get("tool_response")))
-
-
-def _text_of(result: object) -> str:
-    """From a string, MCP content blocks, or a shell's output."""
-    if isinstance(result, dict):
-        result = result.get("content") or result.get("stdout")
-    if isinstance(result, str):
-        return result
-    return "\n".join(as_text(as_object(block).get("text")) for block in as_list(result))
+    return Finished(call, text_of(entry.get("tool_response")))

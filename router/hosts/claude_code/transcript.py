@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from router.base import system
 from router.base.codec import as_list, as_object, as_text, as_texts, digest, read_object
-from router.hosts.claude_code.calls import make_call
+from router.hosts.claude_code.calls import make_call, text_of
 from router.state.health import empty_listing
 
 TYPE_CHECKING = False
@@ -155,3 +155,37 @@ def calls_in(record: Json) -> Iterator[ToolCall]:
 
 def cwd_in(record: Json) -> str:
     return as_text(record.get("cwd"))
+
+
+def results_in(record: Json) -> Iterator[tuple[str, str, bool]]:
+    for block in _blocks_from_user(record):
+        if block.get("type") == "tool_result":
+            yield (
+                as_text(block.get("tool_use_id")),
+                text_of(block.get("content")),
+                block.get("is_error") is True,
+            )
+
+
+def prompt_in(record: Json) -> str | None:
+    content = as_object(record.get("message")).get("content")
+    if record.get("type") != "user" or record.get("isMeta") or any(results_in(record)):
+        return None
+    return text_of(content)
+
+
+def batch_in(record: Json) -> str:
+    return as_text(as_object(record.get("message")).get("id"))
+
+
+def time_in(record: Json) -> str:
+    return as_text(record.get("timestamp"))
+
+
+def permission_mode_in(record: Json) -> str:
+    return as_text(record.get("permissionMode"))
+
+
+def _blocks_from_user(record: Json) -> Iterator[Json]:
+    content = as_object(record.get("message")).get("content") if record.get("type") == "user" else None
+    return map(as_object, as_list(content))
