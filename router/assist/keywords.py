@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from router.assist.terms import is_question, terms_of, without_courtesy
+from router.assist.terms import is_question, terms_of, without_courtesy, without_negations
 from router.base.words import words_of
 
 _MAX_PROMPT = 20_000
@@ -16,6 +16,14 @@ _PASTED = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.S | re.M)
 _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]?")
 _CLAUSE_END = re.compile(r"[,;:]\s|\s(?:and|then|so|but|-+|\u2014)\s")
 _SPARE_WORDS = 3
+# A lead-in whose colon brings text to work on, or things not to do; and all of that, up to an empty line.
+_MENTIONED = re.compile(
+    r"(?i)\b(?:never|not|don['\u2019]?t|avoid|forbidden|translate|rephrase|reword|proofread|explain|summari[sz]e"
+    r"|says?|said|reads|example)\b[^:.!?\n]*:\s+(?:[^\n]+\n?)*"
+)
+_AFTER_AN_ORDER = frozenset(
+    "after again asap before called following named once per quickly today using via".split()
+)
 _DOING = frozenset(
     "begin create do draft execute follow generate kick make perform prepare run start write".split()
 )
@@ -67,10 +75,14 @@ def sentences_of(prompt: str) -> list[str]:
     ]
 
 
+def without_mentions(prompt: str) -> str:
+    return _MENTIONED.sub(" _ ", prompt[:_MAX_PROMPT])
+
+
 def asks_for(phrase: str, prompt: str) -> bool:
     """Whether a clause orders it: `cut the release`, not `who cut the release?` or `the release broke`."""
     wanted = set(terms_of(phrase))
-    for sentence in sentences_of(_unquoted(prompt)) if wanted else ():
+    for sentence in sentences_of(without_mentions(_unquoted(prompt))) if wanted else ():
         if is_question(sentence) or _NEGATIONS.intersection(_TOKEN.findall(sentence.lower())[:4]):
             continue
         for clause in _CLAUSE_END.split(sentence):
@@ -92,18 +104,18 @@ def _orders(wanted: set[str], tokens: list[str], first_word: str) -> bool:
         or (terms[0] and terms[0] <= wanted and not tokens[0].endswith(("ed", "ing", "s")))
     )
     is_statement = (_STATEMENTS | _NEGATIONS).intersection(tokens[: end + 3])
-    # With one word to go by, `make the deploy script faster` must not count as `make a deploy`.
+    # `cut the release notes` is not `cut the release`.
     is_part_of_a_name = (
-        len(wanted) == 1
-        and end > 0
+        end > 0
         and any(terms[end + 1 : end + 2])
-        and tokens[end + 1] not in _AFTER_A_CALL
+        and tokens[end + 1] not in _AFTER_A_CALL | _AFTER_AN_ORDER
+        and not any(map(str.isdigit, tokens[end + 1]))
     )
     return bool(is_order) and not is_statement and not is_part_of_a_name
 
 
 def mentions_topic(topic: str, prompt: str) -> bool:
-    return f" {' '.join(words_of(topic))} " in f" {' '.join(words_of(_unquoted(prompt)))} "
+    return f" {' '.join(words_of(topic))} " in f" {' '.join(words_of(without_negations(_unquoted(prompt))))} "
 
 
 def _unquoted(prompt: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.assist.architect import PlanStep, steps_of
-from router.assist.keywords import asks_for, sentences_of
+from router.assist.keywords import asks_for, sentences_of, without_mentions
 from router.assist.search import ToolSearch, is_special
 from router.base.codec import digest
 from router.engine.dry_run import looking_ahead
@@ -14,7 +14,7 @@ from router.policy.samples import may_name
 MAX_CHARACTERS = 600
 _MAX_SENTENCES = 6
 # An unasked suggestion must account for more of a request than an answer to select-tool.
-_LEAST_SHARE, _LEAST_WORDS = 0.5, 2
+_LEAST_SHARE, _LEAST_SHARE_TO_CHANGE, _LEAST_WORDS = 0.5, 0.75, 2
 _AS_GOOD = 0.8  # of the best score
 
 
@@ -45,11 +45,14 @@ def _unloaded_tool(prompt: str, facts: LiveFacts) -> str:
     if not facts.roster.mcp_tools():
         return ""
     search = ToolSearch(facts)
-    for sentence in sentences_of(prompt)[:_MAX_SENTENCES]:
+    for sentence in sentences_of(without_mentions(prompt))[:_MAX_SENTENCES]:
         found = search.find(sentence)
-        if not found or found[0].share < _LEAST_SHARE or len(found[0].words) < _LEAST_WORDS:
+        if not found:
             continue
         best = found[0]
+        least = _LEAST_SHARE if best.is_read_only else _LEAST_SHARE_TO_CHANGE
+        if best.share < least or len(best.words) < _LEAST_WORDS:
+            continue
         rivals = (each.tool for each in found if each.score >= _AS_GOOD * best.score)
         is_news = facts.roster.health_of(best.tool).deferred and all(
             is_special(tool, facts.config) for tool in rivals

@@ -32,6 +32,7 @@ class Found(NamedTuple):
     share: float  # of the request's words that the tool accounts for
     words: list[str]  # those words
     fits: bool
+    is_read_only: bool
 
 
 def is_special(tool: str, config: Config) -> bool:
@@ -161,7 +162,8 @@ class ToolSearch:
             score = 0
         share = len(words) / max(len(readings), 1)
         spelled = [wish.spellings.get(word, word) for word in words]
-        return Found(entry.tool, score, share, spelled, self._fits(entry, wish, words, meant, share))
+        fits = self._fits(entry, wish, words, meant, share)
+        return Found(entry.tool, score, share, spelled, fits, entry.is_read_only)
 
     def _fits(self, entry: _Entry, wish: Wish, words: list[str], meant: set[str], share: float) -> bool:
         """A shared word or two may be chance. They must say all of a name or a topic, or most of the wish."""
@@ -171,6 +173,8 @@ class ToolSearch:
         is_whole = any(each <= meant and len(each) > 1 for each in (own, *entry.phrases))
         said = [word for word in words if word in wish.said and word not in _VAGUE]
         is_rare = wish.verb in own and self._rarity[wish.verb] > self._rare
+        if wish.undoes and (wish.verb not in words or wish.object not in ("", *words)):
+            return False
         if not entry.is_read_only:
             if wish.changes and wish.verb not in words and len(said) < 2:
                 return False

@@ -36,7 +36,17 @@ _CHANGING = frozenset(
     deploy disable drop edit enable erase fill fix forget fork grant insert install kill make mark merge
     migrate modify move order pay post publish push put remove rename reopen replace reset restart revert
     rewrite save send set stage stop submit switch transfer truncate turn unstage update upload
-    write""".split()
+    write copy duplicate undo discard destroy purge wipe""".split()
+)
+# Only a tool that does this very thing, to this very object, fits these.
+_UNDOING = frozenset(
+    "clear close delete destroy discard drop erase purge remove revert truncate undo wipe".split()
+)
+_NEGATED = re.compile(
+    r"(?i)\b(?:don['\u2019]?t|do not|never|without|avoid|no need to)\b(?:[^,;:.!\n]|[.](?=\S))*"
+)
+_AFTER_THE_OBJECT = re.compile(
+    r"\s(?:about|and|at|called|for|from|in|named|of|on|so|that|then|to|with|we|i|you)\s"
 )
 _READING = frozenset(
     "check compare count describe display find get give list look read search see show view".split()
@@ -86,6 +96,11 @@ def without_courtesy(sentence: str) -> str:
     return _POLITE.sub("", sentence, count=1)
 
 
+def without_negations(text: str) -> str:
+    """`don't delete it, just list it` -> `, just list it`."""
+    return _NEGATED.sub("", text)
+
+
 def is_question(sentence: str) -> bool:
     """`can you click it?` is a request, and `can I delete it?` is not."""
     core = without_courtesy(sentence)
@@ -98,13 +113,14 @@ class Wish:
 
     def __init__(self, text: str, names: frozenset[str]) -> None:
         """`names` are words, in lower case, that may look like an identifier or a file and are neither."""
-        text = _QUOTED.sub(" ", text)
+        text = without_negations(_QUOTED.sub(" ", text)).lstrip(" ,;:.")
         clauses = [without_courtesy(clause) for clause in re.split(r"[,;:.!]\s", text)]
         verbs = [next(iter(clause.split()), "") for clause in clauses]
         self.is_question = is_question(text) or is_question(re.split(r"[,;:.!]\s", text)[-1])
         self.changes = not self.is_question and verbs[0] in _CHANGING
         self.reads = verbs[0] in _READING and "rid" not in clauses[0].split()
         self.verb = stem(verbs[0])
+        self.undoes = self.changes and verbs[0] in _UNDOING
         self.is_remark = all(verb in _REMARKS or not verb for verb in verbs)
         kinds: list[str] = []
 
@@ -122,6 +138,10 @@ class Wish:
         text = _NAME.sub(lambda m: drop(m, "symbol"), text)
         text = re.sub(r"#\d+", lambda m: drop(m, "issue", "pr"), text)
         self.said = terms_of(text)
+        # The last word of what the verb acts on: `remove the memory leak` is about a leak.
+        self.object = "".join(
+            terms_of(_AFTER_THE_OBJECT.split(re.split(r"[,;:]", text)[0] + " ")[0])[1:][-1:]
+        )
         self.implied = [term for term in dict.fromkeys(map(stem, kinds)) if term not in self.said]
         self.spellings = {stem(word): word for word in (*kinds, *words_of(text))}
         self.is_how_to = bool(re.match(r"how (?:do|can|should|to)\b", clauses[0]))

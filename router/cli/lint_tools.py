@@ -29,7 +29,8 @@ def lint_tools(
 
     Example: tool-router lint-tools tools.json
     """
-    if target and Path(target).is_file():
+    is_server = bool(target) and not Path(target or "").is_file()
+    if target and not is_server:
         lists = {Path(target).stem: _saved_tools(Path(target))}
     else:
         probes = probe_servers(project_folders(), timeout, target)
@@ -55,7 +56,7 @@ def lint_tools(
             _show_findings(findings)
         elif findings:
             say("\nTo list them, name a server or add --all.")
-    raise typer.Exit(1 if findings else 0)
+    raise typer.Exit(1 if findings or (is_server and not count) else 0)
 
 
 def _show_findings(findings: list[tool_lint.ToolFinding]) -> None:

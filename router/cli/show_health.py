@@ -91,7 +91,8 @@ def _describe(server: str, facts: LiveFacts) -> _ServerReport:
         "probedAt": entry["probe"]["at"] or None,
         "downIn": [name for name, own in entry["sessions"].items() if breaker.seconds_left(own, now)],
         "refusedFolders": {
-            folder: each["reason"] for folder, each in current_refusals(entry["folders"], now).items()
+            folder: each["reason"] + "".join(f"; it allows {inner}" for inner in each["allowed"])
+            for folder, each in current_refusals(entry["folders"], now).items()
         },
     }
 
@@ -106,5 +107,6 @@ def _rests(facts: LiveFacts) -> list[_RestReport]:
             "reason": why_it_rests([rest], "", now) or f"{rest['reason']}; its next job is a trial",
         }
         for tool, rests in facts.memory.health["rests"].items()
+        if facts.config.registry["enabled"]
         for task, rest in rests.items()
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.base.codec import digest
 from router.classify.call import read_input, shell_command, task_alike
-from router.model.kinds import ABSENT, MISTAKE, REFUSALS, UNREAD
+from router.model.kinds import ABSENT, FOLDER_REFUSED, MISTAKE, REFUSED, UNREAD
 from router.model.tools import BASH
 from router.state.memory import COUNTS, REGISTRY_ENTRY, stored_registry
 from router.state.store import conform, put_bounded
@@ -52,7 +52,9 @@ def describe_fix(fix: Fix) -> str:
 def learn(outcome: Outcome, context: Context) -> str:
     """Count an outcome. Returns what is known about mending it, if it is an error."""
     call, failure = outcome.call, outcome.failure
-    if not context.config.registry["enabled"] or (failure and failure.kind in (ABSENT, UNREAD, *REFUSALS)):
+    if not context.config.registry["enabled"] or (
+        failure and failure.kind in (ABSENT, UNREAD, REFUSED, FOLDER_REFUSED)
+    ):
         return ""
     tool, tools = context.config.canonical(call.tool), stored_registry(context.memory.store)
     entry = conform(tools.get(tool), REGISTRY_ENTRY)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.health import breaker
 from router.health.learned import FAILURES_TO_REST, LONGEST_REST, REST_STEP_SECONDS
-from router.model.kinds import MISTAKE
+from router.model.kinds import COMMAND_REFUSED, MISTAKE
 from router.model.tools import SYSTEM_MCP
 from router.state.health import BREAKER, MAX_SERVERS
 from router.state.store import conform, put_bounded
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from router.model.memory import RegistryEntry
 
 _MAX_TASKS = 8
+_OWN_ERRORS = (MISTAKE, COMMAND_REFUSED)
 
 
 def extend_streak(
@@ -25,7 +26,7 @@ def extend_streak(
 ) -> None:
     """The breaker already holds a server that is down, so only a tool's own error starts a rest."""
     call, health = outcome.call, context.memory.health
-    if failure.kind == MISTAKE:
+    if failure.kind in _OWN_ERRORS:
         put_bounded(entry["streaks"], task, entry["streaks"].get(task, 0) + 1, _MAX_TASKS)
     server = health["servers"].get(call.server)
     breakers = breaker.of_server(server, context.facts.request.caller.session) if server else []
@@ -33,7 +34,7 @@ def extend_streak(
     if count < FAILURES_TO_REST:
         return
     tool, at = context.config.canonical(call.tool), f" at {task}" if task else ""
-    if failure.kind == MISTAKE:
+    if failure.kind in _OWN_ERRORS:
         put_bounded(health["rests"], tool, health["rests"].get(tool, {}), MAX_SERVERS)
         rest = conform(health["rests"][tool].get(task), BREAKER)
         put_bounded(health["rests"][tool], task, rest, _MAX_TASKS)

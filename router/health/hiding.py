@@ -24,7 +24,7 @@ _ESCAPES = re.compile(
 )
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL)
 _REST_OF_KEY_BLOCK = re.compile(r"\A.*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----", re.DOTALL)
-_URL_USER = re.compile(r"(?<=://)(?:[^\s/@]+|[^\s/@:]*:(?!\d+/)[^\s@]+)(?:@[^\s/@]*)*(?=@)")
+_URL_USER = re.compile(r"(?<=://)(?:[^\s/@:]*:(?!\d+/)[^\s\"',]+|[^\s/@]+(?:@[^\s/@]*)*)(?=@)")
 _AFTER_SCHEME = re.compile(r"(?i)\b(bearer +|basic +(?=[\w+/=]{12}))[^\s\"',]+")
 _NAME = re.compile(r"(?<![\w-])(?:(--[\w-]+) +(?!-)|([\w-]+)\\?[\"']?\]? *(?:=>|=|:) *)")
 _VALUE = re.compile(r"\\?\"(?:\\.|[^\"\n])*\"?|'[^'\n]*'?|[^\s&]+")
@@ -106,11 +106,16 @@ def _named_values(text: str) -> Iterator[tuple[int, int]]:
         name = (found[1] or found[2]).lower()
         is_header = name.endswith(("authorization", "cookie"))
         if (
-            is_secret_name(name)
+            (is_secret_name(name) or _is_short_for_password(name, text[found.end() :][:1]))
             and not name.endswith(("error", "exception"))
             and (value := (_REST_OF_LINE if is_header else _VALUE).match(text, found.end()))
         ):
             yield value.span()
+
+
+def _is_short_for_password(name: str, start: str) -> bool:
+    """`PWD=/home/me` is the shell's folder."""
+    return re.split("[_-]", name)[-1] in ("pwd", "pw", "pass", "psw") and start != "/"
 
 
 def _is_token(word: str) -> bool:

@@ -40,7 +40,7 @@ class Roster:
         self._source = source  # completes "the tool is ..."
         self._probes = probes
         self._servers = health["servers"] if health else {}
-        self._rests = health["rests"] if health else {}
+        self._rests = health["rests"] if health and health["rests"] and config.registry["enabled"] else {}
         self._memory = memory
         self._session = session
         self.lockout_session = session  # whose bad key counts; looking ahead, the last one's

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.agent import MORPH, Agent
+from tests.support.agent import MORPH, Agent, tools_of
 
 STEPS = [{"task": "run-tests", "why": "all must pass"}, {"task": "edit-file", "why": "raise the version"}]
 SCREENSHOT = "take a screenshot of the page"
@@ -32,6 +32,9 @@ def test_a_recipe_that_is_asked_for_is_given_once_a_session_with_the_usable_tool
         "When did we last cut a release?",
         'The docs say "cut a release"',
         "no-router: cut a release",
+        "Never do the following:\n- push to main\n- cut a release",
+        "Translate to French: cut a release",
+        "cut the release notes down to 5 lines",
         "Fix the bug in main.py",
         SCREENSHOT,
     ],
@@ -64,3 +67,19 @@ def test_a_new_server_that_a_pack_covers_is_mentioned_once(box):
 def test_a_pack_that_is_on_is_not_mentioned(box):
     box.configure(packs=["context7"])
     assert Agent(box, "context7").prompt("Hello").silent
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "don't take a screenshot",
+        "don't use library docs",
+        "fix the memory leak",
+        "remove the memory leak",
+        "resize the window in main.cpp",
+    ],
+)
+def test_the_implicit_trigger_goes_by_the_whole_sentence(box, prompt):
+    box.configure(promptRouting={"trigger": "implicit"}, servers={"context7": {"topics": ["library docs"]}})
+    agent = Agent(box, "playwright", "context7", extra=tools_of("serena-tools", "serena"))
+    assert agent.prompt(prompt).context == ""

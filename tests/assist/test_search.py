@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.sandbox import stand_in
 
-SERVERS = ("playwright", "git", "postgres", "context7")
+SERVERS = ("playwright", "git", "postgres", "context7", "filesystem")
 
 
 @pytest.fixture
@@ -19,6 +19,7 @@ def found(box, cli):
         ("stage these files", "git_add"),
         ("what changed in the last commits?", "git_log"),
         ("read the config file", "Read"),
+        ("close the browser", "browser_close"),
     ],
 )
 def test_plain_words_find_the_tool(found, words, tool):
@@ -47,3 +48,10 @@ def test_your_own_topics_and_synonyms_count(box, found):
     box.configure(search={"topics": topics, "synonyms": {"screenshot": ["daguerreotype"]}})
     assert found("immortalise my labours") == ["git_commit"]
     assert found("take a daguerreotype")[0] == "browser_take_screenshot"
+
+
+@pytest.mark.parametrize(
+    "words", ["remove the build directory", "undo my last commit", "close the issue", "copy a file"]
+)
+def test_a_tool_that_does_something_else_to_the_object_is_no_fit(found, words):
+    assert found(words) == []

@@ -136,3 +136,20 @@ def test_a_dead_process_silences_only_its_own_session(box, spec, other):
     for name in ("a.py", "b.py"):
         dead.edit(MORPH, name, error="Connection closed")
     assert (named_for(dead, "c.py"), named_for(live, "d.py")) == (None, other)
+
+
+def test_a_shell_that_refuses_five_commands_running_rests(box):
+    agent = Agent(box, DC)
+    for command in (f"node -e 'console.log({at})'" for at in range(5)):
+        assert agent.bash(command).named == START_PROCESS
+        agent.use(
+            START_PROCESS, {"command": command, "timeout_ms": 1}, error="Error: Command not allowed: node"
+        )
+    assert agent.bash("node -e 'console.log(9)'").named is None
+
+
+def test_turning_the_registry_off_ends_a_rest(box):
+    agent = Agent(box, "morph")
+    fail(agent, 5)
+    box.configure(registry=False)
+    assert named_for(agent, "a.py") == MORPH

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from router.health.hiding import last_lines
 from tests.support.agent import MORPH, SED, Agent, delta_record
 from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import stand_in
@@ -331,3 +332,15 @@ def test_a_flood_of_stderr_is_bounded_and_stalls_nothing(box, cli):
     servers = probed(cli, "--timeout", "5")
     assert servers["noisy"]["state"] == "healthy" and servers["one line"]["stderr"] == "..."
     assert 0 < len(servers["endless"]["stderr"]) < 6100
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("Server=x;Pwd=hunter33;", "Server=x;Pwd=[hidden]"),
+        ("postgres://u:p@ss/w0rd@localhost/db", "postgres://[hidden]@localhost/db"),
+        ("PWD=/srv/app", "PWD=/srv/app"),
+    ],
+)
+def test_short_names_and_odd_passwords_are_hidden(line, shown):
+    assert last_lines(line, []) == shown
