@@ -1,50 +1,135 @@
-"""The time that all our hooks add to one tool call inside the real Claude Code.
+"""The time that each transport adds to one tool call inside the real Claude Code.
 
-Usage: python -m bench.in_claude [--calls N] [--rounds N]    (after scripts/setup)
+Usage: python -m bench.in_claude [--rounds N]    (after scripts/setup)
+Live sessions take turns in a shuffled order, and each figure is the median difference from one with no hooks.
 """
 
+from __future__ import annotations
+
 import argparse
+import queue
+import random
+import shlex
+import shutil
 import statistics
+import subprocess
 import tempfile
-from itertools import pairwise
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from bench.speed import BASELINE, timed
+from bench.speed import PEER
 from tests.support import network
-from tests.support.claude import run_claude
+from tests.support.claude import PROMPT, claude_binary, environment_for
+from tests.support.released import RELEASED, Released
 from tests.support.sandbox import Sandbox
-from tests.support.scripted_api import call
+from tests.support.scripted_api import Api, call
+
+COMMANDS = ("ls -la", "git status --short 2>&1 | head -5", "grep -n text file0.txt", "wc -l file0.txt && pwd")
+TARGETS = {"hooks": {"Bash": 0.8, "Read": 0.65}, "plugin": {"Bash": 0.125, "Read": 0.125}}
+_WARM_UP = 5
+_THINKING = 0.15  # a model's, in which the last session ends what it had put off
 
 
-def seconds_per_call(box: Sandbox, tool: str, calls: int) -> float:
-    """The median gap between the host's requests to the model, each of which holds one call."""
-    files = [box.write(f"file{number}.txt", "text\n") for number in range(calls)]
-    turns = [
-        call("Bash", command=f"echo {n}") if tool == "Bash" else call("Read", file_path=files[n])
-        for n in range(calls)
-    ]
-    times: list[float] = run_claude(box, turns, "--allowedTools", tool).times
-    return statistics.median(later - earlier for earlier, later in pairwise(times[1:]))
+class Session:
+    """A host that waits for the model's next reply until it is given one."""
+
+    def __init__(self, box: Sandbox) -> None:
+        self.box = box
+        self._turns: queue.Queue[Any] = queue.Queue()
+        self._api = Api({PROMPT: self._script()})
+        self._asked: queue.Queue[float] = queue.Queue()
+        command = [
+            claude_binary(),
+            "-p",
+            PROMPT,
+            "--permission-mode",
+            "default",
+            "--allowedTools",
+            "Bash,Read",
+        ]
+        environment = environment_for(box, self._api.url)
+        streams = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+        self._host = subprocess.Popen(command, cwd=box.project, env=environment, **streams)  # type: ignore[call-overload]
+        self._asked.get(timeout=60)
+
+    def _script(self) -> Iterator[Any]:
+        def turn(body: object) -> object:
+            self._asked.put(self._api.requests.pop()["at"])
+            return self._turns.get()
+
+        while True:
+            yield turn
+
+    def seconds_for(self, turn: object) -> float:
+        time.sleep(_THINKING)
+        sent = time.perf_counter()
+        self._turns.put(turn)
+        return self._asked.get(timeout=60) - sent
+
+    def end(self) -> None:
+        self._turns.put(None)
+        self._host.wait(60)
+
+
+def prepare(root: Path) -> dict[str, Sandbox]:
+    node = shutil.which("node")
+    names = ["none", RELEASED, "hooks", "plugin", *(["cc-safety-net"] if node and PEER.exists() else [])]
+    boxes = {name: Sandbox(root / name) for name in names}
+    Released(boxes[RELEASED]).run("install-hooks", "--no-docs")
+    for name in TARGETS:
+        boxes[name].transport = name
+        boxes[name].install()
+    if peer := boxes.get("cc-safety-net"):
+        hook = {"type": "command", "command": shlex.join([str(node), str(PEER.resolve()), "hook", "-cc"])}
+        peer.settings(hooks={"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]})
+    return boxes
+
+
+def measure(sessions: dict[str, Session], rounds: int) -> dict[str, dict[str, float]]:
+    """Tool -> transport -> seconds added."""
+    order, shuffler = list(sessions), random.Random(0)
+    added: dict[str, dict[str, list[float]]] = {
+        tool: {name: [] for name in order} for tool in ("Bash", "Read")
+    }
+    for number in range(_WARM_UP + rounds):
+        for tool, by_name in added.items():
+            shuffler.shuffle(order)
+            took = {}
+            for name in order:
+                path = sessions[name].box.write(f"file{number}.txt", "text\n")
+                given = (
+                    {"command": COMMANDS[number % len(COMMANDS)]} if tool == "Bash" else {"file_path": path}
+                )
+                took[name] = sessions[name].seconds_for(call(tool, **given))
+            for name in order:
+                by_name[name].append(took[name] - took["none"])
+    return {
+        tool: {name: statistics.median(each[_WARM_UP:]) for name, each in by_name.items()}
+        for tool, by_name in added.items()
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=40)
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    parser.add_argument("--rounds", type=int, default=100)
+    rounds = parser.parse_args().rounds
     network.isolate()
     with tempfile.TemporaryDirectory() as root:
-        bare, hooked = Sandbox(f"{root}/bare"), Sandbox(f"{root}/hooked")
-        hooked.install()
-        start = statistics.median(timed(BASELINE, b"", bare) for _ in range(50))
-        print(f"python -I -S -c pass: {start * 1000:.1f} ms")
-        for tool in ("Bash", "Read"):
-            pairs = [
-                [seconds_per_call(box, tool, options.calls) for box in (bare, hooked)]
-                for _ in range(options.rounds)
-            ]
-            added = statistics.median(with_hooks - without for without, with_hooks in pairs)
-            print(f"{tool}: {added * 1000:.0f} ms added per call, or {added / start:.1f} starts of Python")
-        assert hooked.log("outcome") and not hooked.log("error")
+        sessions = {name: Session(box) for name, box in prepare(Path(root)).items()}
+        try:
+            added = measure(sessions, rounds)
+        finally:
+            for session in sessions.values():
+                session.end()
+        for name in (RELEASED, *TARGETS):
+            box = sessions[name].box
+            assert len(box.log("outcome")) == 2 * (_WARM_UP + rounds) and not box.faults(), name
+    for tool, by_name in added.items():
+        for name, seconds in list(by_name.items())[1:]:
+            target = f" (target {TARGETS[name][tool]})" if name in TARGETS else ""
+            print(f"{tool:5}{name:14}{seconds * 1000:6.1f} ms{seconds / by_name[RELEASED]:7.2f}{target}")
 
 
 if __name__ == "__main__":

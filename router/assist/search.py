@@ -173,7 +173,7 @@ class ToolSearch:
         is_whole = any(each <= meant and len(each) > 1 for each in (own, *entry.phrases))
         said = [word for word in words if word in wish.said and word not in _VAGUE]
         is_rare = wish.verb in own and self._rarity[wish.verb] > self._rare
-        if wish.undoes and (wish.verb not in words or wish.object not in ("", *words)):
+        if wish.undoes and (wish.verb not in words or (len(words) < 3 and wish.object not in ("", *words))):
             return False
         if not entry.is_read_only:
             if wish.changes and wish.verb not in words and len(said) < 2:

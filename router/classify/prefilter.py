@@ -10,6 +10,7 @@ from router.model.programs import (
     END_AT_DASHES,
     FAMILIES,
     LANGUAGES,
+    ONLY_MOVE_FILES,
     SCRIPT_SUFFIXES,
     TAKE_AN_OPERAND,
     WRAPPERS,
@@ -23,14 +24,12 @@ if TYPE_CHECKING:
     from router.model.config import VerbTable
 
 # Programs that do nothing of ours without one of these short options, or a long one that starts so.
-_NEED_AN_OPTION = {
+NEED_AN_OPTION = {
     **dict.fromkeys(("sed", "gsed", "awk", "gawk", "yq"), ("iI", ("--in",))),
     "sort": ("o", ("--output",)),
     "curl": ("XdFT", ("--request", "--data", "--json", "--form", "--upload")),
     "wget": ("", ("--method", "--post")),
 }
-# These matter only beside a command that has a class, or that writes a temp file.
-_ONLY_MOVE_FILES = ("cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip")
 _HIDE_COMMANDS = ("eval", "case", "function")
 _LEAD_TO_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
 
@@ -171,14 +170,14 @@ def _is_candidate(name: str, rest: list[str], programs: Mapping[str, VerbTable])
     if name in programs and ("$" in "".join(rest) or _has_verb(programs[name], rest)):
         return True
     name = unversioned(name)
-    if name not in FAMILIES or name in _ONLY_MOVE_FILES:
+    if name not in FAMILIES or name in ONLY_MOVE_FILES:
         return name in _HIDE_COMMANDS
     if name == "git":
         return _may_apply(rest)
     if name in ("source", "."):
         return any(word.endswith(".sh") or "$" in word for word in rest[:2])
-    if name in _NEED_AN_OPTION:
-        return "$" in "".join(rest) or _has_option(rest, *_NEED_AN_OPTION[name])
+    if name in NEED_AN_OPTION:
+        return "$" in "".join(rest) or _has_option(rest, *NEED_AN_OPTION[name])
     return LANGUAGES.get(name) not in ("python", "javascript") or _may_run_code(name, rest)
 
 

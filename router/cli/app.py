@@ -17,7 +17,8 @@ from router.cli.output import complain
 
 # Each is a function in the module of the same name.
 COMMANDS = (
-    *("install-hooks", "uninstall-hooks", "check-setup", "init-config", "validate-config", "sync-docs"),
+    *("install-hooks", "uninstall-hooks", "install-plugin", "uninstall-plugin"),
+    *("check-setup", "init-config", "validate-config", "sync-docs"),
     *("list-packs", "suggest-packs", "add-pack", "remove-pack", "add-route", "test-routes"),
     *("explain-call", "classify-commands", "replay-transcripts"),
     *("show-stats", "show-log", "show-registry", "clear-registry"),

@@ -14,7 +14,7 @@ from router.reports import setup_checks
 
 
 def check_setup(as_json: AsJson = False) -> None:
-    """Run the installed hooks for real, and name each problem with its fix.
+    """Run the installed hooks or plugin for real, and name each problem with its fix.
 
     Use after installing, or when nothing is redirected. Exits 0 when routing works, 1 when it doesn't.
 
@@ -25,11 +25,17 @@ def check_setup(as_json: AsJson = False) -> None:
     except UserError as error:
         findings = [Finding(ERROR, f"the config is broken: {error}", error.hint)]
     works = all(finding.level != ERROR for finding in findings)
+    transport = SETUP.live_transport(dry_facts()) if works else "none"
     if as_json:
-        show_json({"works": works, "findings": list(map(asdict, findings))})
+        show_json({"works": works, "transport": transport, "findings": list(map(asdict, findings))})
     else:
         show_findings(sorted(findings, key=lambda finding: (bool(finding.fix), finding.level == ERROR)))
-        say("\nRouting works." if works else "\nRouting does not work.", "bold")
+        say(
+            f"\nRouting works. The live transport is the {transport}."
+            if works
+            else "\nRouting does not work.",
+            "bold",
+        )
     raise typer.Exit(0 if works else 1)
 
 

@@ -20,7 +20,8 @@ def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple
     A broken file leaves the last good config in force. With none, there is no config and all calls pass.
     One that ran past a hook's deadline counts as broken until a hook that `has_time` tries again.
     """
-    path = store.folder and f"{store.folder}/config.cache"
+    # Two installs that shared a file would compile it in turns.
+    path = store.folder and f"{store.folder}/{'plugin-' if folders.own_launcher else ''}config.cache"
     stamp = stamp_of([folders.user_config, *project_files(folders)])
     cached, problem = _opened(path), ""
     if not _is_current(cached, stamp) and store.lock():
@@ -47,7 +48,8 @@ def load_config(folders: Folders, store: Store, has_time: bool = False) -> tuple
 
 def default_cache_path(folders: Folders) -> str:
     """install-hooks writes this one, so that a project with no config of its own never waits for pydantic."""
-    return folders.launcher and f"{folders.launcher}/default.cache"
+    launcher = folders.own_launcher or folders.launcher
+    return launcher and f"{launcher}/default.cache"
 
 
 def stamp_of(layers: list[str]) -> list[object]:

@@ -10,7 +10,7 @@ _CATALOGUE = ("servers", "tools", "systems", "programs", "assist", "more-servers
 
 
 def shipped(name: str) -> str:
-    """The `hooks` or `tool-router` folder: inside the package in a wheel, beside it in a checkout."""
+    """`hooks`, `plugin` or `tool-router`: inside the package in a wheel, beside it in a checkout."""
     package = parent(parent(__file__))
     inside = f"{package}/_shipped/{name}"
     return inside if system.status(inside) else f"{parent(package)}/{name}"

@@ -5,7 +5,18 @@ from __future__ import annotations
 from router.config.cache import load_config
 from router.engine.context import Context
 from router.engine.facts import LiveFacts
-from router.model.events import AgentStarted, BatchEnded, Finished, Proposed, Reply, TurnStarted
+from router.model.events import (
+    AgentStarted,
+    BatchEnded,
+    Finished,
+    Idle,
+    NotRun,
+    Passed,
+    Proposed,
+    Reply,
+    TurnStarted,
+)
+from router.model.kinds import PASS
 from router.state.memory import Memory
 
 TYPE_CHECKING = False
@@ -28,17 +39,28 @@ def handle(event: Event, request: Request, view_host: ViewHost, store: Store, as
         store.records.append(
             {"t": request.clock.now, "event": "error", "hook": request.hook, "reason": problem}
         )
-    if config is None or (problem and request.clock.time_left() <= 0):
+    if config is None or isinstance(event, Idle) or (problem and request.clock.time_left() <= 0):
         return reply
     memory = Memory(store, request.caller, request.clock.now)
     context = Context(
         LiveFacts(request, config, view_host(request, config), memory), memory, assistant, reply
     )
+    _share_caller(event, request, memory)
     _dispatch(event, context)
     if not isinstance(event, Proposed):  # which commits by itself, as its answer depends on that
         context.commit()
     store.records += context.records
     return reply
+
+
+def _share_caller(event: Event, request: Request, memory: Memory) -> None:
+    """A resident process is not told the agent's type or mode with a call, so other events leave them."""
+    caller = request.caller
+    if isinstance(event, BatchEnded | TurnStarted | AgentStarted):
+        memory.agent["type"] = caller.agent_type or memory.agent["type"]
+        memory.agent["permissionMode"] = caller.permission_mode or memory.agent["permissionMode"]
+    if request.ask_host and not isinstance(event, Passed):
+        caller.agent_type, caller.permission_mode = memory.agent["type"], memory.agent["permissionMode"]
 
 
 def _dispatch(event: Event, context: Context) -> None:
@@ -51,6 +73,12 @@ def _dispatch(event: Event, context: Context) -> None:
         from router.engine.finished import on_finished
 
         on_finished(event, context)
+    elif isinstance(event, Passed):
+        context.log({"event": "call", "id": event.call.id, "tool": event.call.tool, "action": PASS})
+    elif isinstance(event, NotRun):
+        from router.engine.batch import on_not_run
+
+        on_not_run(event, context)
     elif isinstance(event, BatchEnded):
         from router.engine.batch import on_batch_ended
 
@@ -59,7 +87,7 @@ def _dispatch(event: Event, context: Context) -> None:
         from router.engine.starts import on_turn_started
 
         on_turn_started(event.prompt, context)
-    else:
+    elif isinstance(event, AgentStarted):
         from router.engine.starts import on_agent_started
 
         on_agent_started(event.is_session, context)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from router.config.compiled import Config
+from router.model.events import Finished
 from router.model.failure import Failure
 from router.model.health import Cursor, HealthRecord, Listing, ToolOutline
 from router.model.memory import RegistryEntry
@@ -36,6 +37,12 @@ class HostView(HostTraits, Protocol):
 
     def refused_calls(self) -> list[ToolCall]:
         """Recent calls to which the user said no, where that fires no event."""
+
+    def cut_off_calls(self) -> list[Finished]:
+        """The calls that had succeeded in a last batch whose end the user may have cut off."""
+
+    def has_succeeded(self, call: ToolCall, text: str) -> bool:
+        """For a call that has had no event of its own: whether this is its result, and not the host's."""
 
     def own_failure(self, text: str) -> Failure | None:
         """The failure, if this is the host's own answer to a call that never ran."""

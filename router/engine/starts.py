@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.engine.batch import end_batch
+from router.engine.batch import count_ended, end_batch
 from router.engine.refusals import count_refusals
 from router.policy.modes import may_speak
 from router.state.memory import MAX_ENTRIES
@@ -18,6 +18,7 @@ _OFF_PREFIX = "no-router:"
 
 def on_turn_started(prompt: str, context: Context) -> None:
     count_refusals(context)
+    count_ended(context.facts.host.cut_off_calls(), context)
     begin_turn(prompt, context.memory)
     session, routing = context.memory.session, context.config.prompt_routing
     is_off = session["turnOff"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.hosts.protocol import Host, Setup
+    from router.hosts.protocol import Host, Plugin, Setup
 
 DEFAULT_HOST = "claude-code"
 
@@ -15,6 +15,15 @@ def load_host(name: str = DEFAULT_HOST) -> Host:
         from router.hosts.claude_code import host
 
         return host
+    raise LookupError(name)
+
+
+def load_plugin(name: str = DEFAULT_HOST) -> Plugin:
+    """The part that a resident process uses."""
+    if name == DEFAULT_HOST:
+        from router.hosts.claude_code import plugin
+
+        return plugin
     raise LookupError(name)
 
 

@@ -26,6 +26,9 @@ class Host(Protocol):
     def is_own(self, payload: Json, environment: Environment) -> bool:
         """False when another program is running this host's hooks."""
 
+    def is_answered_elsewhere(self, hook: str, environment: Environment) -> bool:
+        """Whether a resident process of ours has this event, so that no other may answer."""
+
     def is_unhurried(self, hook: str) -> bool:
         """Whether no tool call waits on this hook."""
 
@@ -43,6 +46,22 @@ class Host(Protocol):
     def make_call(self, tool: str, tool_input: Arguments) -> ToolCall: ...
     def encode(self, hook: str, reply: Reply) -> str: ...
     def view(self, request: Request, config: Config) -> HostView: ...
+
+
+class Plugin(Protocol):
+    """A host's side of a resident process. Its messages are lines of JSON for the code inside the host."""
+
+    def terms(self, config: Config | None, folders: Folders) -> Json:
+        """Which calls to wait for under this config."""
+
+    def greeting(self, environment: Environment) -> str:
+        """What the user is told as the process starts, as a hook's output; most often nothing."""
+
+    def has_own_hook(self, hook: str, folders: Folders) -> bool:
+        """Whether an installed command hook answers this event, which is not about a call."""
+
+    def with_notice(self, output: str, hook: str, folders: Folders, environment: Environment) -> str:
+        """A hook's output, with what the user has yet to be told about the plugin."""
 
 
 class Setup(Protocol):
@@ -66,6 +85,13 @@ class Setup(Protocol):
     def has_section(self, folders: Folders) -> bool: ...
     def installed_scopes(self, folders: Folders) -> list[str]: ...
     def install_launcher(self, folders: Folders) -> None: ...
+    def plugin_changes(self, folders: Folders, is_wanted: bool) -> list[FileChange]: ...
+    def finish_plugin(self, folders: Folders, is_wanted: bool) -> str:
+        """Once those changes are made. Returns what else the user should know."""
+
+    def live_transport(self, facts: LiveFacts) -> str:
+        """`plugin` or `hooks`, given that routing works."""
+
     def unmatched_tools(self, config: Config, request: Request) -> list[str]:
         """Routed tools for which the installed hooks don't run."""
 

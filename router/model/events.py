@@ -29,13 +29,39 @@ class Finished:
         self.was_interrupted = False
 
 
+class Passed:
+    """A call has gone ahead unjudged, because no route can cover it or the host has refused it."""
+
+    __slots__ = ("call",)
+
+    def __init__(self, call: ToolCall) -> None:
+        self.call = call
+
+
+class NotRun:
+    """The host has answered a call itself. `is_refusal` says that it was for a rule or a hook."""
+
+    __slots__ = ("call", "is_refusal", "text")
+
+    def __init__(self, call: ToolCall, text: str, is_refusal: bool = False) -> None:
+        self.call = call
+        self.text = text
+        self.is_refusal = is_refusal
+
+
 class BatchEnded:
-    """The calls that were sent together have ended. Only this event shows those that never ran."""
+    """The calls that were sent together have ended. Those with no event of their own are counted now."""
 
     __slots__ = ("calls",)
 
     def __init__(self, calls: list[Finished]) -> None:
         self.calls = calls
+
+
+class Idle:
+    """Nothing has happened, but the config may have changed."""
+
+    __slots__ = ()
 
 
 class TurnStarted:
@@ -55,7 +81,7 @@ class AgentStarted:
 
 
 if TYPE_CHECKING:
-    Event = Proposed | Finished | BatchEnded | TurnStarted | AgentStarted
+    Event = Proposed | Passed | Finished | NotRun | BatchEnded | Idle | TurnStarted | AgentStarted
 
 
 class Reply:

@@ -16,12 +16,13 @@ LAUNCHER = "/tool-router/env"
 class Folders:
     """A folder that can't be known, such as the home folder without HOME, is an empty string."""
 
-    __slots__ = ("home", "host", "project", "state", "temp")
+    __slots__ = ("home", "host", "own_launcher", "project", "state", "temp")
 
     def __init__(self, project: str, host: str, environment: Callable[[str], str]) -> None:
         self.project = project = absolute(project, "/")
         self.host = host  # where the host keeps the user's own settings
         self.home = home = home_folder(environment)
+        self.own_launcher = as_folder(environment("TOOL_ROUTER_LAUNCHER"))  # of a plugin's own environment
         self.temp = as_folder(environment("TMPDIR")) or "/tmp"
         states = as_folder(environment("XDG_STATE_HOME")) or (home and f"{home}/.local/state")
         root = as_folder(environment("TOOL_ROUTER_HOME")) or (states and f"{states}/tool-router")

@@ -99,6 +99,8 @@ class AgentRecord(TypedDict):
     expensive: dict[str, int]  # fingerprint -> how often that expensive call was made
     previous: str  # the last tool that succeeded
     lastErrors: dict[str, LastError]
+    type: str  # this and the mode are as last seen, for events that don't carry them
+    permissionMode: str
 
 
 class TurnRoute(TypedDict):

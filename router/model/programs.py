@@ -37,6 +37,9 @@ FAMILIES = {
     **dict.fromkeys(LANGUAGES, "interpreters"),
 }
 
+# These matter only beside a command that has a class, or that writes a temp file.
+ONLY_MOVE_FILES = ("cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip")
+
 UV_OPTIONS = (
     "--with -w --with-requirements --with-editable --python -p --project --directory --package --extra "
     "--group --only-group --env-file --index --index-url --from --config-file --cache-dir"

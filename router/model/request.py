@@ -8,22 +8,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from router.base.codec import Json
     from router.model.folders import Folders
+    from router.model.tools import Arguments
 
     # A variable's name -> its value; empty when it is unset.
     Environment = Callable[[str], str]
+    # A tool and its input -> what the host's permissions say of that call, in the host's own form.
+    AskHost = Callable[[str, Arguments], Json]
 
 
 class Caller:
     """Who is calling, and from where. `agent` is empty for a session's main agent."""
 
-    __slots__ = ("agent", "agent_type", "cwd", "permission_mode", "session", "transcript")
+    __slots__ = ("agent", "agent_type", "cwd", "permission_mode", "session", "transcript", "verdict")
 
     def __init__(self, session: str = "", agent: str = "", cwd: str = "") -> None:
         self.session = session
         self.agent = agent
         self.cwd = cwd
         self.agent_type = self.permission_mode = self.transcript = ""
+        self.verdict: Json = {}  # the host's own on the proposed call, where it has given one
 
 
 class Clock:
@@ -51,7 +56,7 @@ class Clock:
 
 
 class Request:
-    __slots__ = ("caller", "clock", "environment", "folders", "hook")
+    __slots__ = ("ask_host", "caller", "clock", "environment", "folders", "hook")
 
     def __init__(
         self, caller: Caller, folders: Folders, environment: Environment, clock: Clock, hook: str = ""
@@ -61,6 +66,7 @@ class Request:
         self.environment = environment
         self.clock = clock
         self.hook = hook  # the host's name for the event, for the log
+        self.ask_host: AskHost | None = None  # only a resident process can
 
     @property
     def cwd(self) -> str:

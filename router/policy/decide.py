@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.model.kinds import ADVISE, PASS, REDIRECT
+from router.model.tools import ToolCall
 from router.policy.decision import Decision
 from router.policy.history import is_repeat, reason_to_pass, was_evicted
 from router.policy.ladder import Ladder
@@ -33,12 +34,20 @@ def decide(job: Job) -> Decision:
         _climb(decision, job, mode)
 
     has_output = decision.action != PASS or decision.notice
-    if has_output and (rule := job.facts.host.protections.rule_against_call(job.call, job.analysis)):
+    if has_output and (rule := _rule_against(decision, job)):
         _silence(decision, f"{rule} may match, so it is left to act")
     elif has_output and mode == "shadow":
         decision.would = decision.action
         _silence(decision, f"shadow mode: it would {decision.action}", keep_tool=True)
     return decision
+
+
+def _rule_against(decision: Decision, job: Job) -> str:
+    protections = job.facts.host.protections
+    rule = protections.rule_against_call(job.call, job.analysis)
+    if rule or not decision.arguments:
+        return rule
+    return protections.rule_against_suggestion(ToolCall(decision.tool, decision.arguments))
 
 
 def _climb(decision: Decision, job: Job, mode: Mode) -> None:

@@ -57,6 +57,8 @@ AGENT: AgentRecord = {
     "expensive": {"*": 0},
     "previous": "",
     "lastErrors": {"*": {"error": "", "arguments": [""]}},
+    "type": "",
+    "permissionMode": "",
 }
 SESSION: SessionRecord = {
     "advised": [""],

@@ -18,12 +18,19 @@ if TYPE_CHECKING:
     from router.base.codec import Json
     from router.hosts.protocol import Host
     from router.model.folders import Folders
-    from router.model.request import Clock, Environment
+    from router.model.request import AskHost, Clock, Environment
 
 MAX_PAYLOAD = 32 << 20
 
 
-def answer(host: Host, hook: str, data: bytes, environment: Environment, clock: Clock) -> str:
+def answer(
+    host: Host,
+    hook: str,
+    data: bytes,
+    environment: Environment,
+    clock: Clock,
+    ask_host: AskHost | None = None,
+) -> str:
     """What to print for one payload."""
     caller, store, output = Caller(), None, ""
 
@@ -36,6 +43,7 @@ def answer(host: Host, hook: str, data: bytes, environment: Environment, clock: 
             return ""
         caller = host.caller(payload)
         request = Request(caller, folders(), environment, clock, hook)
+        request.ask_host = ask_host
         store = Store(request.folders.state, clock=clock)
         output = host.encode(hook, handle(host.decode(hook, payload), request, host.view, store, assistant))
     except (Exception, Overtime) as fault:

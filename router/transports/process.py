@@ -11,26 +11,37 @@ from router.hosts import DEFAULT_HOST, load_host
 from router.model.request import Clock
 from router.transports.answer import MAX_PAYLOAD, answer
 
-_DEADLINE_SECONDS = 1.7
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.hosts.protocol import Host
+
+DEADLINE_SECONDS = 1.7
 _UNHURRIED_SECONDS = 4.0  # a slow machine gets the time to compile its config where no call waits
 
 
 def run(hook: str, host_name: str = DEFAULT_HOST) -> None:
     output = ""
     try:
-        host = load_host(host_name)
-        limit = _UNHURRIED_SECONDS if host.is_unhurried(hook) else _DEADLINE_SECONDS
-        system.call_after(limit, _give_up)  # the engine watches the deadline too, but can't stop a parse
-        # The request began with this process, whose start no clock of ours saw. Its CPU time stands in.
-        start_up = time.process_time()
-        clock = Clock(time.time(), time.monotonic, time.monotonic() - start_up, start_up + limit)
-        output = answer(host, hook, _read_input(), system.own_environment, clock)
-        system.call_after(0, _give_up)
+        output = answer_input(load_host(host_name), hook)
     finally:
         system.exit_with(output.encode())
 
 
-def _give_up() -> None:
+def answer_input(host: Host, hook: str) -> str:
+    limit = _UNHURRIED_SECONDS if host.is_unhurried(hook) else DEADLINE_SECONDS
+    system.call_after(limit, give_up)  # the engine watches the deadline too, but can't stop a parse
+    # The request began with this process, whose start no clock of ours saw. Its CPU time stands in.
+    start_up = time.process_time()
+    clock = Clock(time.time(), time.monotonic, time.monotonic() - start_up, start_up + limit)
+    data, environment = _read_input(), system.own_environment
+    output = (
+        "" if host.is_answered_elsewhere(hook, environment) else answer(host, hook, data, environment, clock)
+    )
+    system.call_after(0, give_up)
+    return output
+
+
+def give_up() -> None:
     raise Overtime
 
 

@@ -19,6 +19,11 @@ _COMPARED = (
 
 
 @pytest.fixture
+def transport():
+    return "hooks"
+
+
+@pytest.fixture
 def web():
     """A server that notes the header `x-note` of each path that is asked for."""
 

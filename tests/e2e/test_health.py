@@ -69,6 +69,7 @@ def test_the_real_morph_with_a_bad_key_is_named_once(box, refusing_api):
     assert box.read("other.py") == "x = 5\n"
 
 
+@pytest.mark.parametrize("transport", ["hooks"])  # the plugin asks the host, and never names it
 def test_a_tool_that_is_not_permitted_in_print_mode_is_named_once(box):
     box.servers({"morph": stand_in("morph")})
     run = run_claude(

@@ -28,7 +28,7 @@ def test_ordinary_work_hears_nothing_and_read_never_starts_the_pre_hook(box):
     allow(box)
     box.configure(briefing=False)
     run = run_claude(box, [bash("echo hello"), call("Read", file_path=box.path("app.py")), edit(box)])
-    assert "tool-router:" not in run.seen.replace("tool-router:start", "").replace("tool-router:end", "")
+    assert "tool-router: " not in run.seen.replace("tool-router:tool-router: ", "")
     assert [record["tool"] for record in box.log("call")] == ["Bash", "Edit"]
 
 

@@ -106,6 +106,7 @@ def test_a_formatter_still_runs(box):
     assert box.read("app.py") == "retries = 5\n# formatted\n"
 
 
+@pytest.mark.parametrize("transport", ["hooks"])
 def test_agents_md_still_reaches_the_model_beside_our_section(box):
     box.run(COMMAND, "uninstall-hooks", check=True)
     box.write("AGENTS.md", "The root's rule")

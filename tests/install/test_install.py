@@ -65,7 +65,9 @@ def test_a_hook_that_shares_our_group_is_kept(box, cli):
     settings["hooks"]["PostToolUse"][0]["hooks"].append(theirs)
     box.write(SETTINGS, settings)
     cli("uninstall-hooks")
-    assert json.loads(box.read(SETTINGS)) == {"hooks": {"PostToolUse": [{"hooks": [theirs]}]}}
+    assert json.loads(box.read(SETTINGS)) == {
+        "hooks": {"PostToolUse": [{"matcher": "mcp__.*", "hooks": [theirs]}]}
+    }
 
 
 def test_a_link_and_permissions_are_kept(box, cli):

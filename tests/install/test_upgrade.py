@@ -1,21 +1,10 @@
 """What release 0.1 installed and stored goes on working when the package is replaced under it."""
 
-import io
 import json
-import shutil
-import subprocess
-import sysconfig
-import tarfile
-import venv
-
-import pytest
 
 from tests.support.agent import MORPH, SED, Agent
-from tests.support.sandbox import ROOT
+from tests.support.released import Released
 
-RELEASED = "f7cef35"
-PARTS = ("router", "hooks", "tool-router")
-MAIN = "import sys; from router.cli.app import main; sys.exit(main())"
 NOTES = "mcp__notes__find_note"
 
 
@@ -26,33 +15,7 @@ class InstalledAgent(Agent):
         return done.stdout.decode()
 
 
-class Install:
-    """An environment with the package in a folder of its own, and the dependencies of this one."""
-
-    def __init__(self, box):
-        self.box, self.package = box, box.root / "package"
-        venv.create(box.root / "venv", symlinks=True)
-        self.python = str(box.root / "venv/bin/python")
-        (site,) = (box.root / "venv/lib").glob("*/site-packages")
-        (site / "ours.pth").write_text(f"{self.package}\n{sysconfig.get_path('purelib')}\n")
-        archive = subprocess.run(
-            ["git", "archive", RELEASED, *PARTS], cwd=ROOT, capture_output=True, env=box.env
-        )
-        if archive.returncode:
-            pytest.skip(f"this checkout lacks commit {RELEASED}")
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as released:
-            released.extractall(self.package, filter="data")
-
-    def upgrade(self):
-        shutil.rmtree(self.package)
-        for part in PARTS:
-            shutil.copytree(ROOT / part, self.package / part, copy_function=shutil.copy)
-
-    def run(self, *arguments):
-        done = self.box.run(self.python, "-c", MAIN, *arguments)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.decode()
-
+class Install(Released):
     def stored(self):
         """The log, the registry, and what the health cache holds of Morph."""
         log, registry, health = (

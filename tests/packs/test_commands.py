@@ -201,7 +201,7 @@ def test_the_minimal_preset(box, cli):
     agent = Agent(box, "morph")
     assert agent.bash(SED).named == "Edit" and agent.bash("python3 -c 'print(1)'").silent
     assert len(box.read("CLAUDE.md").splitlines()) < 10 and "JavaScript" not in agent.start().context
-    assert "mcp__" not in box.read(".claude/settings.json")
+    assert "mcp__" not in box.read(".claude/settings.json").replace('"mcp__.*"', "")
 
 
 @pytest.mark.parametrize("has_own_config", [False, True])

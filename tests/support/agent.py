@@ -14,6 +14,11 @@ EDIT_BLOCK, WRITE_FILE, START_PROCESS = (
 )
 SED = "sed -i 's/3/5/' app.py"
 _TOOL_FILES = {"n8n": "n8n-mcp", "scrapling": "scrapling-fetch-mcp"}
+_EDITED = {
+    "Edit": "The file x has been updated successfully.",
+    "Write": "File created successfully at: x",
+    "NotebookEdit": "Updated cell 1 with x",
+}
 _ids = itertools.count()
 
 
@@ -118,13 +123,14 @@ class Agent:
         """One call in a batch of its own. `unrun` is the host's text for a call that it doesn't run."""
         call = self.call(tool, **tool_input)
         never_proposed = unrun and unrun.startswith("<tool_use_error>")
+        result = _EDITED.get(tool, result)
         outputs = ["" if never_proposed else self.fire("PreToolUse", **call)]
         if denial := Answer(*outputs).denial:
             unrun = f"PreToolUse:{tool} hook error: {denial}"
         elif error:
             outputs.append(self.fire("PostToolUseFailure", **call, error=error, is_interrupt=False))
-        elif not unrun:
-            response = [{"type": "text", "text": result}] if tool.startswith("mcp__") else {"stdout": result}
+        elif not unrun and tool.startswith("mcp__"):
+            response = [{"type": "text", "text": result}]
             outputs.append(self.fire("PostToolUse", **call, tool_response=response))
         outputs.append(
             self.fire("PostToolBatch", tool_calls=[call | {"tool_response": unrun or error or result}])

@@ -1,6 +1,7 @@
 """Drive the real Claude Code binary, offline, against the scripted API."""
 
 import json
+import os
 import shutil
 import time
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from tests.support.scripted_api import Api, blocks
 MODULES = ROOT / "tests" / "e2e" / "node" / "node_modules"
 PROMPT = "Do the scripted job"
 _PATIENCE = 20
+_OTHER_BINARY = os.environ.get("TESTS_CLAUDE")
 _QUIET = {
     "ANTHROPIC_API_KEY": "dummy",
     "DISABLE_AUTOUPDATER": "1",
@@ -28,7 +30,8 @@ _ENTRY_POINTS = {
 
 
 def claude_binary():
-    return next(iter(sorted(MODULES.glob("@anthropic-ai/claude-code-*/claude"))), None)
+    """TESTS_CLAUDE names another version to try."""
+    return _OTHER_BINARY or next(iter(sorted(MODULES.glob("@anthropic-ai/claude-code-*/claude"))), None)
 
 
 def real_server(name, **env):
@@ -69,20 +72,37 @@ def _after_the_tool_list(script, box, pattern):
     return [first, *script[1:]]
 
 
-def run_claude(box, script, *flags, prompt=PROMPT, subagents=None, **env):
-    """`results` are the tool results that the model got, and `seen` is all the text of its last request."""
+def environment_for(box, api_url):
+    inherited = {name: value for name, value in box.env.items() if name != "CLAUDE_PROJECT_DIR"}
+    fence = {} if network.is_isolated() else network.DEAD_PROXY
+    # Or a server that is slow to start on a busy machine would miss the first turn.
+    patience = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}
+    return inherited | _QUIET | fence | patience | {"ANTHROPIC_BASE_URL": api_url}
+
+
+def under_managed_settings(box, **settings):
+    """The start of a command that has an /etc of its own. None where the system allows no such thing."""
+    box.write(box.root / "etc/claude-code/managed-settings.json", settings)
+    for name in ("passwd", "group", "hosts"):
+        shutil.copy(f"/etc/{name}", box.root / "etc")
+    wrapper = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', str(box.root / "etc")]
+    return wrapper if shutil.which("unshare") and box.run(*wrapper, "true").returncode == 0 else None
+
+
+def run_claude(box, script, *flags, prompt=PROMPT, subagents=None, wrapper=(), pause=0, **env):
+    """`results` are the tool results that the model got, and `seen` is all the text of its last request.
+
+    The model takes `pause` seconds after each call that it sends.
+    """
     scripts = {prompt: _after_the_tool_list(script, box, "projects/*/*.jsonl")}
     for key, turns in (subagents or {}).items():
         scripts[key] = _after_the_tool_list(turns, box, "projects/*/*/subagents/*.jsonl")
-    api = Api(scripts)
-    inherited = {name: value for name, value in box.env.items() if name != "CLAUDE_PROJECT_DIR"}
-    fence = {} if network.is_isolated() else network.DEAD_PROXY
-    environment = inherited | _QUIET | fence | {"ANTHROPIC_BASE_URL": api.url} | env
-    # Or a server that is slow to start on a busy machine would miss the first turn.
-    environment["CLAUDE_CODE_MCP_STARTUP_WAIT_MS"] = "60000"
+    api = Api(scripts, pause)
+    environment = environment_for(box, api.url) | env
     mode = [] if "--permission-mode" in flags else ["--permission-mode", "default"]
     try:
         done = box.run(
+            *wrapper,
             claude_binary(),
             "-p",
             prompt,

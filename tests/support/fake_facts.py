@@ -14,7 +14,8 @@ from router.state.store import conform
 
 DEFAULT_CONFIG = read_layers([])
 _QUESTIONS = """rule_against_call rule_against_tool rule_against_counterparts rule_against_reading has_rules
-    rule_hiding_files protected_part would_add_prompt guard_missing edit_hook_missing""".split()
+    rule_hiding_files protected_part would_add_prompt guard_missing edit_hook_missing
+    rule_against_suggestion""".split()
 
 
 class FakeFacts:

@@ -28,6 +28,7 @@ class Sandbox:
         self.claude, self.temp, self.bin = self.home / ".claude", self.root / "tmp", self.root / "bin"
         for folder in (self.claude, self.project, self.temp, self.bin):
             folder.mkdir(parents=True, exist_ok=True)
+        self.transport = "hooks"
         self.env = {
             "HOME": str(self.home),
             "CLAUDE_CONFIG_DIR": str(self.claude),
@@ -78,7 +79,7 @@ class Sandbox:
         return subprocess.run(command, input=stdin, capture_output=True, **options)
 
     def install(self, command=COMMAND):
-        done = self.run(command, "install-hooks")
+        done = self.run(command, f"install-{self.transport}")
         assert done.returncode == 0, done.stderr
 
     def hook_command(self, event):

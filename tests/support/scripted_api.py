@@ -70,7 +70,10 @@ class Handler(QuietHandler):
         self.send_header("content-length", str(len(text.encode())))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(text.encode())
+            for event in text.splitlines(keepends=True) if self.server.pause else [text]:
+                self.wfile.write(event.encode())
+                if event.startswith("event: content_block_start"):
+                    time.sleep(self.server.pause)
 
     do_GET = do_HEAD = do_POST
 
@@ -78,10 +81,10 @@ class Handler(QuietHandler):
 class Api(ThreadingHTTPServer):
     """Plays each script once, in order; any other request is answered 'done'."""
 
-    def __init__(self, scripts):
+    def __init__(self, scripts, pause=0):
         super().__init__(("127.0.0.1", 0), Handler)
         self.scripts = {key: iter(turns) for key, turns in scripts.items()}
-        self.requests = []
+        self.requests, self.pause = [], pause
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 

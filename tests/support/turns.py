@@ -39,3 +39,12 @@ def obey(body):
     result = results_in(body)[-1]
     arguments, _ = json.JSONDecoder().raw_decode(result.partition("\nArguments: ")[2])
     return call(named_in(result), **arguments)
+
+
+def notices_in(run):
+    """What the user was told of us, by a hook or by the mod."""
+    shown = (
+        event for event in run.stream if event.get("subtype") in ("informational", "ui_log", "hook_response")
+    )
+    texts = (event.get("content") or event.get("text") or event.get("output") or "" for event in shown)
+    return "\n".join(text for text in texts if "tool-router" in text and "additionalContext" not in text)

@@ -16,7 +16,8 @@ from router.config.layers import read_committed_config
 from router.engine.facts import LiveFacts
 from router.hosts.claude_code.hook_entries import installed_hooks, installed_scopes, unmatched_tools
 from router.hosts.claude_code.instructions import docs_changes, has_section, hides_agents_files
-from router.hosts.claude_code.launching import EVENTS, hook_command
+from router.hosts.claude_code.launching import EVENTS, known_commands
+from router.hosts.claude_code.plugin_checks import check_drift, check_plugin
 from router.hosts.claude_code.repository import checkout_roots
 from router.hosts.claude_code.settings import SettingsFiles
 from router.hosts.claude_code.view import View
@@ -33,11 +34,27 @@ _PASSED_ON = ("HOME", "PATH", "TMPDIR", "CLAUDE_CONFIG_DIR", "TOOL_ROUTER_MODE",
 
 
 def check_install(facts: LiveFacts) -> Iterator[Finding]:
-    for check in (_host, _entries, _hooks_run):
-        yield from check(facts)
+    folders, version = facts.request.folders, _host_version()
+    yield from _host(facts, version)
+    plugin = check_plugin(folders, version, _passed_on(facts))
+    yield from filter(None, (plugin, check_drift(folders)))
+    findings = [*_entries(facts), *_hooks_run(facts)]
+    if not plugin or plugin.level != OK:
+        yield from findings
+    elif all(finding.level != ERROR for finding in findings):
+        yield Finding(OK, "the hooks are installed too, and leave calls to the plugin while it runs")
 
 
-def _host(facts: LiveFacts) -> Iterator[Finding]:
+def live_transport(facts: LiveFacts) -> str:
+    plugin = check_plugin(facts.request.folders, _host_version(), _passed_on(facts))
+    return "plugin" if plugin and plugin.level == OK else "hooks"
+
+
+def _passed_on(facts: LiveFacts) -> dict[str, str]:
+    return {name: value for name in _PASSED_ON if (value := facts.environment(name))}
+
+
+def _host(facts: LiveFacts, version: tuple[int, ...]) -> Iterator[Finding]:
     files = SettingsFiles(facts.request.folders)
     if files.unreadable:
         yield Finding(
@@ -50,7 +67,6 @@ def _host(facts: LiveFacts) -> Iterator[Finding]:
             yield Finding(
                 ERROR, f"{key} is set, so Claude Code runs none of our hooks", "remove it from your settings"
             )
-    version = _host_version()
     shown = ".".join(map(str, version))
     if not version:
         yield Finding(WARNING, "Claude Code's version is unknown", "put `claude` on PATH")
@@ -136,14 +152,13 @@ def _hooks_run(facts: LiveFacts) -> Iterator[Finding]:
         "tool_use_id": "check",
     }
     with tempfile.TemporaryDirectory() as state:
-        environment = {name: value for name in _PASSED_ON if (value := facts.environment(name))}
-        environment |= {"TOOL_ROUTER_HOME": state, "CLAUDE_PROJECT_DIR": project}
+        environment = _passed_on(facts) | {"TOOL_ROUTER_HOME": state, "CLAUDE_PROJECT_DIR": project}
         for event in EVENTS:
             for command in dict.fromkeys(
                 command for _, _, command in installed_hooks(SettingsFiles(facts.request.folders), event)
             ):
                 # Settings come with the repository, so a command that we didn't write is not run.
-                if command not in (hook_command(event), hook_command(event, tells=False)):
+                if command not in known_commands(event):
                     yield Finding(ERROR, f"the {event} hook's command has been changed", _INSTALL)
                     continue
                 ran = True

@@ -8,7 +8,7 @@ from router.base.paths import absolute, basename, lineage
 from router.hosts.claude_code import settings
 from router.hosts.claude_code.repository import checkout_roots
 from router.hosts.claude_code.rules import Rule
-from router.hosts.claude_code.settings import matcher_covers, plugin_manifest, plugin_parts
+from router.hosts.claude_code.settings import PLUGIN_NAME, matcher_covers, plugin_manifest, plugin_parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,8 +56,9 @@ def _sees(tool: str, matcher: str, hook: Json) -> bool | None:
 
 def module_missing(files: SettingsFiles) -> str:
     """A plugin's module hooks in by code, so what it watches can't be read."""
-    for _, folder in files.plugins():
-        if any(part.get("modules") for part in plugin_parts(folder, "hooks", "hooks/hooks.json")):
+    for name, folder in (*files.plugins(), *files.folder_plugins()):
+        parts = plugin_parts(folder, "hooks", "hooks/hooks.json") if name != PLUGIN_NAME else []
+        if any(part.get("modules") for part in parts):
             return f"the hook module in {folder}"
     return ""
 

@@ -30,6 +30,8 @@ def our_entries(config: Config) -> Json:
         for event in EVENTS
     }
     entries["PreToolUse"] = {"matcher": pre_tool_matcher(config), **entries["PreToolUse"]}
+    # A built-in's success is counted as its batch ends, which saves a process.
+    entries["PostToolUse"] = {"matcher": "mcp__.*", **entries["PostToolUse"]}
     return entries
 
 

@@ -8,7 +8,16 @@ from router.base.errors import BadPayload
 from router.hosts.claude_code.calls import make_call as make_call
 from router.hosts.claude_code.calls import text_of
 from router.hosts.claude_code.view import View
-from router.model.events import AgentStarted, BatchEnded, Finished, Proposed, TurnStarted
+from router.model.events import (
+    AgentStarted,
+    BatchEnded,
+    Finished,
+    Idle,
+    NotRun,
+    Passed,
+    Proposed,
+    TurnStarted,
+)
 from router.model.folders import Folders, as_folder, home_folder
 from router.model.request import Caller
 
@@ -20,6 +29,9 @@ if TYPE_CHECKING:
     from router.model.request import Environment, Request
     from router.model.tools import ToolCall
 
+# The plugin's mod sets this to the host's process id while it routes. With a suffix, it is only loaded.
+MOD_VARIABLE = "TOOL_ROUTER_PLUGIN"
+CALL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 _MAX_CONTEXT = 10_000
 _MAX_NAME = 256
 _OTHER_HOSTS_KEYS = ("timestamp", "sessionId", "toolName", "cursor_version", "conversation_id")
@@ -38,6 +50,10 @@ def is_own(payload: Json, environment: Environment) -> bool:
     )
 
 
+def is_answered_elsewhere(hook: str, environment: Environment) -> bool:
+    return hook in CALL_EVENTS and environment(MOD_VARIABLE) == (environment("CLAUDE_PID") or None)
+
+
 def is_unhurried(hook: str) -> bool:
     return hook in ("SessionStart", "UserPromptSubmit")
 
@@ -47,6 +63,7 @@ def caller(payload: Json) -> Caller:
     found.agent_type = _name(payload, "agent_type")
     found.permission_mode = as_text(payload.get("permission_mode"))
     found.transcript = as_text(payload.get("transcript_path"))
+    found.verdict = as_object(payload.get("verdict"))
     return found
 
 
@@ -82,6 +99,13 @@ def decode(hook: str, payload: Json) -> Event:
         return TurnStarted(as_text(payload.get("prompt")))
     if hook in ("SessionStart", "SubagentStart"):
         return AgentStarted(is_session=hook == "SessionStart")
+    # These come from our mod.
+    if hook == "Sync":
+        return Idle()
+    if hook == "Passed":
+        return Passed(call_in(payload))
+    if hook == "Unfinished":
+        return _unfinished(call_in(payload), as_text(payload.get("error")), payload.get("is_refusal") is True)
     raise BadPayload("the event is not one that we handle")
 
 
@@ -108,6 +132,15 @@ def encode(hook: str, reply: Reply) -> str:
 
 def _name(payload: Json, key: str) -> str:
     return as_text(payload.get(key))[:_MAX_NAME]
+
+
+def _unfinished(call: ToolCall, text: str, is_refusal: bool) -> Event:
+    """An error that may be a refusal counts as the tool's own only if it plainly is."""
+    from router.hosts.claude_code.results import is_commands_failure
+
+    if not is_refusal and is_commands_failure(call, text):
+        return Finished(call, text, is_error=True)
+    return NotRun(call, text, is_refusal)
 
 
 def _ended(entry: Json) -> Finished:

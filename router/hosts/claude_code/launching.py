@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.hosts.claude_code.host import CALL_EVENTS, MOD_VARIABLE
 from router.install.launcher import NOTICE, write_launcher
 from router.model.folders import LAUNCHER, Folders
 
@@ -23,8 +24,18 @@ echo '{{"systemMessage": "tool-router: its Python has changed, so nothing is rou
 """
 
 
-def hook_command(event: str, tells: bool = True) -> str:
+def hook_command(event: str) -> str:
     """Silent when the install is missing. It sources nothing: a bad file would exit 2 and block."""
+    gives_way = f'[ "${{{MOD_VARIABLE}:-no}}" = "$CLAUDE_PID" ] && exit 0; ' if event in CALL_EVENTS else ""
+    return gives_way + _launch(event, tells=True)
+
+
+def known_commands(event: str) -> list[str]:
+    """With those that earlier releases have installed."""
+    return [hook_command(event), _launch(event, tells=True), _launch(event, tells=False)]
+
+
+def _launch(event: str, tells: bool) -> str:
     script = f'"$d/{EVENTS[event]}.py"'
     notice = f'[ -x "$d/{NOTICE}" ] && "$d/{NOTICE}"; ' if tells and event == "SessionStart" else ""
     return (
@@ -34,4 +45,4 @@ def hook_command(event: str, tells: bool = True) -> str:
 
 
 def install_launcher(folders: Folders) -> None:
-    write_launcher(folders, EVENTS.values(), _NOTICE_SCRIPT)
+    write_launcher(folders, [*EVENTS.values(), "plugin"], _NOTICE_SCRIPT)

@@ -65,6 +65,13 @@ class Permissions:
                     rules += [Rule("sandbox", f"Edit({each})", source) for each in paths]
         return rules
 
+    def in_plan_mode(self) -> bool:
+        return self._request.caller.permission_mode == "plan"
+
+    def rule_against_suggestion(self, call: ToolCall) -> str:
+        """Our own reading has judged the tool and its command before they were offered."""
+        return ""
+
     def protected_part(self, path: str) -> str:
         """The name in a path, given from the project down, that may make the host ask before a write."""
         names = path.lower().strip("/").split("/")

@@ -7,6 +7,7 @@ from router.model.failure import Failure
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.config.compiled import Config
+    from router.model.tools import ToolCall
 
 _ENTRY = "claude-code"  # among the catalogue's servers, it lists how the host's own answers start
 _NO_SUCH_TOOL = "No such tool available"
@@ -19,6 +20,16 @@ _SHOWN_AS = {
 _NOTICES = ("exceeds maximum allowed tokens", "<persisted-output>", "Output too large")
 _CUT = "[OUTPUT TRUNCATED"
 _NOTICE_LENGTH, _CUT_LENGTH = 300, 1000
+_EDITORS_SAY = {
+    "Edit": ("The file ", "File created"),
+    "Write": ("The file ", "File created"),
+    "NotebookEdit": ("Updated cell", "Inserted cell", "Deleted cell"),
+}
+# Where nobody can be asked, a command that needs approval is answered with the reason for that.
+_NOT_APPROVED = (
+    *("requires approval", "require approval", "needs approval", "requires manual approval"),
+    *("was blocked. For security", "can't be checked before it runs"),
+)
 _FIELD = r"([A-Za-z_][\w-]{0,63})"
 
 
@@ -29,6 +40,20 @@ def own_failure(text: str, config: Config) -> Failure | None:
         return None
     answer = start.removeprefix("<tool_use_error>").removeprefix("Error: ")
     return Failure(failures[start], _SHOWN_AS.get(start, answer), is_tool_missing=answer == _NO_SUCH_TOOL)
+
+
+def has_succeeded(call: ToolCall, text: str, config: Config) -> bool:
+    """At the end of a batch there is no error flag. An MCP tool's success has had its own event."""
+    if call.server or own_failure(text, config):
+        return False
+    if call.tool in _EDITORS_SAY:
+        return text.startswith(_EDITORS_SAY[call.tool])
+    first_line = text[:_CUT_LENGTH].partition("\n")[0]
+    return not any(reason in first_line for reason in _NOT_APPROVED)
+
+
+def is_commands_failure(call: ToolCall, text: str) -> bool:
+    return call.tool == "Bash" and text.startswith(("Exit code ", "Command timed out"))
 
 
 def is_input_error(text: str) -> bool:

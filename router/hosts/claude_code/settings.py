@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from router.base.codec import Json
     from router.model.folders import Folders
 
+PLUGIN_NAME = "tool-router"
 MANAGED_FOLDERS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"]
 
 
@@ -65,11 +66,23 @@ class SettingsFiles:
     def last(self, *keys: str) -> object:
         return next(reversed(self.values(*keys)), None)
 
+    def _enabled_plugins(self) -> Json:
+        return {name: on for value in self.values("enabledPlugins") for name, on in as_object(value).items()}
+
+    def folder_plugins(self) -> list[tuple[str, str]]:
+        """(name, folder) of each plugin that loads, with no install, from among the skills."""
+        places = (f"{self.folders.host}/skills", f"{self.folders.project}/.claude/skills")
+        folders = (f"{place}/{name}" for place in places for name in system.list_folder(place))
+        named = ((as_text(plugin_manifest(folder).get("name")), folder) for folder in folders)
+        return [
+            (name, folder)
+            for name, folder in named
+            if name and self._enabled_plugins().get(f"{name}@skills-dir") is not False
+        ]
+
     def plugins(self) -> list[tuple[str, str]]:
-        """(name, folder) of each enabled plugin."""
-        enabled = {
-            name: on for value in self.values("enabledPlugins") for name, on in as_object(value).items()
-        }
+        """(name, folder) of each installed plugin that is enabled."""
+        enabled = self._enabled_plugins()
         if not any(enabled.values()):
             return []
         index = read_object(system.read_file(f"{self.folders.host}/plugins/installed_plugins.json"))
@@ -83,7 +96,7 @@ class SettingsFiles:
     def foreign_hooks(self, event: str) -> list[tuple[str, str, Json]]:
         """(file, matcher, hook) for each of other people's hooks on an event."""
         sources = [(path, settings) for _, path, settings in self.layers]
-        for _, folder in self.plugins():
+        for _, folder in (*self.plugins(), *self.folder_plugins()):
             sources += [
                 (folder, {"hooks": part.get("hooks", part)})
                 for part in plugin_parts(folder, "hooks", "hooks/hooks.json")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from router.hosts.claude_code import transcript, view
-from router.hosts.claude_code.checks import check_docs, check_install, check_tool
+from router.hosts.claude_code.checks import check_docs, check_install, check_tool, live_transport
 from router.hosts.claude_code.hook_entries import installed_scopes, settings_change, unmatched_tools
 from router.hosts.claude_code.instructions import docs_changes, has_section
 from router.hosts.claude_code.launching import install_launcher
+from router.hosts.claude_code.plugin_install import finish_plugin, plugin_changes
 from router.hosts.claude_code.servers import configured_servers
 from router.hosts.claude_code.settings import SettingsFiles
 from router.model.folders import Folders
@@ -17,9 +18,26 @@ from router.model.server import Server
 from router.reports.replay import TranscriptFormat
 
 __all__ = [
-    "FOLDER_HINT", "INSTRUCTIONS_FILE", "OTHER_TOOLS", "PROJECT_MARKS", "TITLE", "TRANSCRIPT", "check_docs",
-    "check_install", "check_tool", "docs_changes", "has_section", "install_launcher", "installed_scopes",
-    "servers", "settings_change", "transcripts_folder", "unmatched_tools",
+    "FOLDER_HINT",
+    "INSTRUCTIONS_FILE",
+    "OTHER_TOOLS",
+    "PROJECT_MARKS",
+    "TITLE",
+    "TRANSCRIPT",
+    "check_docs",
+    "check_install",
+    "check_tool",
+    "docs_changes",
+    "finish_plugin",
+    "has_section",
+    "install_launcher",
+    "installed_scopes",
+    "live_transport",
+    "plugin_changes",
+    "servers",
+    "settings_change",
+    "transcripts_folder",
+    "unmatched_tools",
 ]  # fmt: skip
 
 TITLE = "Claude Code"

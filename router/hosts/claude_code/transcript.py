@@ -9,6 +9,7 @@ from __future__ import annotations
 from router.base import system
 from router.base.codec import as_list, as_object, as_text, as_texts, digest, read_object
 from router.hosts.claude_code.calls import make_call, text_of
+from router.model.events import Finished
 from router.state.health import empty_listing
 
 TYPE_CHECKING = False
@@ -125,14 +126,33 @@ def _apply_delta(listing: Listing, delta: Json, added: list[str], removed: set[s
             listing[ours] = as_texts(servers)[:_MAX_NAMES]
 
 
-def refused_calls(path: str) -> list[ToolCall]:
-    """The recent calls to which the user said a plain No, which fires none of our events."""
+def _recent(path: str) -> bytes:
     try:
         with open(path if system.is_file(path) else "", "rb", buffering=0) as file:
             file.seek(max(file.seek(0, 2) - _RECENT_BYTES, 0))
-            recent = file.read() + b"\n"
+            return file.read() + b"\n"
     except OSError:
-        return []
+        return b""
+
+
+def last_successes(path: str) -> list[Finished]:
+    """Of the model's last message. It has calls only if the turn was cut off, which fires no event."""
+    results: dict[str, str] = {}
+    calls: list[ToolCall] = []
+    batch = ""
+    for record in map(read_object, reversed(_recent(path).splitlines())):
+        results |= {call_id: text for call_id, text, is_error in results_in(record) if not is_error}
+        if record.get("type") == "assistant":
+            batch = batch or batch_in(record)
+            if not batch or batch != batch_in(record):
+                break
+            calls[:0] = calls_in(record)
+    return [Finished(call, results[call.id]) for call in calls if call.id in results]
+
+
+def refused_calls(path: str) -> list[ToolCall]:
+    """The recent calls to which the user said a plain No, which fires none of our events."""
+    recent = _recent(path)
     ids = {
         as_text(as_object(block).get("tool_use_id"))
         for record in map(read_object, _lines_with(_REFUSAL_MARKS, recent))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from router.hosts.claude_code.permissions import Permissions
     from router.hosts.claude_code.settings import SettingsFiles
     from router.hosts.claude_code.shell import ShellSetup
+    from router.model.events import Finished
     from router.model.failure import Failure
     from router.model.health import Cursor, Listing
     from router.model.request import Request
@@ -35,7 +36,7 @@ class View:
 
     @property
     def in_plan_mode(self) -> bool:
-        return self._request.caller.permission_mode == "plan"
+        return self.protections.in_plan_mode()
 
     @property
     def has_main_tools(self) -> bool:
@@ -60,7 +61,12 @@ class View:
         if self._protections is None:
             from router.hosts.claude_code.permissions import Permissions
 
-            self._protections = Permissions(self.files, self._request, self._config)
+            kind = Permissions
+            if self._request.ask_host:
+                from router.hosts.claude_code.verdicts import AskedPermissions
+
+                kind = AskedPermissions
+            self._protections = kind(self.files, self._request, self._config)
         return self._protections
 
     @property
@@ -101,6 +107,16 @@ class View:
         from router.hosts.claude_code.transcript import refused_calls, transcript_of
 
         return refused_calls(transcript_of(self._request.caller))
+
+    def cut_off_calls(self) -> list[Finished]:
+        from router.hosts.claude_code.transcript import last_successes, transcript_of
+
+        return last_successes(transcript_of(self._request.caller))
+
+    def has_succeeded(self, call: ToolCall, text: str) -> bool:
+        from router.hosts.claude_code.results import has_succeeded
+
+        return has_succeeded(call, text, self._config)
 
     def own_failure(self, text: str) -> Failure | None:
         from router.hosts.claude_code.results import own_failure

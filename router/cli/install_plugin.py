@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from router.cli.changes import carry_out
+from router.cli.context import SETUP, AsJson, DryRun, project_folders, require_host_folder
+from router.cli.output import complain, say
+
+
+def install_plugin(dry_run: DryRun = False, as_json: AsJson = False) -> None:
+    """Install the plugin for all your projects, with no network.
+
+    Use for less delay than the hooks have, and again after an upgrade. Not for a team: use install-hooks.
+
+    Example: tool-router install-plugin
+    """
+    folders = project_folders()
+    require_host_folder(folders)
+    changes = SETUP.plugin_changes(folders, is_wanted=True)
+    if not dry_run:
+        SETUP.install_launcher(folders)
+    carry_out(changes, dry_run, as_json)
+    if dry_run:
+        return
+    if warning := SETUP.finish_plugin(folders, is_wanted=True):
+        complain(warning, "keep one of the two", "warning")
+    if not as_json:
+        say("The plugin loads with your next session. `tool-router check-setup` tries it out.")
