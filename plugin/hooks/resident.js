@@ -57,9 +57,9 @@ export async function liveTerms($) {
 
 /** Pass an event on later, with others. @param {Host} $ @param {string} event @param {object} payload */
 export function tell($, event, payload) {
-  if (!queue) $.clock.after(FLUSH_MS, () => flush($))
+  if (!queue) $.clock.after(FLUSH_MS, () => void flush($))
   enqueue(0, event, payload)
-  if (queue.length > LONGEST_QUEUE) flush($)
+  if (queue.length > LONGEST_QUEUE) void flush($)
 }
 
 /** Any fault gives an empty answer. @param {Host} $ @param {string} event @param {object} payload @returns {Promise<Answer>} */
@@ -70,8 +70,8 @@ export async function ask($, event, payload) {
   /** @type {Promise<Answer>} */
   const answered = new Promise(resolve => asked.awaited.set(id, resolve))
   const timer = $.clock.after(PATIENCE_MS, () => void drop($, asked))
-  flush($)
-  const answer = await answered
+  // Once the user has interrupted, the host sends nothing for us. The line then waits for the next flush.
+  const answer = await Promise.race([answered, flush($).then(isSent => (isSent ? answered : {}))])
   timer.cancel()
   asked.awaited.delete(id)
   return answer
@@ -101,7 +101,10 @@ function start($) {
 /** @param {Host} $ @param {Child} to @param {() => void} greet */
 async function listen($, to, greet) {
   const argv = ['/bin/sh', `${$.plugin.root}/run`, 'serve']
-  const { token } = await $.process.open({ argv, env: await $.process.hookEnv() })
+  // What `--settings` gives may be in no file.
+  const { hooks, sandbox } = await $.settings.read({ source: 'flag' })
+  const env = { ...(await $.process.hookEnv()), TOOL_ROUTER_FLAG_SETTINGS: JSON.stringify({ hooks, sandbox }) }
+  const { token } = await $.process.open({ argv, env })
   to.token = token
   for (let rest = ''; ; ) {
     const piece = await $.process.read({ token })
@@ -147,8 +150,15 @@ function enqueue(id, event, payload) {
 }
 
 /** @param {Host} $ */
-function flush($) {
-  if (!queue || !child?.token || !child.terms) return
-  $.process.send({ token: child.token, text: queue }).catch(() => {})
+async function flush($) {
+  const text = queue
+  if (!text || !child?.token || !child.terms) return true
   queue = ''
+  try {
+    await $.process.send({ token: child.token, text })
+    return true
+  } catch {
+    queue = text.replace(/^\d+ PreToolUse /gm, '0 Passed ') + queue
+    return false
+  }
 }

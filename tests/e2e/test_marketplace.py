@@ -118,3 +118,15 @@ def test_a_failed_set_up_is_told_once(box):
         told.append(notices_in(run_claude(box, [bash()], **OFFLINE | {"PIP_FIND_LINKS": str(box.temp)})))
         wait_until(lambda: not processes_of(box))
     assert "".join(told).count("pip could not install") == 1 and box.read("app.py") == "retries = 5\n"
+
+
+def test_the_old_version_routes_while_an_upgrade_cannot_be_set_up(box):
+    claude(box, "install", "tool-router", "--marketplace", box.root / "repo")
+    run_claude(box, [bash("ls")], **OFFLINE)
+    wait_until(lambda: not processes_of(box), 300)
+    manifest = box.root / "repo/plugin/.claude-plugin/plugin.json"
+    manifest.write_text(manifest.read_text().replace(__version__, "99.0.0"))
+    claude(box, "update", "tool-router@tool-router")
+    run = run_claude(box, [bash()], **OFFLINE | {"PIP_FIND_LINKS": str(box.temp)})
+    wait_until(lambda: not processes_of(box))
+    assert named_in(run.results[0]) == "Edit" and (home_of(box).with_name("99.0.0") / "failed").exists()

@@ -122,7 +122,7 @@ def test_it_gives_way_to_the_hooks_of_an_older_install(box, files):
     (box.root / "plugin.py").rename(newer / "env/plugin.py")
     Released(box).run("install-hooks")
     runner = box.claude / "skills/tool-router/run"
-    runner.write_text(runner.read_text().replace("launcher=$home/tool-router/env", f"launcher='{newer}/env'"))
+    runner.write_text(runner.read_text().replace("launcher=$1/tool-router/env", f"launcher='{newer}/env'"))
     run = run_claude(box, [bash("ls"), bash()])
     assert named_in(run.results[1]) == "Edit" and "hook error" in run.results[1]
     assert len(box.log("call")) == 2
@@ -230,3 +230,17 @@ def test_the_skills_commands_run_in_the_agents_shell(box, files):
     script = [call("Skill", skill="tool-router:tool-router"), bash(f'tool-router explain-call "{SED}"')]
     run = run_claude(box, script, "--allowedTools", "Skill")
     assert "tool-router add-route" in run.seen and "tool-router: use Edit" in run.results[1]
+
+
+def test_a_guard_that_a_flag_gives_keeps_mcp_tools_out(box):
+    box.servers({"morph": stand_in("morph")})
+    allow(box, "morph")
+    guard = {"PreToolUse": [{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "exit 2"}]}]}
+    assert (
+        named_in(run_claude(box, [bash()], "--settings", json.dumps({"hooks": guard})).results[0]) == "Edit"
+    )
+
+
+def test_an_editor_that_nobody_can_approve_is_not_named(box):
+    run_claude(box, [bash()], "--allowedTools", "Bash")
+    assert box.read("app.py") == "retries = 5\n"

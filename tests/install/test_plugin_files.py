@@ -61,3 +61,9 @@ def test_another_mod_among_the_skills_keeps_mcp_tools_out_and_ours_does_not(box,
     box.write(box.claude / "skills/guard/.claude-plugin/plugin.json", {"name": "guard"})
     box.write(box.claude / "skills/guard/hooks/hooks.json", {"modules": ["./a.js"]})
     assert Agent(box, "morph", session="s2").edit().silent
+
+
+def test_check_setup_sees_routing_turned_off_in_the_settings(box, cli):
+    cli("install-plugin")
+    box.settings(env={"TOOL_ROUTER_MODE": "off"})
+    assert cli("check-setup").code == 1

@@ -67,6 +67,8 @@ def _host(facts: LiveFacts, version: tuple[int, ...]) -> Iterator[Finding]:
             yield Finding(
                 ERROR, f"{key} is set, so Claude Code runs none of our hooks", "remove it from your settings"
             )
+    if files.last("env", "TOOL_ROUTER_MODE") == "off":
+        yield Finding(ERROR, "the settings' env sets TOOL_ROUTER_MODE to off", "remove it from your settings")
     shown = ".".join(map(str, version))
     if not version:
         yield Finding(WARNING, "Claude Code's version is unknown", "put `claude` on PATH")

@@ -37,7 +37,8 @@ def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[s
         return Finding(WARNING, "the plugin needs Claude Code 2.1.337", f"run `claude update`, or {_HOOKS}")
     for keys in _FORBIDDING:
         if files.last(*keys) is True:
-            return Finding(WARNING, f"{keys[-1]} is set, so the plugin can't route", _HOOKS)
+            fix = _HOOKS if len(keys) > 1 else "remove it from your settings"
+            return Finding(WARNING, f"{keys[-1]} is set, so the plugin can't route", fix)
     if has_older_hooks(folders):
         return Finding(
             WARNING, "the plugin gives way to the hooks of an older install", f"upgrade it, and {_HOOKS}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.codec import as_text, encode
+from router.base.codec import as_text, encode, read_object
 from router.classify.call import named_path
 from router.hosts.claude_code.permissions import Permissions
 from router.model.tools import split_tool
@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 
 # Each question takes a few milliseconds.
 _MOST_PATHS = 40
+_ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
 _CAUSES = ("rule", "hook", "plugin", "setting")
 
 
 class AskedPermissions(Permissions):
     def __init__(self, files: SettingsFiles, request: Request, config: Config) -> None:
+        given = read_object(request.environment("TOOL_ROUTER_FLAG_SETTINGS").encode(errors="replace"))
+        files.layers += [("flag", "--settings", given)] if given else []
         super().__init__(files, request, config)
         self._verdicts: dict[str, Json] = {}
 
@@ -69,7 +72,11 @@ class AskedPermissions(Permissions):
         return "the host's list of tools" if is_absent and is_named and not self._request.caller.agent else ""
 
     def rule_against_suggestion(self, call: ToolCall) -> str:
-        return _restriction(self._verdict(call.tool, call.input))
+        verdict, caller = self._verdict(call.tool, call.input), self._request.caller
+        is_unattended = caller.permission_mode == "dontAsk" or self._request.environment(_ATTENDED) == "0"
+        if is_unattended and (caller.verdict.get("decision"), verdict.get("decision")) == ("allow", "ask"):
+            return "an approval that nobody can give"
+        return _restriction(verdict)
 
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
         asked = map(self._rule_on_whole, tools)
