@@ -14,6 +14,7 @@ from router.cli.app import COMMANDS
 from router.config.files import default_files
 from router.config.layers import read_layers
 from router.config.schema import json_schema
+from router.hosts import HOSTS
 from router.install.section import render_section
 from tests.support.sandbox import HERE, ROOT
 
@@ -34,9 +35,10 @@ SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "router").rglob("*.py")
 }
-# Its payload keys, events, folders, variables, error texts and tools.
+HOST_PACKAGES = tuple(f"router.hosts.{name.replace('-', '_')}" for name in HOSTS)
+# Their payload keys, events, folders, variables, error texts and tools.
 HOST_WORDS = re.compile(
-    r"(?i:claude)|\b(tool_(name|input|use_id|response|calls)|session_id|agent_id|transcript_path)\b"
+    r"(?i:claude|codex|gemini|copilot)|\b(tool_(name|input|use_id|response|calls)|session_id|agent_id|transcript_path)\b"
     r"|hookSpecificOutput|systemMessage|run_in_background|(Pre|Post)ToolUse|PostToolBatch|SessionStart"
     r"|SubagentStart|UserPromptSubmit|tool_use_error|InputValidationError|No such tool|permissions\.allow"
     r"|persisted-output|ToolSearch|AskUserQuestion|NotebookEdit|MultiEdit|WebFetch|PowerShell"
@@ -95,22 +97,17 @@ def test_a_hosts_words_stay_in_its_package():
     found = [
         (name, node.value)
         for name, path in SOURCES.items()
-        if not name.startswith("router.hosts.claude_code")
-        and name not in ("router", "router.hosts", "router.model.tools")
+        if not name.startswith(HOST_PACKAGES) and name not in ("router", "router.hosts", "router.model.tools")
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and HOST_WORDS.search(node.value)
     ]
     assert found == []
 
 
-def test_only_the_list_of_hosts_imports_one():
-    users = {
-        name
-        for name in SOURCES
-        for used in modules_used_by(name)
-        if used.startswith("router.hosts.claude_code")
-    }
-    assert {name for name in users if not name.startswith("router.hosts.claude_code")} == {"router.hosts"}
+@pytest.mark.parametrize("package", HOST_PACKAGES)
+def test_only_the_list_of_hosts_imports_one(package):
+    users = {name for name in SOURCES for used in modules_used_by(name) if used.startswith(package)}
+    assert {name for name in users if not name.startswith(package)} == {"router.hosts"}
 
 
 def test_only_transports_and_commands_read_their_own_process():

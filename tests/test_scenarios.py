@@ -133,7 +133,7 @@ def test_t6_claude_md_matches_tool_router_json(box, cli):
 
 def test_t6_hook_description_matches_claude_md():
     scripts = list((ROOT / "hooks").glob("*.py"))
-    assert len(scripts) == 8
+    assert len(scripts) == 9
     for script in scripts:
         assert '"Dynamic Tool Router" section of CLAUDE.md' in ast.get_docstring(
             ast.parse(script.read_text())

@@ -103,7 +103,7 @@ def _resolve(steps: list[RecipeStep], used: set[str], facts: LiveFacts) -> list[
             continue
         tool, fallback = _tools_for(step["task"], facts)
         for prerequisite in facts.config.tool(tool)["preconditions"] if tool else ():
-            if prerequisite not in used:
+            if prerequisite not in used and facts.roster.health_of(prerequisite).state == HEALTHY:
                 used.add(prerequisite)
                 order: StepOrder = "conditional" if step["when"] else "sequential"
                 first = _step(order, prerequisite, f"{tool} needs it first", _LAST_RESORT)

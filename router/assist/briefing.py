@@ -64,13 +64,12 @@ def _has_evidence(facts: LiveFacts) -> bool:
 
 def _preferences(facts: LiveFacts) -> list[str]:
     lines = []
-    editors = dict.fromkeys(
-        filter(None, (samples.best_for_edit("change", facts), samples.best_for_edit("write", facts)))
-    )
+    best = (samples.best_for_edit("change", facts), samples.best_for_edit("write", facts))
+    editors = dict.fromkeys(map(facts.host.spell, filter(None, best)))
     if editors:
         lines.append(f"Change files: {' or '.join(editors)}.")
     if runner := samples.best_for_code(facts):
-        lines.append(f"Ad-hoc code: {runner}, in JavaScript where it can be.")
+        lines.append(f"Ad-hoc code: {facts.host.spell(runner)}, in JavaScript where it can be.")
     routes = [route for route in facts.config.routes.values() if not is_quiet(route, facts)]
     for route in routes:
         if route["operation"] == CLOUD_ROUTE:
@@ -93,5 +92,7 @@ def _notes(facts: LiveFacts) -> list[str]:
     notes = []
     for tool, entry in reversed(facts.memory.registry.items()):
         if entry["fixes"] and (health := facts.roster.health_of(tool)).state == HEALTHY:
-            notes.append(f"{health.name}: {describe_fix(next(reversed(entry['fixes'].values())))}.")
+            notes.append(
+                f"{facts.host.spell(health.name)}: {describe_fix(next(reversed(entry['fixes'].values())))}."
+            )
     return notes

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from router.assist.architect import PlanStep, steps_of
 from router.assist.keywords import asks_for, sentences_of, without_mentions
 from router.assist.search import ToolSearch, is_special
@@ -32,7 +34,7 @@ def advice_for_prompt(prompt: str, live: LiveFacts) -> dict[str, str]:
     recipe = max(reversed(phrases), key=phrases.__getitem__, default="")
     advice, plan = {}, ""
     if recipe and phrases[recipe] and (steps := steps_of(recipe, facts)):
-        plan = _plan_text(recipe, steps)
+        plan = _plan_text(recipe, steps, facts.host.spell)
         advice[f"plan:{digest(plan)}"] = plan
     tool = _unloaded_tool(prompt, facts) if config.prompt_routing["trigger"] != "explicit" else ""
     hint = f"tool-router: {tool} fits this request. {facts.host.how_to_load(tool)}"
@@ -62,10 +64,10 @@ def _unloaded_tool(prompt: str, facts: LiveFacts) -> str:
     return ""
 
 
-def _plan_text(recipe: str, steps: list[PlanStep]) -> str:
+def _plan_text(recipe: str, steps: list[PlanStep], spell: Callable[[str], str]) -> str:
     """Only whole steps are left out, since half of one could say the opposite."""
     head = f'tool-router: the recipe "{recipe}" fits this request.'
-    lines = [f"{number}. {_in_words(step)}" for number, step in enumerate(steps, 1)]
+    lines = [f"{number}. {_in_words(step, spell)}" for number, step in enumerate(steps, 1)]
     text = "\n".join([head, *lines])
     while len(text) > MAX_CHARACTERS and lines:
         lines.pop()
@@ -76,13 +78,13 @@ def _plan_text(recipe: str, steps: list[PlanStep]) -> str:
     return text
 
 
-def _in_words(step: PlanStep) -> str:
+def _in_words(step: PlanStep, spell: Callable[[str], str]) -> str:
     if "steps" in step:
         is_parallel = step["kind"] == "parallel"
-        inner = ("; " if is_parallel else "; then ").join(map(_in_words, step["steps"]))
+        inner = ("; " if is_parallel else "; then ").join(_in_words(each, spell) for each in step["steps"])
         text = f"together ({inner})" if is_parallel else f"({inner})"
     else:
         purpose = step["why"] or step.get("task") or ""
-        text = f"{step['tool']}: {purpose}" if step["tool"] else purpose
+        text = f"{spell(step['tool'])}: {purpose}" if step["tool"] else purpose
     text = f"if {step['when']}, {text}" if "when" in step else text
     return f"{text}, repeated until {step['until']}" if "until" in step else text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.paths import absolute
 from router.classify.call import named_path, place_of, read_input, shell_command
 from router.classify.work import Analysis, Change, CloudWork, LocalWork, Unsure
 
@@ -29,6 +30,8 @@ def analyse_call(call: ToolCall, config: Config, place: Place, always_parse: boo
         path = named_path(call, config, place.cwd)
         if path and not place.is_scratch(path):
             analysis.local.append(_edit(call, path, config))
+        for other in (absolute(each, place.cwd) for each in call.more_paths):
+            analysis.local += [] if place.is_scratch(other) else [_edit(call, other, config)]
     elif call.server and (system := config.system_of(call.server)):
         from router.classify.systems import is_mutating_tool
 
@@ -66,4 +69,5 @@ def _edit(call: ToolCall, path: str, config: Config) -> LocalWork:
     template = config.tool(call.tool)["arguments"].get(task, {})
     if old == "" or any(value is True and key not in template for key, value in call.input.items()):
         work.needs_shell = "it has an option that no other tool is known to match"
+    work.needs_shell = call.stays or work.needs_shell
     return work

@@ -19,7 +19,7 @@ def candidate_routes(call: ToolCall, command: str, cwd: str, config: Config) -> 
     routes, needs_parse, words = [], False, None
     for name, tools, programs, kind in config.triggers:
         if kind == "edit":
-            path = "" if command else named_path(call, config, cwd)
+            path = "" if command else " ".join([named_path(call, config, cwd), *call.more_paths])
             if not command and not any(part in path for parts in programs for part in parts):
                 continue
         elif programs:

@@ -10,12 +10,11 @@ from router.base.errors import UserError
 from router.cli.changes import carry_out
 from router.cli.config_files import edited_config, warn_of_unmatched_tools
 from router.cli.context import (
-    HOST,
-    SETUP,
     AsJson,
     DryRun,
     Scope,
     ScopeOption,
+    chosen,
     current_config,
     project_folders,
     request_in,
@@ -70,7 +69,7 @@ def add_route(
         )
 
     def is_tool(text: str) -> bool:
-        return bool(split_tool(text)[0]) or known.is_catalogued(text) or text in SETUP.OTHER_TOOLS
+        return bool(split_tool(text)[0]) or known.is_catalogued(text) or text in chosen.setup.OTHER_TOOLS
 
     route: Json = {"operation": operation, "match": {"tools" if is_tool(program) else "programs": [program]}}
     route |= {"message": message} if message else {}
@@ -80,8 +79,10 @@ def add_route(
     config, changes = edited_config(
         folders, scope, lambda file: with_item(file.text, "routes", route, file.line_end)
     )
-    before = lint_config(known, {}, SETUP.OTHER_TOOLS)
-    findings = [finding for finding in lint_config(config, {}, SETUP.OTHER_TOOLS) if finding not in before]
+    before = lint_config(known, {}, chosen.setup.OTHER_TOOLS)
+    findings = [
+        finding for finding in lint_config(config, {}, chosen.setup.OTHER_TOOLS) if finding not in before
+    ]
     if error := next((finding for finding in findings if finding.level == ERROR), None):
         raise UserError(f"nothing was changed: {error.problem}", error.fix)
     carry_out(changes, dry_run, as_json)
@@ -95,11 +96,12 @@ def add_route(
 
 def _show_effect(program: str, is_tool: bool, config: Config, folders: Folders) -> None:
     request = request_in(folders)
-    facts = DryFacts(request, config, HOST.view(request, config))
+    facts = DryFacts(request, config, chosen.host.view(request, config))
     facts.sees_files = False  # the sample's file isn't there
     for text in [program] if is_tool else [program, f"{program} FILE"]:
         decision = judge(
-            HOST.make_call(program, {}) if is_tool else HOST.make_call(BASH, {"command": text}), facts
+            chosen.host.make_call(program, {}) if is_tool else chosen.host.make_call(BASH, {"command": text}),
+            facts,
         )
         skipped = "; ".join(step["reason"] for step in decision.trace if step["verdict"] == "skipped")
         say(f"\n{text}", "bold")

@@ -13,7 +13,9 @@ import typer
 
 from router import __version__
 from router.base.errors import UserError
+from router.cli.context import chosen
 from router.cli.output import complain
+from router.hosts import DEFAULT_HOST
 
 # Each is a function in the module of the same name.
 COMMANDS = (
@@ -65,6 +67,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    chosen.choose(DEFAULT_HOST)
     try:
         code = build_app()(arguments, prog_name="tool-router", standalone_mode=False)
         sys.stdout.flush()

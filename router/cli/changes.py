@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.cli.context import SETUP
+from router.cli.context import chosen
 from router.cli.output import complain, say, show_json
 from router.config.compiled import Config
 from router.install.files import FileChange, OutsideLink
@@ -12,7 +12,7 @@ from router.model.folders import Folders
 def safe_docs_changes(folders: Folders, config: Config | None) -> list[FileChange]:
     """The hooks work without the section, so a link in its way is only a warning."""
     try:
-        return SETUP.docs_changes(folders, config)
+        return chosen.setup.docs_changes(folders, config)
     except OutsideLink as error:
         complain(f"left alone: {error}", error.hint, "warning")
         return []

@@ -2,12 +2,15 @@ from __future__ import annotations
 
 import textwrap
 
-from router.cli.context import AsJson, Timeout, project_folders
+from router.cli.context import AsJson, HostOption, Timeout, project_folders
 from router.cli.output import say, show_json, show_table
 from router.cli.probing import DEFAULT_TIMEOUT, NO_SERVERS, probe_servers
+from router.hosts import DEFAULT_HOST
 
 
-def check_health(timeout: Timeout = DEFAULT_TIMEOUT, as_json: AsJson = False) -> None:
+def check_health(
+    timeout: Timeout = DEFAULT_TIMEOUT, host: HostOption = DEFAULT_HOST, as_json: AsJson = False
+) -> None:
     """Probe every configured MCP server.
 
     Use after adding a server. It starts each one that the settings allow, lists its tools and stops it.

@@ -6,14 +6,15 @@ from dataclasses import asdict
 import typer
 
 from router.base.errors import UserError
-from router.cli.context import SETUP, AsJson, dry_facts
+from router.cli.context import AsJson, HostOption, chosen, dry_facts
 from router.cli.output import say, show_findings, show_json
 from router.engine.facts import LiveFacts
+from router.hosts import DEFAULT_HOST
 from router.model.finding import ERROR, Finding
 from router.reports import setup_checks
 
 
-def check_setup(as_json: AsJson = False) -> None:
+def check_setup(host: HostOption = DEFAULT_HOST, as_json: AsJson = False) -> None:
     """Run the installed hooks or plugin for real, and name each problem with its fix.
 
     Use after installing, or when nothing is redirected. Exits 0 when routing works, 1 when it doesn't.
@@ -25,7 +26,7 @@ def check_setup(as_json: AsJson = False) -> None:
     except UserError as error:
         findings = [Finding(ERROR, f"the config is broken: {error}", error.hint)]
     works = all(finding.level != ERROR for finding in findings)
-    transport = SETUP.live_transport(dry_facts()) if works else "none"
+    transport = chosen.setup.live_transport(dry_facts()) if works else "none"
     if as_json:
         show_json({"works": works, "transport": transport, "findings": list(map(asdict, findings))})
     else:
@@ -40,10 +41,10 @@ def check_setup(as_json: AsJson = False) -> None:
 
 
 def _findings(facts: LiveFacts) -> Iterator[Finding]:
-    yield from SETUP.check_install(facts)
+    yield from chosen.setup.check_install(facts)
     yield from setup_checks.check_state(facts)
-    yield from setup_checks.check_config(facts, SETUP.OTHER_TOOLS)
-    yield from SETUP.check_docs(facts)
+    yield from setup_checks.check_config(facts, chosen.setup.OTHER_TOOLS)
+    yield from chosen.setup.check_docs(facts)
     yield from setup_checks.check_rungs(facts)
     for tool, role in setup_checks.stand_ins(facts):
-        yield from SETUP.check_tool(tool, role, facts)
+        yield from chosen.setup.check_tool(tool, role, facts)

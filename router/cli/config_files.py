@@ -7,12 +7,13 @@ from pathlib import Path
 
 from router.base.errors import UserError
 from router.cli.changes import safe_docs_changes
-from router.cli.context import SETUP, Scope, request_in
+from router.cli.context import Scope, chosen, request_in
 from router.cli.output import complain
 from router.config.compiled import Config
 from router.config.files import project_files
 from router.config.layers import read_config, read_layers
 from router.config.textfile import TextFile, read_text
+from router.hosts import HOSTS, load_setup
 from router.install.files import FileChange, backup_path, check_links
 from router.model.folders import Folders
 
@@ -24,7 +25,7 @@ def config_path(folders: Folders, scope: Scope) -> Path:
         Scope.USER: folders.user_config,
     }
     if not paths[scope]:
-        raise UserError("HOME is not set, so there is no user config", SETUP.FOLDER_HINT)
+        raise UserError("HOME is not set, so there is no user config", chosen.setup.FOLDER_HINT)
     if scope != Scope.USER:
         check_links(Path(paths[scope]), folders)
     return Path(paths[scope])
@@ -51,15 +52,20 @@ def edited_config(
     drafts = {str(path): edit(before)}
     config = read_config(folders, drafts=drafts)
     changes = [FileChange(path, before, drafts[str(path)], backup_path(path, folders, beside=False))]
-    installed = SETUP.installed_scopes(folders)
-    made = [SETUP.settings_change(folders, each, config_for(folders, each, drafts)) for each in installed]
-    if SETUP.has_section(folders):
+    installed = chosen.setup.installed_scopes(folders)
+    made = [
+        chosen.setup.settings_change(folders, each, config_for(folders, each, drafts)) for each in installed
+    ]
+    if chosen.setup.has_section(folders):
         made += safe_docs_changes(folders, config_for(folders, Scope.PROJECT, drafts))
+    for name in HOSTS[1:]:
+        if (other := load_setup(name)).has_section(folders):
+            made += other.docs_changes(folders, config_for(folders, Scope.PROJECT, drafts))
     return config, changes + [change for change in made if change.is_needed and changes[0].is_needed]
 
 
 def warn_of_unmatched_tools(config: Config, folders: Folders) -> None:
-    if tools := SETUP.unmatched_tools(config, request_in(folders)):
+    if tools := chosen.setup.unmatched_tools(config, request_in(folders)):
         complain(
             f"the installed matcher doesn't cover {', '.join(tools)}",
             "run `tool-router install-hooks --scope local`",

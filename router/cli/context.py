@@ -17,13 +17,27 @@ from router.config.compiled import Config
 from router.config.layers import read_config
 from router.engine.dry_run import DryFacts
 from router.health.remembered import catalogued_tools
-from router.hosts import load_host, load_setup
+from router.hosts import DEFAULT_HOST, HOSTS, load_host, load_setup
 from router.model.folders import Folders
 from router.model.kinds import MODES
 from router.model.request import Caller, Clock, Request
 from router.state.store import Store
 
-HOST, SETUP = load_host(), load_setup()
+
+class Chosen:
+    """The host that this command is about."""
+
+    def __init__(self) -> None:
+        self.choose(DEFAULT_HOST)
+
+    def choose(self, name: str) -> str:
+        if name not in HOSTS:
+            raise typer.BadParameter(f'"{name}"{did_you_mean(name, HOSTS)}; use one of {", ".join(HOSTS)}')
+        self.name, self.host, self.setup = name, load_host(name), load_setup(name)
+        return name
+
+
+chosen = Chosen()
 
 
 class Scope(StrEnum):
@@ -44,10 +58,13 @@ ScopeOption = Annotated[
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and change nothing.")]
-NoDocs = Annotated[bool, typer.Option("--no-docs", help=f"Leave {SETUP.INSTRUCTIONS_FILE} alone.")]
+NoDocs = Annotated[bool, typer.Option("--no-docs", help="Leave the file of instructions alone.")]
+HostOption = Annotated[
+    str, typer.Option("--host", metavar="|".join(HOSTS), callback=chosen.choose, help="The agent's program.")
+]
 Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long each server may take.")]
 
-_MARKS = (".git", *SETUP.PROJECT_MARKS, "tool-router/tool-router.json")
+_MARKS = (".git", *load_setup().PROJECT_MARKS, "tool-router/tool-router.json")
 
 
 def environment(name: str) -> str:
@@ -63,8 +80,8 @@ def working_folder() -> Path:
 
 def project_folders(start: Path | None = None) -> Folders:
     """The nearest folder that looks like a project, or else the working directory."""
-    if project := HOST.project(environment):
-        return HOST.folders(os.path.abspath(project), environment)
+    if project := load_host().project(environment) or chosen.host.project(environment):
+        return chosen.host.folders(os.path.abspath(project), environment)
     start = start or working_folder()
     home = Path(os.environ.get("HOME") or "/")
     # The home folder has the user's own settings, which don't make it the project.
@@ -72,7 +89,7 @@ def project_folders(start: Path | None = None) -> Folders:
         folder for folder in (start, *start.parents) if folder != home and folder not in home.parents
     )
     found = (folder for folder in candidates if any((folder / mark).exists() for mark in _MARKS))
-    return HOST.folders(str(next(found, start)), environment)
+    return chosen.host.folders(str(next(found, start)), environment)
 
 
 def request_in(folders: Folders, caller: Caller | None = None) -> Request:
@@ -83,7 +100,9 @@ def request_in(folders: Folders, caller: Caller | None = None) -> Request:
 
 def require_host_folder(folders: Folders) -> None:
     if not folders.host:
-        raise UserError(f"HOME is not set, so {SETUP.TITLE}'s folder is unknown", SETUP.FOLDER_HINT)
+        raise UserError(
+            f"HOME is not set, so {chosen.setup.TITLE}'s folder is unknown", chosen.setup.FOLDER_HINT
+        )
 
 
 def current_config(folders: Folders, extra: Path | None = None) -> Config:
@@ -104,7 +123,7 @@ def dry_facts(healthy: str | None = None, caller: Caller | None = None) -> DryFa
     here = working_folder()
     caller.cwd = caller.cwd or (str(here) if here.is_relative_to(folders.project) else folders.project)
     config, request = current_config(folders), request_in(folders, caller)
-    return DryFacts(request, config, HOST.view(request, config), server_names(healthy, config))
+    return DryFacts(request, config, chosen.host.view(request, config), server_names(healthy, config))
 
 
 def server_names(healthy: str | None, config: Config) -> list[str] | None:

@@ -7,9 +7,10 @@ import typer
 
 from router.base.codec import Json, decode
 from router.base.errors import BadPayload, UserError
-from router.cli.context import HOST, AsJson, Healthy, dry_facts
+from router.cli.context import AsJson, Healthy, HostOption, chosen, dry_facts, project_folders, request_in
 from router.cli.output import say, show_json, show_table
 from router.engine.judging import judge
+from router.hosts import DEFAULT_HOST
 from router.model.request import Caller
 from router.model.tools import BASH, ToolCall
 from router.policy.decision import Decision
@@ -27,6 +28,7 @@ def explain_call(
     permission_mode: Annotated[
         str | None, typer.Option(metavar="MODE", help="Such as plan or acceptEdits.")
     ] = None,
+    host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
     """Show what would happen to a call, and why.
@@ -38,7 +40,11 @@ def explain_call(
     """
     call, caller = _proposal(command, tool, tool_input)
     caller.permission_mode = permission_mode or caller.permission_mode
-    decision = judge(call, dry_facts(healthy, caller))
+    facts = dry_facts(healthy, caller)
+    decision = judge(call, facts)
+    decision.tool = decision.shown_tool or facts.host.spell(decision.tool)
+    for step in decision.trace:
+        step["tool"] = facts.host.spell(step["tool"])
     decision.reason = decision.reason or "no route covers this call"
     if as_json:
         fields = {
@@ -62,15 +68,16 @@ def _proposal(command: str | None, tool: str | None, tool_input: str | None) -> 
     if command is not None and tool_input is not None:
         raise UserError("give a command or --input, not both", _USAGE)
     if command is not None:
-        return HOST.make_call(tool or BASH, {"command": command}), Caller()
+        return chosen.host.make_call(tool or BASH, {"command": command}), Caller()
     if tool or tool_input is not None:
-        return HOST.make_call(tool or BASH, _object(tool_input or "{}", "--input")), Caller()
+        return chosen.host.make_call(tool or BASH, _object(tool_input or "{}", "--input")), Caller()
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     if not data.strip():
         raise UserError("there is no call to explain", _USAGE)
     payload = _object(data, "standard input")
     try:
-        return HOST.call_in(payload), HOST.caller(payload)
+        caller = chosen.host.caller(payload)
+        return chosen.host.call_in(payload, request_in(project_folders(), caller)), caller
     except BadPayload as error:
         raise UserError(str(error), _USAGE) from None
 

@@ -5,18 +5,20 @@ from router.base.errors import UserError
 from router.cli.changes import carry_out, safe_docs_changes
 from router.cli.config_files import config_for
 from router.cli.context import (
-    SETUP,
     AsJson,
     DryRun,
+    HostOption,
     NoDocs,
     Scope,
     ScopeOption,
+    chosen,
     current_config,
     dry_facts,
     project_folders,
     require_host_folder,
 )
 from router.cli.output import say, show_table
+from router.hosts import DEFAULT_HOST
 from router.install.created import note_install
 
 
@@ -24,6 +26,7 @@ def install_hooks(
     scope: ScopeOption = Scope.PROJECT,
     dry_run: DryRun = False,
     no_docs: NoDocs = False,
+    host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
     """Add the hooks to your agent's settings.
@@ -35,17 +38,20 @@ def install_hooks(
     folders = project_folders()
     require_host_folder(folders)
     config = current_config(folders) if scope == Scope.LOCAL else config_for(folders, scope)
-    changes = [SETUP.settings_change(folders, scope, config)]
+    changes = [chosen.setup.settings_change(folders, scope, config)]
     if scope == Scope.PROJECT and not no_docs:
         changes += safe_docs_changes(folders, config)
     is_created = not changes[0].path.exists()
     if not dry_run:
-        SETUP.install_launcher(folders)
+        chosen.setup.install_launcher(folders)
     carry_out(changes, dry_run, as_json)
     if is_created and not dry_run:
         note_install(folders, changes[0].path, is_created=True)
     if not dry_run and not as_json:
-        say("The hooks are installed. `tool-router check-setup` tries them out.")
+        option = "" if host == DEFAULT_HOST else f" --host {host}"
+        say(f"The hooks are installed. `tool-router check-setup{option}` tries them out.")
+        if left := chosen.setup.after_install(folders, scope):
+            say(left)
         _name_fitting_packs()
 
 

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 from router.cli.changes import carry_out
-from router.cli.context import SETUP, AsJson, DryRun, project_folders, require_host_folder
+from router.cli.context import AsJson, DryRun, chosen, project_folders, require_host_folder
 from router.cli.output import complain, say
+from router.hosts import load_plugin_setup
 
 
 def install_plugin(dry_run: DryRun = False, as_json: AsJson = False) -> None:
@@ -14,13 +15,13 @@ def install_plugin(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """
     folders = project_folders()
     require_host_folder(folders)
-    changes = SETUP.plugin_changes(folders, is_wanted=True)
+    changes = load_plugin_setup().plugin_changes(folders, is_wanted=True)
     if not dry_run:
-        SETUP.install_launcher(folders)
+        chosen.setup.install_launcher(folders)
     carry_out(changes, dry_run, as_json)
     if dry_run:
         return
-    if warning := SETUP.finish_plugin(folders, is_wanted=True):
+    if warning := load_plugin_setup().finish_plugin(folders, is_wanted=True):
         complain(warning, "keep one of the two", "warning")
     if not as_json:
         say("The plugin loads with your next session. `tool-router check-setup` tries it out.")

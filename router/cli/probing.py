@@ -7,7 +7,7 @@ import time
 
 from router.base.errors import UserError
 from router.base.words import did_you_mean
-from router.cli.context import SETUP, commit_or_fail, request_in
+from router.cli.context import chosen, commit_or_fail, request_in
 from router.cli.output import progress_bar
 from router.engine.probes import save_probes
 from router.health.probe import Probe, run_probes
@@ -21,8 +21,8 @@ from router.state.store import Store
 DEFAULT_TIMEOUT = 15.0
 NO_SERVERS = "No MCP server is configured for this project."
 _NOT_STARTED: dict[ServerState, tuple[Health, str]] = {
-    "disabled": (UNHEALTHY, f"it is disabled in {SETUP.TITLE}"),
-    "unapproved": (UNKNOWN, f"not started: approve this project's server in {SETUP.TITLE} first"),
+    "disabled": (UNHEALTHY, "it is disabled in {}"),
+    "unapproved": (UNKNOWN, "not started: approve this project's server in {} first"),
     "forbidden": (UNHEALTHY, "not started: the settings forbid it"),
     "invalid": (UNHEALTHY, "not started: its config is not valid"),
     "unclear": (UNKNOWN, "not started: the settings may forbid it"),
@@ -31,7 +31,7 @@ _NOT_STARTED: dict[ServerState, tuple[Health, str]] = {
 
 def probe_servers(folders: Folders, timeout: float, only: str | None = None) -> list[Probe]:
     """Probe, and keep the results in the health cache."""
-    servers = SETUP.servers(request_in(folders))
+    servers = chosen.setup.servers(request_in(folders))
     if only and not any(only in (server.name, server.key) for server in servers):
         names = [server.name for server in servers]
         raise UserError(
@@ -58,5 +58,5 @@ def _probe_for(server: Server) -> Probe:
     probe = Probe(server.name, server.scope, server.spec, environment=os.environ, launch=server.launch)
     if server.state != "on":
         probe.state, usual = _NOT_STARTED[server.state]
-        probe.reason = f"not started: {server.reason}" if server.reason else usual
+        probe.reason = f"not started: {server.reason}" if server.reason else usual.format(chosen.setup.TITLE)
     return probe

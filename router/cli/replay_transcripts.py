@@ -7,15 +7,17 @@ import typer
 
 from router.base.errors import UserError
 from router.cli.context import (
-    SETUP,
     AsJson,
     Healthy,
+    HostOption,
+    chosen,
     current_config,
     project_folders,
     server_names,
 )
 from router.cli.output import progress_bar, say, show_counts, show_json
 from router.cli.replaying import new_replay, transcripts_in
+from router.hosts import DEFAULT_HOST
 
 
 def replay_transcripts(
@@ -27,6 +29,7 @@ def replay_transcripts(
         Path | None, typer.Option("--config", metavar="FILE", help="A config to try on top of yours.")
     ] = None,
     healthy: Healthy = None,
+    host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
     """Show what the hooks would have done in past sessions.
@@ -38,13 +41,12 @@ def replay_transcripts(
     """
     folders = project_folders()
     config = current_config(folders, config_file)
-    own = Path(SETUP.transcripts_folder(folders))
-    if not paths and not own.is_dir():
+    files = list(dict.fromkeys(file for path in paths or () for file in transcripts_in(path)))
+    if not paths and not (files := chosen.setup.transcripts(folders)):
         raise UserError(
-            f"this project has no transcripts in {own}",
+            f"this project has no transcripts in {folders.host}",
             "give the path of a .jsonl transcript, or of a folder",
         )
-    files = list(dict.fromkeys(file for path in paths or [own] for file in transcripts_in(path)))
 
     replay = new_replay(config, folders, server_names(healthy, config))
     with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from router.base.errors import UserError
-from router.cli.context import HOST, SETUP, environment, request_in
+from router.cli.context import chosen, environment, request_in
 from router.config.compiled import Config
 from router.model.folders import Folders
 from router.model.request import Request
@@ -14,9 +14,9 @@ from router.reports.replay import Replay
 
 def new_replay(config: Config, folders: Folders, healthy: list[str] | None) -> Replay:
     def request_at(cwd: str) -> Request:
-        return request_in(HOST.folders(cwd, environment) if cwd else folders)
+        return request_in(chosen.host.folders(cwd, environment) if cwd else folders)
 
-    return Replay(config, SETUP.TRANSCRIPT, request_at, HOST.view, healthy)
+    return Replay(config, chosen.setup.TRANSCRIPT, request_at, chosen.host.view, healthy)
 
 
 def transcripts_in(path: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from collections import Counter
 from router.assist.scout import Scan, ScannedServer, Source, scan
 from router.base.errors import UserError
 from router.base.words import listed
-from router.cli.context import SETUP, AsJson, Timeout, commit_or_fail, current_config, project_folders
+from router.cli.context import AsJson, Timeout, chosen, commit_or_fail, current_config, project_folders
 from router.cli.output import say, show_json, show_table
 from router.cli.probing import DEFAULT_TIMEOUT, NO_SERVERS, probe_servers
 from router.engine.probes import save_scan
@@ -31,7 +31,9 @@ def scan_tools(timeout: Timeout = DEFAULT_TIMEOUT, as_json: AsJson = False) -> N
     folders = project_folders()
     current_config(folders)  # a broken config is reported before any server is started
     if not folders.user_config:
-        raise UserError("HOME is not set, so there is no user config to propose for", SETUP.FOLDER_HINT)
+        raise UserError(
+            "HOME is not set, so there is no user config to propose for", chosen.setup.FOLDER_HINT
+        )
     probes, store = probe_servers(folders, timeout), Store(folders.state)
     report = scan(probes, folders, last_scan(store))
     save_scan(probes, store)

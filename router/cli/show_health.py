@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from router.cli.context import AsJson, dry_facts
+from router.cli.context import AsJson, HostOption, dry_facts
 from router.cli.output import say, show_json, show_table, when
 from router.engine.facts import LiveFacts
 from router.health import breaker
 from router.health.learned import LONGEST_REST, current_refusals, why_it_rests
+from router.hosts import DEFAULT_HOST
 from router.model.kinds import HEALTHY, UNHEALTHY
 from router.model.sets import BreakerState, Health
 from router.model.tools import split_tool
@@ -30,7 +31,7 @@ class _RestReport(TypedDict):
     reason: str
 
 
-def show_health(as_json: AsJson = False) -> None:
+def show_health(host: HostOption = DEFAULT_HOST, as_json: AsJson = False) -> None:
     """Show the health cache.
 
     Use to see why a server isn't named. It starts nothing: to probe, use check-health.

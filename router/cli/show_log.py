@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from router.cli.context import AsJson, project_folders
+from router.cli.context import AsJson, HostOption, project_folders
 from router.cli.output import say, show_json, show_table, when
+from router.hosts import DEFAULT_HOST
 from router.model.log import LogRecord
 from router.reports.history import read_log
 
@@ -19,6 +20,7 @@ def show_log(
         typer.Option("--limit", "-n", min=1, help="Only the newest so many; the table's default is 50."),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Show ordinary calls in the table too.")] = False,
+    host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
     """List what the hooks did, newest last.

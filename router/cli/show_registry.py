@@ -1,11 +1,12 @@
 from __future__ import annotations
 
-from router.cli.context import AsJson, dry_facts
+from router.cli.context import AsJson, HostOption, dry_facts
 from router.cli.output import say, show_json, show_table
 from router.engine.registry import describe_fix
+from router.hosts import DEFAULT_HOST
 
 
-def show_registry(as_json: AsJson = False) -> None:
+def show_registry(host: HostOption = DEFAULT_HOST, as_json: AsJson = False) -> None:
     """Show what is remembered about each tool.
 
     Use to see success rates, usual next tools and fixes. Not for redirects: use show-stats.

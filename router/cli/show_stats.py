@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from heapq import merge
 from typing import Literal
 
-from router.cli.context import AsJson, project_folders
+from router.cli.context import AsJson, environment, project_folders
 from router.cli.output import say, show_counts, show_json, show_table, when
+from router.hosts import DEFAULT_HOST, HOSTS, load_host
 from router.reports.history import read_log
 from router.reports.stats import summarise
 
@@ -28,11 +30,17 @@ def show_stats(as_json: AsJson = False) -> None:
 
     Example: tool-router show-stats --json
     """
-    stats = summarise(read_log(project_folders().state))
+    project = project_folders().project
+    logs = {name: list(read_log(load_host(name).folders(project, environment).state)) for name in HOSTS}
+    stats = summarise(merge(*logs.values(), key=lambda record: record.get("t", 0)))
+    hosts = {name: summarise(records) for name, records in logs.items() if records}
     if as_json:
-        show_json(stats)
+        show_json({**stats, "hosts": hosts})
         return
     say(f"Calls seen: {stats['calls']}. Redirects: {stats['redirects']}. Hook faults: {stats['errors']}.")
+    if list(hosts) not in ([], [DEFAULT_HOST]):
+        rows = ([name, each["calls"], *(each[key] for key in _COLUMNS)] for name, each in hosts.items())
+        show_table(["Host", "Calls", *_COLUMNS.values()], rows, "By host")
     routes = stats["routes"]
     show_table(
         ["Route", *_COLUMNS.values()],

@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TypedDict
 
 from router.assist.pack_advice import fitting_packs
-from router.cli.context import SETUP, AsJson, dry_facts
+from router.cli.context import AsJson, chosen, dry_facts
 from router.cli.output import progress_bar, say, show_json, show_table
-from router.cli.replaying import new_replay, transcripts_in
+from router.cli.replaying import new_replay
 from router.config.layers import read_config
 from router.config.packs import Signs, shipped_packs
 
@@ -27,8 +26,7 @@ def suggest_packs(as_json: AsJson = False) -> None:
     """
     facts = dry_facts()
     folders, reasons = facts.request.folders, fitting_packs(facts)
-    own = Path(SETUP.transcripts_folder(folders))
-    files = transcripts_in(own) if own.is_dir() else []
+    files = chosen.setup.transcripts(folders)
     packs = {
         name: pack
         for name, pack in shipped_packs().items()

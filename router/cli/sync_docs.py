@@ -5,13 +5,15 @@ from typing import Annotated
 import typer
 
 from router.cli.changes import carry_out
-from router.cli.context import SETUP, AsJson, project_folders
+from router.cli.context import AsJson, HostOption, chosen, project_folders
 from router.cli.output import complain
 from router.config.layers import read_committed_config
+from router.hosts import DEFAULT_HOST
 
 
 def sync_docs(
-    check: Annotated[bool, typer.Option("--check", help="FileChange nothing; exit 1 on drift.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Change nothing; exit 1 on drift.")] = False,
+    host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
     """Write the routes' tables into the file of instructions that your agent reads.
@@ -21,8 +23,11 @@ def sync_docs(
     Example: tool-router sync-docs --check
     """
     folders = project_folders()
-    changes = SETUP.docs_changes(folders, read_committed_config(folders))
+    changes = chosen.setup.docs_changes(folders, read_committed_config(folders))
     carry_out(changes, check, as_json)
     if check and any(change.is_needed for change in changes):
-        complain(f"{changes[0].path.name} has drifted from the config", "run `tool-router sync-docs`")
+        complain(
+            f"{changes[0].path.name} has drifted from the config",
+            f"run `tool-router sync-docs{'' if host == DEFAULT_HOST else f' --host {host}'}`",
+        )
         raise typer.Exit(1)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from router.cli.context import (
-    HOST,
     AsJson,
+    chosen,
     current_config,
     project_folders,
 )
@@ -46,5 +46,5 @@ def example_results(config: Config) -> list[Result]:
     def nothing(name: str) -> str:
         return ""
 
-    request = Request(Caller(), HOST.folders(PROJECT, nothing), nothing, Clock(0, float, 0))
-    return list(run_examples(config, request, HOST.view, HOST.make_call))
+    request = Request(Caller(), chosen.host.folders(PROJECT, nothing), nothing, Clock(0, float, 0))
+    return list(run_examples(config, request, chosen.host.view, chosen.host.make_call))

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 from router.cli.changes import carry_out
-from router.cli.context import SETUP, AsJson, DryRun, project_folders, require_host_folder
+from router.cli.context import AsJson, DryRun, project_folders, require_host_folder
 from router.cli.output import complain, say
+from router.hosts import load_plugin_setup
 
 
 def uninstall_plugin(dry_run: DryRun = False, as_json: AsJson = False) -> None:
@@ -14,9 +15,9 @@ def uninstall_plugin(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """
     folders = project_folders()
     require_host_folder(folders)
-    changes = SETUP.plugin_changes(folders, is_wanted=False)
+    changes = load_plugin_setup().plugin_changes(folders, is_wanted=False)
     carry_out(changes, dry_run, as_json)
-    if not dry_run and (warning := SETUP.finish_plugin(folders, is_wanted=False)):
+    if not dry_run and (warning := load_plugin_setup().finish_plugin(folders, is_wanted=False)):
         complain(warning, "run that command", "warning")
     elif not changes and not as_json:
         say("The plugin is not installed.")

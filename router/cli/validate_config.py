@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from router.base.errors import UserError
-from router.cli.context import SETUP, AsJson, current_config, project_folders, request_in
+from router.cli.context import AsJson, chosen, current_config, project_folders, request_in
 from router.cli.output import say, show_findings, show_json
 from router.config.files import project_files
 from router.config.layers import read_layer, read_user_config
@@ -59,7 +59,7 @@ def validate_config(
 def _findings(folders: Folders, file: Path | None) -> list[Finding]:
     config = current_config(folders, file)
     findings = lint_config(
-        config, probed_tools(health_cache(Store(folders.state, dry=True))), SETUP.OTHER_TOOLS
+        config, probed_tools(health_cache(Store(folders.state, dry=True))), chosen.setup.OTHER_TOOLS
     )
     trusted = read_user_config(folders)
     for path in filter(None, (*project_files(folders), str(file or ""))):
@@ -67,7 +67,7 @@ def _findings(folders: Folders, file: Path | None) -> list[Finding]:
             findings.append(
                 Finding(WARNING, f"{path}: {key} is ignored here", f"move it to {folders.user_config}")
             )
-    if tools := SETUP.unmatched_tools(config, request_in(folders)):
+    if tools := chosen.setup.unmatched_tools(config, request_in(folders)):
         fix = "run `tool-router install-hooks` again, with --scope local for a route that isn't committed"
         findings.append(Finding(WARNING, f"the installed matcher doesn't cover {', '.join(tools)}", fix))
     return findings

@@ -6,6 +6,7 @@ from router.engine.facts import LiveFacts
 from router.health.evidence import is_complete
 from router.health.remembered import pretended_listing, remembered_listing
 from router.health.roster import Roster
+from router.model.tools import split_tool
 from router.state.memory import Memory
 from router.state.store import Store
 
@@ -46,6 +47,9 @@ class DryFacts(LiveFacts):
         health, now = self.memory.health, self.request.clock.now
         if self._healthy is not None:
             listing = pretended_listing(self._healthy, self.config, health)
+            if not self.host.abilities.lists_tools:
+                listing["loaded"] += [tool for tool in self.listing()["loaded"] if not split_tool(tool)[0]]
+                listing["hasLoaded"] = True
             return Roster(
                 self.config,
                 listing,
@@ -56,7 +60,7 @@ class DryFacts(LiveFacts):
                 "",
                 now,
             )
-        if not self.trusts_last_session or is_complete(self.listing()):
+        if not (self.trusts_last_session and self.host.abilities.lists_tools) or is_complete(self.listing()):
             return super()._gather_roster()
         listing = remembered_listing(health, self._enabled_servers(), now)
         last = health["lastSession"]["id"]

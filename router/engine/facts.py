@@ -40,7 +40,8 @@ class LiveFacts:
         self._listing: Listing | None = None
 
     def mode(self, route: Route | None) -> Mode:
-        return self._forced_mode or self.config.mode_of(route)
+        mode = self._forced_mode or self.config.mode_of(route)
+        return "enforce" if mode == "strict" and not self.host.abilities.bears_denials else mode
 
     def environment(self, name: str) -> str:
         return self.request.environment(name)
@@ -128,7 +129,8 @@ class LiveFacts:
         from router.health.roster import Roster
 
         # A probe shows only what the main agent has.
-        probes = {} if self.request.caller.agent or is_complete(listing) else self.fresh_probes()
+        is_settled = self.request.caller.agent or is_complete(listing) or not self.host.abilities.lists_tools
+        probes = {} if is_settled else self.fresh_probes()
         health, now = self.memory.health, self.request.clock.now
         return Roster(self.config, listing, source, probes, health, self.memory.agent, session, now)
 

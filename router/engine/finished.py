@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 def on_finished(event: Finished, context: Context) -> None:
     call, config, failure = event.call, context.config, failure_of(event, context)
+    if context.memory.agent["held"]:
+        context.reply.context.append(context.memory.agent["held"].pop(call.fingerprint(), ""))
     counted = count_outcome(call, event.text, failure, context)
     if counted is None:
         return
@@ -33,7 +35,8 @@ def on_finished(event: Finished, context: Context) -> None:
         return
     if is_expensive:
         context.reply.context.append(_advice_on_repeats(outcome, context.memory.agent))
-    if call.server and config.distill["enabled"] and config.covers(config.distill["tools"], call.tool):
+    can_distill = call.server and context.facts.host.abilities.replaces_results
+    if can_distill and config.distill["enabled"] and config.covers(config.distill["tools"], call.tool):
         context.reply.result, records = context.assistant.distill(event, context.facts)
         for record in records:
             context.log(record)

@@ -46,7 +46,12 @@ def handle(event: Event, request: Request, view_host: ViewHost, store: Store, as
         LiveFacts(request, config, view_host(request, config), memory), memory, assistant, reply
     )
     _share_caller(event, request, memory)
+    if not context.facts.host.abilities.reports_every_end:
+        from router.engine.catching_up import catch_up
+
+        catch_up(event, context)
     _dispatch(event, context)
+    reply.context = list(map(context.facts.host.spell, reply.context))
     if not isinstance(event, Proposed):  # which commits by itself, as its answer depends on that
         context.commit()
     store.records += context.records

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.paths import absolute
 from router.classify.call import named_path, shell_command
 from router.config.compiled import LOCAL_ROUTE
 from router.model.kinds import MISTAKE
@@ -59,7 +60,8 @@ class Outcome:
             and not context.facts.place.is_scratch(self.path)
         ):
             self.route = self.route or LOCAL_ROUTE
-            targets.append(file_target(self.path))
+            others = (absolute(path, context.facts.request.cwd) for path in call.more_paths)
+            targets += map(file_target, (self.path, *others))
         self.jobs = self._attempted(memory, targets, config)
         self.follows_redirect = any(
             job["state"] == "waiting" and job["named"]["group"] == self.group for job in self.jobs.values()

@@ -41,6 +41,9 @@ class HostView(HostTraits, Protocol):
     def cut_off_calls(self) -> list[Finished]:
         """The calls that had succeeded in a last batch whose end the user may have cut off."""
 
+    def unreported_failures(self) -> list[Finished]:
+        """Recent ones, for a host that doesn't report every end. Each has an id."""
+
     def has_succeeded(self, call: ToolCall, text: str) -> bool:
         """For a call that has had no event of its own: whether this is its result, and not the host's."""
 

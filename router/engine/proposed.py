@@ -5,13 +5,15 @@ from __future__ import annotations
 from router.engine.judging import judge
 from router.model.kinds import ADVISE, PASS, REDIRECT
 from router.state.memory import MAX_ENTRIES
-from router.state.store import add_bounded
+from router.state.store import add_bounded, put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.engine.context import Context
     from router.model.tools import ToolCall
     from router.policy.decision import Decision
+
+_MAX_HELD = 8
 
 
 def on_proposed(call: ToolCall, context: Context) -> None:
@@ -21,6 +23,8 @@ def on_proposed(call: ToolCall, context: Context) -> None:
 
         decision = judge(call, context.facts) if count_refusals(context) else decision
     is_first_answer = not decision.route or remember(call, decision, context)
+    if decision.action == ADVISE and not context.facts.host.abilities.advises_before_a_call:
+        put_bounded(context.memory.agent["held"], call.fingerprint(), decision.message, _MAX_HELD)
     is_kept = context.commit()
     if is_first_answer:
         if not is_kept:

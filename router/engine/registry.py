@@ -146,7 +146,9 @@ def _recall(outcome: Outcome, tool: str, entry: RegistryEntry, context: Context)
         return ""
     from router.policy.modes import may_speak
 
-    return f"tool-router, on {call.tool}: {advice}" if may_speak(context.facts) else ""
+    return (
+        f"tool-router, on {context.facts.host.spell(call.tool)}: {advice}" if may_speak(context.facts) else ""
+    )
 
 
 def _signature(text: str, call: ToolCall) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
 from router.base.codec import Json
@@ -37,14 +38,16 @@ class Host(Protocol):
         """The project that the host says it is running in; empty when it doesn't say."""
 
     def folders(self, project: str, environment: Environment) -> Folders: ...
-    def decode(self, hook: str, payload: Json) -> Event:
+    def decode(self, hook: str, payload: Json, request: Request) -> Event:
         """Raises BadPayload."""
 
-    def call_in(self, payload: Json) -> ToolCall:
+    def call_in(self, payload: Json, request: Request) -> ToolCall:
         """Raises BadPayload."""
 
-    def make_call(self, tool: str, tool_input: Arguments) -> ToolCall: ...
-    def encode(self, hook: str, reply: Reply) -> str: ...
+    def make_call(self, tool: str, tool_input: Arguments) -> ToolCall:
+        """From the host's own name and input, or from the config's."""
+
+    def encode(self, hook: str, reply: Reply, payload: Json) -> str: ...
     def view(self, request: Request, config: Config) -> HostView: ...
 
 
@@ -74,7 +77,9 @@ class Setup(Protocol):
     PROJECT_MARKS: Sequence[str]  # files that show a folder to be a project
     OTHER_TOOLS: Sequence[str]  # built-ins that the catalogue doesn't describe
 
-    def transcripts_folder(self, folders: Folders) -> str: ...
+    def transcripts(self, folders: Folders) -> list[Path]:
+        """This project's."""
+
     def servers(self, request: Request) -> list[Server]: ...
     def settings_change(self, folders: Folders, scope: str, config: Config | None) -> FileChange:
         """The settings with our hooks for `config`, or without them when there is none."""
@@ -85,9 +90,8 @@ class Setup(Protocol):
     def has_section(self, folders: Folders) -> bool: ...
     def installed_scopes(self, folders: Folders) -> list[str]: ...
     def install_launcher(self, folders: Folders) -> None: ...
-    def plugin_changes(self, folders: Folders, is_wanted: bool) -> list[FileChange]: ...
-    def finish_plugin(self, folders: Folders, is_wanted: bool) -> str:
-        """Once those changes are made. Returns what else the user should know."""
+    def after_install(self, folders: Folders, scope: str) -> str:
+        """What the user must still do before the hooks run."""
 
     def live_transport(self, facts: LiveFacts) -> str:
         """`plugin` or `hooks`, given that routing works."""
@@ -99,3 +103,9 @@ class Setup(Protocol):
     def check_docs(self, facts: LiveFacts) -> Iterator[Finding]: ...
     def check_tool(self, tool: str, role: Role, facts: LiveFacts) -> Iterator[Finding]:
         """What it would cost the user to move to this MCP editor or shell."""
+
+
+class PluginSetup(Protocol):
+    def plugin_changes(self, folders: Folders, is_wanted: bool) -> list[FileChange]: ...
+    def finish_plugin(self, folders: Folders, is_wanted: bool) -> str:
+        """Once those changes are made. Returns what else the user should know."""

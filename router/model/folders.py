@@ -9,25 +9,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Below the host's folder. Every hook entry of ours names it, and no other does.
+# Below the default host's folder. Every hook entry of ours names it, and no other does.
 LAUNCHER = "/tool-router/env"
 
 
 class Folders:
     """A folder that can't be known, such as the home folder without HOME, is an empty string."""
 
-    __slots__ = ("home", "host", "own_launcher", "project", "state", "temp")
+    __slots__ = ("home", "host", "own", "own_launcher", "project", "project_state", "state", "temp")
 
     def __init__(self, project: str, host: str, environment: Callable[[str], str]) -> None:
         self.project = project = absolute(project, "/")
         self.host = host  # where the host keeps the user's own settings
+        self.own = host  # above the user's config and the launcher, which all hosts share
         self.home = home = home_folder(environment)
         self.own_launcher = as_folder(environment("TOOL_ROUTER_LAUNCHER"))  # of a plugin's own environment
         self.temp = as_folder(environment("TMPDIR")) or "/tmp"
         states = as_folder(environment("XDG_STATE_HOME")) or (home and f"{home}/.local/state")
         root = as_folder(environment("TOOL_ROUTER_HOME")) or (states and f"{states}/tool-router")
         label = "".join(letter for letter in basename(project)[:32] if letter.isalnum() or letter in "-_")
-        self.state = root and f"{root}/projects/{label}-{digest(project)}"
+        self.state = self.project_state = root and f"{root}/projects/{label}-{digest(project)}"
+
+    def for_host(self, name: str, folder: str) -> Folders:
+        """Make these another host's. Its servers and tools differ, so it has a state of its own."""
+        self.host, self.state = folder, self.state and f"{self.state}/hosts/{name}"
+        return self
 
     @property
     def temp_dirs(self) -> list[str]:
@@ -35,11 +41,11 @@ class Folders:
 
     @property
     def launcher(self) -> str:
-        return self.host and self.host + LAUNCHER
+        return self.own and self.own + LAUNCHER
 
     @property
     def user_config(self) -> str:
-        return self.host and f"{self.host}/tool-router/tool-router.json"
+        return self.own and f"{self.own}/tool-router/tool-router.json"
 
     @property
     def project_config(self) -> str:

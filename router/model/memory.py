@@ -101,6 +101,8 @@ class AgentRecord(TypedDict):
     lastErrors: dict[str, LastError]
     type: str  # this and the mode are as last seen, for events that don't carry them
     permissionMode: str
+    batchName: str  # the host's, where it reports no end of a batch
+    held: dict[str, str]  # a call's fingerprint -> advice that the host takes only once the call has run
 
 
 class TurnRoute(TypedDict):

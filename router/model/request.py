@@ -21,13 +21,27 @@ if TYPE_CHECKING:
 class Caller:
     """Who is calling, and from where. `agent` is empty for a session's main agent."""
 
-    __slots__ = ("agent", "agent_type", "cwd", "permission_mode", "session", "transcript", "verdict")
+    __slots__ = (
+        "agent",
+        "agent_type",
+        "batch",
+        "cwd",
+        "knows_folder",
+        "permission_mode",
+        "project",
+        "session",
+        "transcript",
+        "verdict",
+    )
 
     def __init__(self, session: str = "", agent: str = "", cwd: str = "") -> None:
         self.session = session
         self.agent = agent
         self.cwd = cwd
         self.agent_type = self.permission_mode = self.transcript = ""
+        self.project = ""  # where the host's environment doesn't name it
+        self.batch = ""  # the same for calls sent together, where the host reports no end of a batch
+        self.knows_folder = True  # whether a command is sure to run in `cwd`
         self.verdict: Json = {}  # the host's own on the proposed call, where it has given one
 
 

@@ -21,7 +21,10 @@ PATH_ARGUMENTS = ("file_path", "path")
 
 
 class ToolCall:
-    __slots__ = ("_fingerprint", "command", "id", "in_background", "input", "label", "timeout_ms", "tool")
+    __slots__ = (
+        "_fingerprint", "command", "id", "in_background", "input", "label", "more_paths", "stays",
+        "timeout_ms", "tool",
+    )  # fmt: skip
 
     def __init__(self, tool: str, tool_input: Arguments, call_id: str = "") -> None:
         self.tool = tool
@@ -31,6 +34,8 @@ class ToolCall:
         self.timeout_ms: int | None = None
         self.label = ""  # an argument that only describes the call, which the model words anew each time
         self.command: str | None = None  # kept by classify.call.shell_command
+        self.more_paths: tuple[str, ...] = ()  # the other files of an edit that touches several
+        self.stays = ""  # why no other tool would do just what this edit does
         self._fingerprint = ""
 
     @property

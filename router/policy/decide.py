@@ -86,7 +86,7 @@ def _name(decision: Decision, ladder: Ladder, offer: Offer, mode: Mode) -> None:
         return
     decision.action, decision.tool, decision.options = REDIRECT, offer.tool, ladder.options()
     decision.is_private = job.is_private()
-    decision.message, decision.arguments = messages.redirect(offer, job, mode)
+    decision.message, decision.shown_tool, decision.arguments = messages.redirect(offer, job, mode)
     decision.as_advice = messages.advice(offer, job)
     _soften_if_due(decision, job, mode)
 
@@ -122,4 +122,5 @@ def _silence(decision: Decision, reason: str, keep_tool: bool = False) -> None:
     decision.action, decision.reason, decision.advice = PASS, reason, ""
     decision.message = decision.notice = ""
     decision.arguments = {}
-    decision.tool = decision.tool if keep_tool else ""
+    if not keep_tool:
+        decision.tool = decision.shown_tool = ""

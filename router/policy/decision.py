@@ -75,11 +75,13 @@ class Offer:
 class Decision:
     __slots__ = (
         "action", "advice", "arguments", "as_advice", "classes", "compound", "is_final", "is_private",
-        "message", "notice", "options", "paths", "program", "reason", "repeat", "route", "subject",
+        "message", "notice", "options", "paths", "program", "reason", "repeat", "route", "shown_tool",
+        "subject",
         "targets", "tool", "trace", "uses_copies", "would",
     )  # fmt: skip
 
     def __init__(self, classes: list[WorkClass], reason: str = "") -> None:
+        self.shown_tool = ""  # the host's own name for it
         self.classes = classes
         self.action: Action = PASS
         self.reason = reason

@@ -7,10 +7,11 @@ from typing import Protocol
 
 from router.classify.work import Analysis, Place
 from router.config.compiled import Config
+from router.model.abilities import Abilities
 from router.model.config import Route, SystemSigns
 from router.model.memory import AgentView, SessionView
 from router.model.sets import Mode
-from router.model.tools import ToolCall
+from router.model.tools import Arguments, ToolCall
 from router.model.views import FileView, ToolHealth
 
 
@@ -31,6 +32,9 @@ class Protections(Protocol):
     def sandboxed(self) -> bool: ...
     def rule_against_call(self, call: ToolCall, analysis: Analysis) -> str: ...
     def rule_against_tool(self, tool: str, command: str) -> str: ...
+    def confinement_of(self, call: ToolCall) -> str:
+        """What limits this call, and would limit no MCP tool."""
+
     def rule_against_suggestion(self, call: ToolCall) -> str: ...
     def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool: ...
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str: ...
@@ -52,6 +56,21 @@ class ShellSetup(Protocol):
 
 class HostTraits(Protocol):
     """The host's own state and words."""
+
+    @property
+    def abilities(self) -> Abilities: ...
+    @property
+    def knows_folder(self) -> bool:
+        """Whether the call is sure to run in the place's folder."""
+
+    def spell(self, text: str) -> str:
+        """A tool's name in the host's own words; or a text, with the MCP tools and quoted tools in it so."""
+
+    def suggest(self, tool: str, arguments: Arguments, proposed: ToolCall) -> tuple[str, Arguments, str]:
+        """The host's own tool and arguments for this call, and any sentence that must go with them."""
+
+    def editor_limit(self, before: str | None, after: str | None, path: str) -> str:
+        """Why the host's own editor can't be trusted with this change, beyond what the catalogue says."""
 
     @property
     def in_plan_mode(self) -> bool: ...

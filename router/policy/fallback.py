@@ -69,19 +69,20 @@ def next_way(
     """The message, and the rung that it names."""
     is_built_in = not split_tool(tool)[0]
     sentences = [
-        f"tool-router: {tool} failed ({reason}).",
+        f"tool-router: {facts.host.spell(tool)} failed ({reason}).",
         READ_BACK if may_have_written else "",
         _REMEDIES.get(kind, ""),
     ]
     option = None
     if len(record["failed"]) >= MAX_FAILED_TOOLS:
-        sentences.append(_report(record))
+        sentences.append(_report(record, facts))
     elif record["state"] == "released" and kind == ABSENT and is_built_in:
         sentences.append("Your own call will not be redirected again.")
     elif option := _first_usable(target, record, facts):
         choice = "Correct the call, or use" if kind == MISTAKE and is_built_in else "Use"
         deferred = facts.roster.health_of(option["tool"], target).deferred
-        sentences += [f"{choice} {option['tool']} for this job; it will go through.", option["how"]]
+        named = facts.host.spell(option["tool"])
+        sentences += [f"{choice} {named} for this job; it will go through.", option["how"]]
         sentences.append(loading(option["tool"], deferred, facts))
     else:
         opening = "Unless you can correct the call, no" if kind == MISTAKE else "No"
@@ -109,8 +110,8 @@ def _last_resort(record: JobView, facts: Facts) -> str:
     return f"Nobody can be asked now, so stop and report. In the report, ask the user{request}."
 
 
-def _report(record: JobView) -> str:
-    failed = record["failed"].items()
+def _report(record: JobView, facts: Facts) -> str:
+    failed = [(facts.host.spell(tool), failure) for tool, failure in record["failed"].items()]
     tried = "; ".join(f"{tool} ({failure['reason']})" for tool, failure in failed)
     needs = ", or ".join(
         _NEEDS[failure["kind"]].format(tool) for tool, failure in failed if failure["kind"] in _NEEDS

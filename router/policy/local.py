@@ -92,7 +92,13 @@ class LocalJob(Job):
         tool = self.config.tool(offer.tool)
         if offer.task not in first.tasks():
             raise Unsure("it has no tool for this kind of file or change")
+        for edit in () if split_tool(offer.tool)[0] else (first, *others):
+            if limit := self.facts.host.editor_limit(edit.before, edit.after, edit.path):
+                raise Unsure(limit)
         values = first.values(tool, offer.task)
+        if not first.view and not self.facts.host.knows_folder:
+            first.check_unaided(tool)
+            return {}
         is_source_shell = bool(self.analysis.commands)
         if is_source_shell and first.action != "change" and not self._has_folder(first):
             offer.how = "The file's folder is not there, so check the path first."
@@ -128,9 +134,12 @@ class LocalJob(Job):
             from router.policy.edits import FileEdit
 
             facts, works = self.facts, self.analysis.local
-            if facts.sees_files and self.analysis.premises:
+            command = shell_command(self.call, self.config)
+            is_placed = facts.host.knows_folder or all(path in command for path in self.paths)
+            sees_files = facts.sees_files and is_placed
+            if sees_files and self.analysis.premises:
                 self._check_premises(self.analysis.premises)
-            views = {path: facts.disk.view_file(path) if facts.sees_files else None for path in self.paths}
+            views = {path: facts.disk.view_file(path) if sees_files else None for path in self.paths}
             edits = [
                 FileEdit(path, [work for work in works if path in work.paths], view)
                 for path, view in views.items()

@@ -23,9 +23,10 @@ _MAX_VALUE = 4000
 _MAX_OTHER_FILES = 4
 
 
-def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, Arguments]:
-    """The message, and the arguments that it ends with."""
+def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, str, Arguments]:
+    """The message, the host's name for the tool in it, and the arguments that it ends with."""
     arguments, missing = _arguments(offer, job)
+    tool, arguments, note = job.facts.host.suggest(offer.tool, arguments, job.call)
     docs = job.facts.host.file_with_section(DOCS_SECTION)
     way_out = (
         "If it fails, you will be told the next way."
@@ -33,8 +34,9 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, Arguments]:
         else "If it doesn't fit, repeat this call and it will go through."
     )
     sentences = [
-        f"{REDIRECT_OPENING}{offer.tool} for this: {job.why}.",
+        f"{REDIRECT_OPENING}{tool} for this: {job.why}.",
         offer.how,
+        note,
         _read_first(offer, job),
         loading(offer.tool, offer.deferred, job.facts),
         _other_files(offer, job),
@@ -45,8 +47,8 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, Arguments]:
         way_out,
         f'See "{DOCS_SECTION}" in {docs}.' if docs else "",
     ]
-    text = " ".join(filter(None, sentences))
-    return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text, arguments
+    text = job.facts.host.spell(" ".join(filter(None, sentences)))
+    return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text, tool, arguments
 
 
 def rule_message(job: Job, mode: Mode) -> tuple[str, str]:
@@ -60,13 +62,19 @@ def rule_message(job: Job, mode: Mode) -> tuple[str, str]:
 
 
 def advice(offer: Offer, job: Job) -> str:
-    opening = f"tool-router: this call goes ahead, but next time use {offer.tool} for it: {job.why}."
-    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]))
+    tool = job.facts.host.spell(offer.tool)
+    opening = f"tool-router: this call goes ahead, but next time use {tool} for it: {job.why}."
+    return _with_how(opening, offer, job)
 
 
 def rung_advice(offer: Offer, job: Job) -> str:
-    opening = f"this call goes ahead, but {offer.tool} can help."
-    return " ".join(filter(None, [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]))
+    opening = f"this call goes ahead, but {job.facts.host.spell(offer.tool)} can help."
+    return _with_how(opening, offer, job)
+
+
+def _with_how(opening: str, offer: Offer, job: Job) -> str:
+    sentences = [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]
+    return job.facts.host.spell(" ".join(filter(None, sentences)))
 
 
 def loading(tool: str, deferred: bool, facts: Facts) -> str:

@@ -38,6 +38,10 @@ def _check_mcp_tool(offer: Offer, job: Job) -> None:
         raise Skip("safeguard: the session is in plan mode", "leave plan mode")
     if protections.unreadable:
         raise Skip(f"safeguard: the rules in {protections.unreadable} can't be read", "correct that file")
+    if job.config.safeguards["sandbox"] and (limit := protections.confinement_of(job.call)):
+        raise Skip(f"safeguard: {limit} would not hold for this tool", _opt_out("sandbox"))
+    if not facts.host.knows_folder:
+        raise Skip("can't do the job: the folder that the command runs in is not known")
     if offer.step != RECIPE_STEP:
         _check_files(offer, job)
     counterparts = _counterparts(offer, job)

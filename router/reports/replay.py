@@ -87,14 +87,22 @@ class Replay:
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
         self._totals["files"] += 1
         listing, session, prompt, mode = empty_listing(), None, None, ""
+        cwd = last_batch = ""
+        seen: set[str] = set()
         with path.open("rb") as file:
             for record in self._records(file, advance):
                 if self._format.fold(listing, record) and session:
                     session.facts.forget_roster()
                 mode = self._format.permission_mode_in(record) or mode
                 prompt = new if (new := self._format.prompt_in(record)) is not None else prompt
-                if calls := list(self._format.calls_in(record)):
-                    cwd = self._format.cwd_in(record)
+                cwd = self._format.cwd_in(record) or cwd
+                calls = list(self._format.calls_in(record))
+                # A host may write a message again each time that it changes.
+                batch = self._format.batch_in(record)
+                seen = seen if batch and batch == last_batch else set()
+                calls, last_batch = [call for call in calls if call.id not in seen], batch or last_batch
+                seen |= {call.id for call in calls if call.id}
+                if calls:
                     session = session or self._session_in(cwd, listing)
                     session.move_to(cwd, self._format.time_in(record), self._format.batch_in(record))
                     session.facts.request.caller.permission_mode = mode
@@ -149,7 +157,11 @@ class Replay:
     def _add_redirect(self, call: ToolCall, decision: Decision) -> None:
         self._totals["redirects"] += 1
         self.by_route[decision.route] += 1
-        key = (decision.route, decision.program if len(self._rules) < _MAX_RULES else "others", decision.tool)
+        key = (
+            decision.route,
+            decision.program if len(self._rules) < _MAX_RULES else "others",
+            decision.shown_tool,
+        )
         rule = self._rules.setdefault(
             key, {"route": key[0], "from": key[1], "to": key[2], "count": 0, "examples": []}
         )

@@ -59,6 +59,8 @@ AGENT: AgentRecord = {
     "lastErrors": {"*": {"error": "", "arguments": [""]}},
     "type": "",
     "permissionMode": "",
+    "batchName": "",
+    "held": {"*": ""},
 }
 SESSION: SessionRecord = {
     "advised": [""],

@@ -21,13 +21,19 @@ _MOST_SUBJECTS = 50
 
 
 def note_project(folders: Folders) -> None:
-    if folders.state and not read_object(system.read_file(f"{folders.state}/{_MARKER}")).get("path"):
-        _mark(folders.state, folders.project)
+    if folders.project_state and not read_object(system.read_file(f"{folders.project_state}/{_MARKER}")).get(
+        "path"
+    ):
+        _mark(folders.project_state, folders.project)
 
 
 def prune_projects(folders: Folders) -> None:
-    root, now, budget = parent(folders.state), time.time(), _MOST_AT_ONCE  # files go by the system's clock
-    for state in (f"{root}/{name}" for name in (system.list_folder(root) if folders.state else ())):
+    root, now, budget = (
+        parent(folders.project_state),
+        time.time(),
+        _MOST_AT_ONCE,
+    )  # files go by the system's clock
+    for state in (f"{root}/{name}" for name in (system.list_folder(root) if folders.project_state else ())):
         marker = read_object(system.read_file(f"{state}/{_MARKER}"))
         project = as_text(marker.get("path"))
         if not budget or system.is_link(state) or (marker and not (project and system.is_missing(project))):

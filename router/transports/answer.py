@@ -35,7 +35,7 @@ def answer(
     caller, store, output = Caller(), None, ""
 
     def folders() -> Folders:
-        return host.folders(host.project(environment) or caller.cwd or "/", environment)
+        return host.folders(host.project(environment) or caller.project or caller.cwd or "/", environment)
 
     try:
         payload = _parse(data)
@@ -45,7 +45,8 @@ def answer(
         request = Request(caller, folders(), environment, clock, hook)
         request.ask_host = ask_host
         store = Store(request.folders.state, clock=clock)
-        output = host.encode(hook, handle(host.decode(hook, payload), request, host.view, store, assistant))
+        reply = handle(host.decode(hook, payload, request), request, host.view, store, assistant)
+        output = host.encode(hook, reply, payload)
     except (Exception, Overtime) as fault:
         store = store or Store(folders().state, clock=clock)
         store.abandon()

@@ -14,7 +14,7 @@ from router.base.codec import Json, read_object
 from router.base.errors import Overtime
 from router.config.cache import load_config, stamp_of
 from router.config.files import project_files
-from router.hosts import DEFAULT_HOST, load_host, load_plugin
+from router.hosts import load_host, load_plugin
 from router.model.folders import Folders
 from router.model.request import Clock
 from router.state.store import Store
@@ -34,15 +34,15 @@ _AFRESH = "afresh"
 _BUSY_SECONDS, _BUSY_LOOK_SECONDS, _IDLE_LOOK_SECONDS = 300, 0.1, 1.0
 
 
-def run(job: str, host_name: str = DEFAULT_HOST) -> None:
+def run(job: str) -> None:
     """`job` is `SERVE`, or one of the rare events for which the plugin starts a process."""
     output = ""
     try:
-        host, plugin = load_host(host_name), load_plugin(host_name)
+        host, plugin = load_host(), load_plugin()
         if job == SERVE:
-            _Resident(host_name).serve()
+            _Resident().serve()
         else:
-            folders = _folders(host_name)
+            folders = _folders()
             if plugin.has_own_hook(job, folders):
                 sys.stdin.buffer.read()
             else:
@@ -52,8 +52,8 @@ def run(job: str, host_name: str = DEFAULT_HOST) -> None:
         system.exit_with(output.encode())
 
 
-def _folders(host_name: str) -> Folders:
-    host = load_host(host_name)
+def _folders() -> Folders:
+    host = load_host()
     return host.folders(host.project(system.own_environment) or os.getcwd(), system.own_environment)
 
 
@@ -63,10 +63,10 @@ def _code_stamp() -> object:
 
 
 class _Resident:
-    def __init__(self, host_name: str) -> None:
-        self._host, self._plugin = load_host(host_name), load_plugin(host_name)
+    def __init__(self) -> None:
+        self._host, self._plugin = load_host(), load_plugin()
         self._lines = Lines(0, 1)
-        self._folders = _folders(host_name)
+        self._folders = _folders()
         self._code = _code_stamp()
         self._config_stamp: list[object] = []
         self._questions = 0

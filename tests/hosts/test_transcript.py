@@ -3,6 +3,7 @@ import json
 import pytest
 
 from router.hosts.claude_code import transcript
+from router.hosts.common import reading
 from router.state.health import CURSOR
 from router.state.store import conform
 from tests.support.agent import BUILT_IN, MORPH, SED, Agent, delta_record, shape_record
@@ -81,9 +82,9 @@ def test_only_what_is_new_is_read(box, monkeypatch):
     agent.append(*[{"type": "user", "text": "x" * 60_000}] * 60, delta_record(["Late"]))
     listing, cursor = transcript.read_listing(str(agent.transcript), cursor, clock_at(0))
     assert {MORPH, "Late"} <= set(listing["deferred"])
-    scanned, scan = [], transcript._lines_with
+    scanned, scan = [], reading.lines_with
     monkeypatch.setattr(
-        transcript, "_lines_with", lambda marks, lines: scanned.append(lines) or scan(marks, lines)
+        reading, "lines_with", lambda marks, lines: scanned.append(lines) or scan(marks, lines)
     )
     agent.append({"type": "user"})
     assert MORPH in transcript.read_listing(str(agent.transcript), cursor, clock_at(0))[0]["deferred"]
@@ -91,5 +92,5 @@ def test_only_what_is_new_is_read(box, monkeypatch):
 
 
 def test_a_list_that_is_not_caught_up_is_not_trusted(box, monkeypatch):
-    monkeypatch.setattr(transcript, "_BUDGET_SECONDS", 0)
+    monkeypatch.setattr(reading, "_BUDGET_SECONDS", 0)
     assert not names_morph(Agent(box, "morph"), "a")

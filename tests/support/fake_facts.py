@@ -15,7 +15,7 @@ from router.state.store import conform
 DEFAULT_CONFIG = read_layers([])
 _QUESTIONS = """rule_against_call rule_against_tool rule_against_counterparts rule_against_reading has_rules
     rule_hiding_files protected_part would_add_prompt guard_missing edit_hook_missing
-    rule_against_suggestion""".split()
+    rule_against_suggestion confinement_of""".split()
 
 
 class FakeFacts:
@@ -61,6 +61,10 @@ class FakeFacts:
         states = {name: protections.get(name, "") for name in ("sandboxed", "unreadable")}
         self.host = SimpleNamespace(
             in_plan_mode=plan,
+            knows_folder=True,
+            spell=str,
+            suggest=lambda tool, arguments, proposed: (tool, arguments, ""),
+            editor_limit=lambda before, after, path: "",
             protections=SimpleNamespace(**answers, **states),
             shell_setup=lambda: SimpleNamespace(is_scripted=False, redefines=lambda program: False),
             file_with_section=lambda title: "RULES.md",

@@ -82,7 +82,7 @@ def view(request: Request, config: Config) -> View:
     return View(request, config)
 
 
-def decode(hook: str, payload: Json) -> Event:
+def decode(hook: str, payload: Json, request: Request) -> Event:
     if hook == "PreToolUse":
         return Proposed(call_in(payload))
     if hook == "PostToolUse":
@@ -109,14 +109,14 @@ def decode(hook: str, payload: Json) -> Event:
     raise BadPayload("the event is not one that we handle")
 
 
-def call_in(payload: Json) -> ToolCall:
+def call_in(payload: Json, request: Request | None = None) -> ToolCall:
     name, tool_input = payload.get("tool_name"), payload.get("tool_input")
     if not name or not isinstance(name, str) or len(name) > _MAX_NAME or not isinstance(tool_input, dict):
         raise BadPayload("the payload has no tool_name or no tool_input")
     return make_call(name, tool_input, _name(payload, "tool_use_id"))
 
 
-def encode(hook: str, reply: Reply) -> str:
+def encode(hook: str, reply: Reply, payload: Json) -> str:
     specific: Json = {}
     if reply.denial:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}

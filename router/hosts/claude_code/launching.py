@@ -45,4 +45,4 @@ def _launch(event: str, tells: bool) -> str:
 
 
 def install_launcher(folders: Folders) -> None:
-    write_launcher(folders, [*EVENTS.values(), "plugin"], _NOTICE_SCRIPT)
+    write_launcher(folders, [*EVENTS.values(), "plugin", "other_host"], _NOTICE_SCRIPT)

@@ -68,6 +68,10 @@ class Permissions:
     def in_plan_mode(self) -> bool:
         return self._request.caller.permission_mode == "plan"
 
+    def confinement_of(self, call: ToolCall) -> str:
+        """`sandboxed` and the rules say it all."""
+        return ""
+
     def rule_against_suggestion(self, call: ToolCall) -> str:
         """Our own reading has judged the tool and its command before they were offered."""
         return ""

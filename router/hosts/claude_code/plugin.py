@@ -11,7 +11,8 @@ from router.classify.word_test import IGNORED, word_test
 from router.config.compiled import EXPENSIVE, Config
 from router.hosts.claude_code.host import MOD_VARIABLE
 from router.hosts.claude_code.matchers import pre_tool_matcher
-from router.hosts.claude_code.settings import SettingsFiles, hooks_in, is_ours
+from router.hosts.claude_code.settings import SettingsFiles, hooks_in
+from router.hosts.common.entries import is_ours
 from router.model.folders import Folders
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from router.base import system
 from router.base.codec import as_list, as_object, as_text, decode, read_object
 from router.hosts.claude_code.repository import checkout_roots
-from router.model.folders import LAUNCHER
+from router.hosts.common.entries import is_ours
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,10 +116,6 @@ def hooks_in(settings: Json, event: str) -> list[tuple[str, Json]]:
         for group in groups
         for hook in as_list(group.get("hooks"))
     ]
-
-
-def is_ours(hook: object) -> bool:
-    return f'{LAUNCHER}";' in as_text(as_object(hook).get("command"))
 
 
 def plugin_manifest(folder: str) -> Json:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from router.hosts.claude_code import transcript, view
 from router.hosts.claude_code.checks import check_docs, check_install, check_tool, live_transport
 from router.hosts.claude_code.hook_entries import installed_scopes, settings_change, unmatched_tools
 from router.hosts.claude_code.instructions import docs_changes, has_section
 from router.hosts.claude_code.launching import install_launcher
-from router.hosts.claude_code.plugin_install import finish_plugin, plugin_changes
 from router.hosts.claude_code.servers import configured_servers
 from router.hosts.claude_code.settings import SettingsFiles
 from router.model.folders import Folders
@@ -18,26 +18,10 @@ from router.model.server import Server
 from router.reports.replay import TranscriptFormat
 
 __all__ = [
-    "FOLDER_HINT",
-    "INSTRUCTIONS_FILE",
-    "OTHER_TOOLS",
-    "PROJECT_MARKS",
-    "TITLE",
-    "TRANSCRIPT",
-    "check_docs",
-    "check_install",
-    "check_tool",
-    "docs_changes",
-    "finish_plugin",
-    "has_section",
+    "FOLDER_HINT", "INSTRUCTIONS_FILE", "OTHER_TOOLS", "PROJECT_MARKS", "TITLE", "TRANSCRIPT",
+    "after_install", "check_docs", "check_install", "check_tool", "docs_changes", "has_section",
     "install_launcher",
-    "installed_scopes",
-    "live_transport",
-    "plugin_changes",
-    "servers",
-    "settings_change",
-    "transcripts_folder",
-    "unmatched_tools",
+    "installed_scopes", "live_transport", "servers", "settings_change", "transcripts", "unmatched_tools",
 ]  # fmt: skip
 
 TITLE = "Claude Code"
@@ -50,9 +34,13 @@ OTHER_TOOLS: Sequence[str] = """Skill Task TodoWrite PowerShell EnterPlanMode Ex
     ExitWorktree ListMcpResourcesTool ReadMcpResourceTool ScheduleWakeup TeamCreate TeamDelete""".split()
 
 
-def transcripts_folder(folders: Folders) -> str:
+def transcripts(folders: Folders) -> list[Path]:
     name = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in folders.project)
-    return f"{folders.host}/projects/{name}"
+    return sorted(path for path in Path(folders.host, "projects", name).rglob("*.jsonl") if path.is_file())
+
+
+def after_install(folders: Folders, scope: str) -> str:
+    return ""
 
 
 def servers(request: Request) -> list[Server]:

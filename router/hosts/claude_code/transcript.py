@@ -6,16 +6,14 @@ Two kinds of record list an agent's tools: `api-request-shape` has those that ar
 
 from __future__ import annotations
 
-from router.base import system
-from router.base.codec import as_list, as_object, as_text, as_texts, digest, read_object
+from router.base.codec import as_list, as_object, as_text, as_texts, read_object
 from router.hosts.claude_code.calls import make_call, text_of
+from router.hosts.common import reading
 from router.model.events import Finished
-from router.state.health import empty_listing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from io import FileIO
+    from collections.abc import Iterator
 
     from router.base.codec import Json
     from router.model.health import Cursor, Listing, ServerList
@@ -24,18 +22,12 @@ if TYPE_CHECKING:
 
 _LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
 _REFUSAL_MARKS = (b'"user-rejected"', b'"User rejected tool use"')
-_RECENT_BYTES = 512 << 10
 _SERVER_LISTS: dict[ServerList, str] = {
     "pending": "pendingMcpServers",
     "needsAuth": "needsAuthMcpServers",
     "failed": "failedMcpServers",
 }
-_CHUNK = 1 << 20
-_MARK_BYTES = 64
 _MAX_NAMES = 5000
-_BUDGET_SECONDS = 0.8
-# Reading this much again is cheaper than saving the cursor.
-_LAG_BYTES = 64 << 10
 
 
 def transcript_of(caller: Caller) -> str:
@@ -45,51 +37,7 @@ def transcript_of(caller: Caller) -> str:
 
 
 def read_listing(path: str, cursor: Cursor, clock: Clock) -> tuple[Listing, Cursor]:
-    """Fold what is new since `cursor` into a copy of it. The list is empty unless it is the whole truth."""
-    moved: Cursor = {"offset": cursor["offset"], "mark": cursor["mark"], "listing": cursor["listing"].copy()}
-    try:
-        if system.is_file(path):
-            with open(path, "rb", buffering=0) as file:
-                if _catch_up(file, moved, clock):
-                    return moved["listing"], moved
-    except OSError:
-        pass
-    return empty_listing(), moved
-
-
-def _catch_up(file: FileIO, cursor: Cursor, clock: Clock) -> bool:
-    if cursor["offset"] and (cursor["offset"] < 0 or cursor["mark"] != _mark(file, cursor["offset"])):
-        cursor.update({"offset": 0, "mark": "", "listing": empty_listing()})  # the file was replaced or cut
-    offset, changed, finished = cursor["offset"], False, False
-    stop_at, parts = clock.elapsed() + _BUDGET_SECONDS, []
-    file.seek(offset)
-    while not finished and clock.elapsed() < stop_at:
-        chunk = file.read(_CHUNK)
-        finished = not chunk
-        parts.append(chunk)
-        if end := chunk.rfind(b"\n") + 1:  # a line without its end is still being written
-            lines, parts = b"".join([*parts[:-1], chunk[:end]]), [chunk[end:]]
-            offset += len(lines)
-            for line in _lines_with(_LISTING_MARKS, lines):
-                changed |= fold(cursor["listing"], read_object(line))
-    if changed or offset - cursor["offset"] > _LAG_BYTES:
-        cursor.update({"offset": offset, "mark": _mark(file, offset)})
-    return finished
-
-
-def _mark(file: FileIO, offset: int) -> str:
-    file.seek(max(offset - _MARK_BYTES, 0))
-    return digest(file.read(min(offset, _MARK_BYTES)).decode("latin-1"))
-
-
-def _lines_with(marks: Iterable[bytes], lines: bytes) -> list[bytes]:
-    spans = set()
-    for mark in marks:
-        end = 0
-        while (at := lines.find(mark, end)) >= 0:
-            end = lines.index(b"\n", at)
-            spans.add((lines.rfind(b"\n", 0, at) + 1, end))
-    return [lines[start:end] for start, end in sorted(spans)]
+    return reading.read_listing(path, cursor, clock, _LISTING_MARKS, fold)
 
 
 def fold(listing: Listing, record: Json) -> bool:
@@ -126,21 +74,12 @@ def _apply_delta(listing: Listing, delta: Json, added: list[str], removed: set[s
             listing[ours] = as_texts(servers)[:_MAX_NAMES]
 
 
-def _recent(path: str) -> bytes:
-    try:
-        with open(path if system.is_file(path) else "", "rb", buffering=0) as file:
-            file.seek(max(file.seek(0, 2) - _RECENT_BYTES, 0))
-            return file.read() + b"\n"
-    except OSError:
-        return b""
-
-
 def last_successes(path: str) -> list[Finished]:
     """Of the model's last message. It has calls only if the turn was cut off, which fires no event."""
     results: dict[str, str] = {}
     calls: list[ToolCall] = []
     batch = ""
-    for record in map(read_object, reversed(_recent(path).splitlines())):
+    for record in map(read_object, reversed(reading.recent_bytes(path).splitlines())):
         results |= {call_id: text for call_id, text, is_error in results_in(record) if not is_error}
         if record.get("type") == "assistant":
             batch = batch or batch_in(record)
@@ -152,15 +91,17 @@ def last_successes(path: str) -> list[Finished]:
 
 def refused_calls(path: str) -> list[ToolCall]:
     """The recent calls to which the user said a plain No, which fires none of our events."""
-    recent = _recent(path)
+    recent = reading.recent_bytes(path)
     ids = {
         as_text(as_object(block).get("tool_use_id"))
-        for record in map(read_object, _lines_with(_REFUSAL_MARKS, recent))
+        for record in map(read_object, reading.lines_with(_REFUSAL_MARKS, recent))
         if record.get("toolDenialKind") == "user-rejected"
         or record.get("toolUseResult") == "User rejected tool use"
         for block in as_list(as_object(record.get("message")).get("content"))
     } - {""}
-    records = map(read_object, _lines_with([f'"{each}"'.encode(errors="replace") for each in ids], recent))
+    records = map(
+        read_object, reading.lines_with([f'"{each}"'.encode(errors="replace") for each in ids], recent)
+    )
     return [call for record in records for call in calls_in(record) if call.tool and call.id in ids]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from router.base import system
 from router.base.paths import is_inside
+from router.model.abilities import Abilities
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from router.model.health import Cursor, Listing
     from router.model.request import Request
     from router.model.server import Server
-    from router.model.tools import ToolCall
+    from router.model.tools import Arguments, ToolCall
 
 INSTRUCTIONS_FILE = "CLAUDE.md"
 _MAX_INSTRUCTIONS = 1 << 20
@@ -26,6 +27,9 @@ class View:
     """An `engine.ports.HostView`."""
 
     __slots__ = ("_config", "_files", "_protections", "_request", "_servers")
+
+    abilities = Abilities(lists_tools=True, reports_every_end=True, replaces_results=True, bears_denials=True)
+    knows_folder = True
 
     def __init__(self, request: Request, config: Config) -> None:
         self._request = request
@@ -91,6 +95,20 @@ class View:
     def file_with_section(self, title: str) -> str:
         text = system.read_file(f"{self._request.folders.project}/{INSTRUCTIONS_FILE}", _MAX_INSTRUCTIONS)
         return INSTRUCTIONS_FILE if f"## {title}".encode() in (text or b"") else ""
+
+    # The config's words and the catalogue's editors are this host's own.
+
+    def spell(self, text: str) -> str:
+        return text
+
+    def suggest(self, tool: str, arguments: Arguments, proposed: ToolCall) -> tuple[str, Arguments, str]:
+        return tool, arguments, ""
+
+    def editor_limit(self, before: str | None, after: str | None, path: str) -> str:
+        return ""
+
+    def unreported_failures(self) -> list[Finished]:
+        return []
 
     def how_to_load(self, tool: str) -> str:
         return f"Load it with ToolSearch select:{tool} first."

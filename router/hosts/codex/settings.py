@@ -1,0 +1,112 @@
+"""Codex's config.toml, its rules and its sandbox."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from router.base import system
+from router.base.codec import Json, as_object, as_text, as_texts
+from router.base.paths import is_inside, lineage
+from router.config.compiled import Config
+from router.hosts.codex.transcript import turn_context
+from router.hosts.common.protections import Protections, Rule
+from router.hosts.common.settings import Files, files_in
+from router.model.folders import Folders
+from router.model.request import Request
+from router.model.server import Server
+from router.model.tools import BASH, EDIT
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_SYSTEM = "/etc/codex"
+
+
+def user_config(folders: Folders, files: Files) -> Json:
+    return files.read(f"{folders.host}/config.toml") if folders.host else {}
+
+
+def is_trusted(folders: Folders) -> bool:
+    project = as_object(as_object(user_config(folders, Files()).get("projects")).get(folders.project))
+    return project.get("trust_level") == "trusted"
+
+
+def _project_folders(request: Request) -> list[str]:
+    project = request.folders.project
+    inside = [folder for folder in lineage(request.cwd) if is_inside(folder, project)]
+    return [f"{folder}/.codex" for folder in inside or [project]]
+
+
+def servers(request: Request) -> list[Server]:
+    files = Files()
+    found: dict[str, Server] = {}
+    layers = [("user", user_config(request.folders, files))]
+    layers += [("project", files.read(f"{folder}/config.toml")) for folder in _project_folders(request)]
+    is_limited = "mcp_servers" in files.read(f"{_SYSTEM}/requirements.toml")
+    for scope, config in layers:
+        for name, given in as_object(config.get("mcp_servers")).items():
+            if scope == "project" and not is_trusted(request.folders):
+                found.setdefault(name, Server(name, scope, _spec(as_object(given), request), "unapproved"))
+                continue
+            spec = (found[name].spec if name in found else {}) | _spec(as_object(given), request)
+            found[name] = Server(name, scope, spec, "unclear" if is_limited else "on")
+            if spec.get("enabled") is False:
+                found[name].state = "disabled"
+    return list(found.values())
+
+
+def _spec(given: Json, request: Request) -> Json:
+    if "url" not in given:
+        return given
+    headers = as_object(given.get("http_headers")) | {
+        name: request.environment(as_text(variable))
+        for name, variable in as_object(given.get("env_http_headers")).items()
+    }
+    if token := request.environment(as_text(given.get("bearer_token_env_var"))):
+        headers["Authorization"] = f"Bearer {token}"
+    return given | {"type": "http", "headers": headers}
+
+
+def protections(request: Request, config: Config, configured: list[Server]) -> Protections:
+    found, files = Protections(config), Files()
+    folders = [_SYSTEM, request.folders.host, *_project_folders(request)]
+    found.rules = [
+        rule for folder in folders for path in files_in(f"{folder}/rules", ".rules") for rule in _rules(path)
+    ]
+    if "rules" in files.read(required := f"{_SYSTEM}/requirements.toml"):
+        found.rules.append(Rule(required, BASH))
+    holders = [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
+    found.guard = files.foreign_hook(holders, ("PreToolUse", "PermissionRequest"))
+    found.after_hook = files.foreign_hook(holders, ("PostToolUse",))
+    found.unreadable = files.unreadable
+
+    # The payload's mode says "bypass" even with the sandbox on, so only the transcript counts.
+    turn = turn_context(request.caller.transcript)
+    sandbox, approvals = as_object(turn.get("sandbox_policy")).get("type"), turn.get("approval_policy")
+    found.sandboxed = sandbox != "danger-full-access"
+    if found.sandboxed or approvals == "untrusted":
+        found.confinements["*"] = "Codex's sandbox" if found.sandboxed else "Codex's approval of commands"
+    if sandbox == "read-only":
+        found.rules.append(Rule("Codex's read-only sandbox", EDIT))
+    if found.sandboxed or approvals != "never":
+        found.unapproved = [
+            f"mcp__{server.key.replace('-', '_')}__*"
+            for server in configured
+            if server.spec.get("default_tools_approval_mode") != "approve"
+        ]
+    return found
+
+
+def _rules(path: str) -> Iterator[Rule]:
+    """The files are Starlark. Anything but a plain `prefix_rule` may forbid any command."""
+    try:
+        for statement in ast.parse(system.read_file(path) or b"").body:
+            call = statement.value if isinstance(statement, ast.Expr) else None
+            if not isinstance(call, ast.Call) or call.args or ast.unparse(call.func) != "prefix_rule":
+                raise ValueError
+            given = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+            if given.get("decision", "allow") != "allow":
+                yield Rule(path, BASH, [as_texts(word) or [as_text(word)] for word in given["pattern"]])
+    except (SyntaxError, ValueError, KeyError, TypeError):
+        yield Rule(path, BASH)

@@ -1,0 +1,1 @@
+"""What the hosts' packages share. Nothing here knows which host it serves."""

@@ -1,0 +1,112 @@
+"""A `policy.facts.Protections` from rules that are read coarsely: each covers every call that it might."""
+
+from __future__ import annotations
+
+from router.base.codec import as_text
+from router.base.paths import matches
+from router.classify.call import shell_command
+from router.classify.triggers import command_words
+from router.model.tools import BASH, EDIT, READ
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from router.classify.work import Analysis
+    from router.config.compiled import Config
+    from router.model.tools import ToolCall
+
+
+class Rule:
+    """`tool` is a group of the config's, or a pattern. A shell's rule with no `words` covers all commands."""
+
+    __slots__ = ("source", "tool", "words")
+
+    def __init__(self, source: str, tool: str, words: Sequence[Sequence[str]] = ()) -> None:
+        self.source = source
+        self.tool = tool
+        self.words = words  # one of each list must be in the command
+
+    def covers(self, command: str, is_start: bool = False) -> bool:
+        """With `is_start`, more words may follow."""
+        given = command_words(command)[1]
+        needed = self.words[: len(command.split())] if is_start else self.words
+        wanted = ([part for word in each for part in command_words(word)[1]] for each in needed)
+        return all(not each or not given.isdisjoint(each) for each in wanted)
+
+    def __str__(self) -> str:
+        return f"a rule in {self.source}"
+
+
+def words_before_wildcard(pattern: str) -> list[list[str]]:
+    """`git push:*` and `git push --fo*` -> the whole words that a command must have."""
+    start, wildcard, _ = pattern.replace(":*", " *").partition("*")
+    words = start.split()
+    return [[word] for word in (words[:-1] if wildcard and not start.endswith(" ") else words)]
+
+
+class Protections:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.rules: list[Rule] = []
+        self.unreadable = ""
+        self.confinements: dict[str, str] = {}  # by group; `*` for every built-in
+        self.guard = self.after_hook = ""  # someone else's hook before a call, and one after it
+        self.unapproved: list[str] = []  # patterns of the MCP tools that would prompt
+        self.sandboxed = False
+
+    def _first(self, tool: str, command: str = "", is_start: bool = False) -> str:
+        named = (
+            rule
+            for rule in self.rules
+            if matches(rule.tool, self._config.group_of(tool)) or matches(rule.tool, tool)
+        )
+        return next(
+            (str(rule) for rule in named if not rule.words or (command and rule.covers(command, is_start))),
+            "",
+        )
+
+    def rule_against_call(self, call: ToolCall, analysis: Analysis) -> str:
+        if self.unreadable:
+            return f"a rule in {self.unreadable}, which can't be read,"
+        command = shell_command(call, self._config)
+        found = [self._first(call.tool, command), command and self._first(BASH, command)]
+        found += [self._first(EDIT), self._first(READ)] if analysis.local else []
+        return next(filter(None, found), "")
+
+    def rule_against_tool(self, tool: str, command: str) -> str:
+        return self._first(tool, command, is_start=True) or (
+            command and self._first(BASH, command, is_start=True)
+        )
+
+    def rule_against_suggestion(self, call: ToolCall) -> str:
+        command = as_text(call.input.get("command") or call.input.get("cmd")) if call.tool == BASH else ""
+        return command and self._first(BASH, command)
+
+    def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
+        return next(filter(None, map(self._first, tools)), "")
+
+    def rule_against_reading(self, path: str) -> str:
+        return self._first(READ)
+
+    def rule_hiding_files(self) -> str:
+        return self._first(READ)
+
+    def has_rules(self) -> bool:
+        return bool(self.rules)
+
+    def confinement_of(self, call: ToolCall) -> str:
+        limit = self.confinements.get(self._config.group_of(call.tool), self.confinements.get("*", ""))
+        return "" if call.server else limit
+
+    def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool:
+        return any(matches(pattern, tool) for pattern in self.unapproved)
+
+    def protected_part(self, path: str) -> str:
+        return next((name for name in path.split("/") if name.startswith(".")), "")
+
+    def guard_missing(self, guarded: list[str], tool: str, proposed: str, paths: list[str]) -> str:
+        return self.guard
+
+    def edit_hook_missing(self, editors: list[str], tool: str, paths: list[str]) -> str:
+        return self.after_hook

@@ -1,0 +1,175 @@
+"""Gemini's settings, flags and policies."""
+
+from __future__ import annotations
+
+from router.base import system
+from router.base.codec import as_list, as_object, as_text, as_texts
+from router.base.paths import absolute, is_inside, matches, parent
+from router.hosts.common.protections import Protections, Rule, words_before_wildcard
+from router.hosts.common.settings import Files, Flags, files_in
+from router.hosts.gemini.calls import TOOLS
+from router.model.server import Server
+from router.model.tools import BASH, EDIT, WRITE, as_in_tool_names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from router.base.codec import Json
+    from router.config.compiled import Config
+    from router.model.request import Request
+
+_SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
+_EDITORS = ("replace", "write_file")
+_OLD_NAMES = {"ShellTool": "run_shell_command", "EditTool": "replace", "WriteFileTool": "write_file"}
+
+
+def settings_paths(request: Request) -> dict[str, str]:
+    """Each one's scope, weakest first."""
+    folders = request.folders
+    managed = [
+        request.environment("GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
+        *(f"{each}/settings.json" for each in _SYSTEM),
+    ]
+    paths = {f"{folders.host}/settings.json": "user", f"{folders.project}/.gemini/settings.json": "project"}
+    return paths | dict.fromkeys(filter(None, managed), "managed")
+
+
+def values(request: Request, *keys: str, files: Files | None = None) -> list[object]:
+    found: list[object] = [(files or Files()).read(path) for path in settings_paths(request)]
+    for key in keys:
+        found = [value[key] for value in found if isinstance(value, dict) and key in value]
+    return found
+
+
+def _listed(request: Request, *keys: str) -> list[str]:
+    return [text for value in values(request, *keys) for text in as_texts(value)]
+
+
+def is_trusted(request: Request) -> bool:
+    if request.environment("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return True
+    if _user_turns_trust_off(request):
+        return True
+    marks = Files().read(f"{request.folders.host}/trustedFolders.json")
+    around = {parent(path) if mark == "TRUST_PARENT" else path: mark for path, mark in marks.items()}
+    nearest = max((path for path in around if is_inside(request.folders.project, path)), key=len, default="")
+    return around.get(nearest) in ("TRUST_FOLDER", "TRUST_PARENT")
+
+
+def _user_turns_trust_off(request: Request) -> bool:
+    security = as_object(Files().read(f"{request.folders.host}/settings.json").get("security"))
+    return as_object(security.get("folderTrust")).get("enabled") is False
+
+
+def withheld_tools(request: Request) -> set[str]:
+    """With nobody to ask, a tool that would need approval is taken out of the model's list."""
+    flags = Flags(request.environment)
+    withheld = {_OLD_NAMES.get(name, name) for name in _listed(request, "tools", "exclude")}
+    if core := _listed(request, "tools", "core"):
+        withheld |= set(TOOLS) - {_OLD_NAMES.get(name := each.partition("(")[0], name) for each in core}
+    modes = [*values(request, "general", "defaultApprovalMode"), *flags.values("--approval-mode")[:1]]
+    may_edit = flags.has("--yolo", "-y") or modes[-1:] in (["yolo"], ["auto_edit"])
+    if flags.has("-p", "--prompt") and not may_edit:
+        withheld |= set(_EDITORS) - {*flags.values("--allowed-tools"), *_listed(request, "tools", "allowed")}
+    return withheld
+
+
+def servers(request: Request) -> list[Server]:
+    found: dict[str, Server] = {}
+    allowed, excluded = _listed(request, "mcp", "allowed"), _listed(request, "mcp", "excluded")
+    switches, trusted = (
+        Files().read(f"{request.folders.host}/mcp-server-enablement.json"),
+        is_trusted(request),
+    )
+    for path, scope in settings_paths(request).items():
+        for name, given in as_object(Files().read(path).get("mcpServers")).items():
+            if scope == "project" and not trusted and name in found:
+                continue
+            server = found[name] = Server(name, scope, _spec(as_object(given), request))
+            if name in excluded or (allowed and name not in allowed):
+                server.state = "forbidden"
+            elif as_object(switches.get(name.lower())).get("enabled") is False:
+                server.state = "disabled"
+            elif not trusted:
+                server.state, server.reason = "unapproved", "Gemini doesn't trust this folder"
+    return list(found.values())
+
+
+def _spec(given: Json, request: Request) -> Json:
+    import re
+
+    def expanded(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: expanded(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(expanded, value))
+        if not isinstance(value, str):
+            return value
+        pattern = r"\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}"
+        return re.sub(
+            pattern, lambda found: request.environment(found[1] or found[2]) or found[3] or "", value
+        )
+
+    spec = as_object(expanded(given))
+    url = spec.get("httpUrl") or spec.get("url")
+    return spec | {"url": url, "type": spec.get("type") or "http"} if url else spec
+
+
+def protections(request: Request, config: Config) -> Protections:
+    found, files, flags = Protections(config), Files(), Flags(request.environment)
+    folders, paths = request.folders, settings_paths(request)
+    for entry in _listed(request, "tools", "exclude") + _listed(request, "tools", "confirmationRequired"):
+        name, _, prefix = entry.removesuffix(")").partition("(")
+        found.rules += _rules_on("Gemini's settings", _OLD_NAMES.get(name, name), [prefix] if prefix else [])
+    if any("(" in entry for entry in _listed(request, "tools", "core")):
+        found.rules.append(Rule("Gemini's tools.core", BASH))
+    places = [f"{folder}/policies" for folder in (folders.host, f"{folders.project}/.gemini", *_SYSTEM)]
+    places += flags.values("--policy", "--admin-policy") + _listed(request, "policyPaths")
+    for place in (absolute(each.replace("~", folders.home, 1), folders.project) for each in places):
+        for path in [place] if system.is_file(place) else files_in(place, ".toml"):
+            found.rules += [
+                rule
+                for given in as_list(files.read(path).get("rule"))
+                for rule in _policy(path, as_object(given))
+            ]
+    found.guard = files.foreign_hook(paths, ("BeforeTool",))
+    found.after_hook = files.foreign_hook(paths, ("AfterTool",))
+    found.unreadable = files.unreadable
+
+    found.sandboxed = (
+        any(values(request, "security", "toolSandboxing") + values(request, "tools", "sandbox"))
+        or flags.has("--sandbox", "-s")
+        or any(map(request.environment, ("SANDBOX", "GEMINI_SANDBOX")))
+    )
+    found.confinements = {
+        "*": "Gemini's workspace limit",
+        BASH: "Gemini's sandbox" if found.sandboxed else "",
+    }
+    return found
+
+
+def _policy(path: str, given: Json) -> Iterator[Rule]:
+    """A pattern is not read: it counts for its whole tool."""
+    if given.get("decision") != "allow":
+        names = as_texts(given.get("toolName")) or [as_text(given.get("toolName")) or "*"]
+        prefixes = as_texts(given.get("commandPrefix")) or list(
+            filter(None, [as_text(given.get("commandPrefix"))])
+        )
+        if server := as_text(given.get("mcpName")):
+            yield Rule(path, f"mcp__{as_in_tool_names(server) if server != '*' else '*'}__*")
+            return
+        if names == ["*"] and (prefixes or "commandRegex" in given):
+            names = ["run_shell_command"]
+        yield from (rule for name in names for rule in _rules_on(path, name, prefixes))
+
+
+def _rules_on(source: str, name: str, prefixes: list[str]) -> list[Rule]:
+    tools = [ours for theirs, ours in TOOLS.items() if matches(name, theirs)]
+    tools += [f"mcp__{name[4:].partition('_')[0]}*"] if name.startswith("mcp_") else []
+    tools += ["mcp__*"] if name == "*" else []
+    return [
+        Rule(source, EDIT if tool == WRITE else tool, words_before_wildcard(prefix) if tool == BASH else ())
+        for tool in tools
+        for prefix in prefixes or [""]
+    ]
