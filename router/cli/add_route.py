@@ -23,11 +23,12 @@ from router.cli.output import complain, say
 from router.config.compiled import Config
 from router.config.lint import lint_config
 from router.engine.dry_run import DryFacts
-from router.engine.judging import judge
+from router.engine.judging import find_jobs, judge
 from router.install.config_edit import with_item
 from router.model.finding import ERROR
 from router.model.folders import Folders
 from router.model.tools import BASH, split_tool
+from router.policy.decide import decide
 
 
 def add_route(
@@ -99,10 +100,10 @@ def _show_effect(program: str, is_tool: bool, config: Config, folders: Folders) 
     facts = DryFacts(request, config, chosen.host.view(request, config))
     facts.sees_files = False  # the sample's file isn't there
     for text in [program] if is_tool else [program, f"{program} FILE"]:
-        decision = judge(
-            chosen.host.make_call(program, {}) if is_tool else chosen.host.make_call(BASH, {"command": text}),
-            facts,
-        )
-        skipped = "; ".join(step["reason"] for step in decision.trace if step["verdict"] == "skipped")
+        call = chosen.host.make_call(*((program, {}) if is_tool else (BASH, {"command": text})))
+        decision = judge(call, facts)
+        # The new rule comes first, and a pack's may be the last to pass the call.
+        steps = (step for job in find_jobs(call, facts)[1] for step in decide(job).trace)
+        skipped = "; ".join(dict.fromkeys(step["reason"] for step in steps if step["verdict"] == "skipped"))
         say(f"\n{text}", "bold")
         say(decision.message or f"It passes for now: {skipped or decision.reason or 'no route covers it'}.")

@@ -1,8 +1,19 @@
 from __future__ import annotations
 
 from router.cli.changes import carry_out, safe_docs_changes
-from router.cli.context import AsJson, DryRun, HostOption, NoDocs, Scope, ScopeOption, chosen, project_folders
-from router.hosts import DEFAULT_HOST
+from router.cli.context import (
+    AsJson,
+    DryRun,
+    HostOption,
+    NoDocs,
+    Scope,
+    ScopeOption,
+    chosen,
+    environment,
+    project_folders,
+)
+from router.cli.output import say
+from router.hosts import DEFAULT_HOST, HOSTS, load_host, load_setup
 from router.install.created import note_install
 
 
@@ -26,3 +37,9 @@ def uninstall_hooks(
     carry_out(changes, dry_run, as_json)
     if changes[0].removes and not dry_run:
         note_install(folders, changes[0].path, is_created=False)
+    if not as_json:
+        for name in HOSTS:
+            if name != host and load_setup(name).installed_scopes(
+                load_host(name).folders(folders.project, environment)
+            ):
+                say(f"{load_setup(name).TITLE} keeps its hooks. To remove them too, add --host {name}.")

@@ -132,3 +132,37 @@ def test_check_setup_says_what_the_host_has_yet_to_trust(cli, host):
     cli("install-hooks", "--host", host)
     done = cli("check-setup", "--host", host)
     assert done.code == 1 and "doesn't trust this" in done.out and "classify `sed -i`" in done.out
+
+
+@pytest.mark.parametrize(
+    ("host", "command", "tool"),
+    [
+        ("gemini", "echo new > 'a%20b.md'", None),
+        ("gemini", "echo x > .env.sample", None),
+        ("gemini", "cat node_modules/a.js", None),
+        ("gemini", "cat build/a.js", None),
+        ("gemini", "cat a.dat", None),
+        ("gemini", "cat app.py", "read_file"),
+        ("copilot", "cat big.txt", None),
+        ("copilot", "cat app.py", "view"),
+        ("codex", "cat app.py", None),
+    ],
+)
+def test_a_tool_is_not_named_for_a_file_that_it_refuses_or_mistakes(box, explain, host, command, tool):
+    box.configure(packs=["builtin-reads"])
+    box.write(".gitignore", "# made\n/build/\n*.log\n")
+    for name in ("node_modules/a.js", "build/a.js", "a.dat"):
+        box.write(name, "a\n")
+    box.write("big.txt", "a line of text\n" * 1400)
+    assert explain(command, "", "--host", host)["tool"] == tool
+
+
+def test_the_section_names_no_tool_that_the_host_lacks(box, cli):
+    box.configure(packs=["builtin-reads", "rg"])
+    cli("sync-docs", "--host", "codex")
+    assert "Use `rg`" in box.read("AGENTS.md") and "Use `Read`" not in box.read("AGENTS.md")
+
+
+def test_uninstalling_names_the_hosts_that_keep_their_hooks(cli):
+    cli("install-hooks", "--host", "gemini")
+    assert "add --host gemini" in cli("uninstall-hooks").out

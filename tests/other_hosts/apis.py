@@ -43,7 +43,7 @@ class Responses(Model):
         head = {"call_id": f"call_{uuid.uuid4().hex[:20]}", "name": name}
         given = given["input"] if name == "apply_patch" else given
         if body["model"] != "gpt-5.5":  # the others reach their tools from JavaScript
-            source = f"text(await tools.{name}({json.dumps(given)}))"
+            source = given if name == "exec" else f"text(await tools.{name}({json.dumps(given)}))"
             return {
                 "type": "custom_tool_call",
                 **head,

@@ -103,3 +103,28 @@ def test_copilot_answers_once_beside_the_default_hosts_hooks_and_allows_for_a_pa
     host.model = "gpt-5.4"
     (result,) = host.run(host.shell(SED)).results
     assert result.count("tool-router: use") == 1 and "If your editor is apply_patch" in result
+
+
+@codex
+@pytest.mark.parametrize("model", [None, "gpt-5.5"])
+def test_codex_keeps_a_command_for_another_shell(box, host, model):
+    host.model = model
+    run = host.run(host.shell("echo a > s.txt", shell="/bin/sh"), host.shell(SED, shell="/bin/bash"))
+    assert run.named == [None, "apply_patch"]
+
+
+@codex
+def test_codex_is_told_that_a_scripts_earlier_steps_have_run(box, host):
+    script = f"await tools.exec_command({{cmd: 'ls'}}); await tools.exec_command({{cmd: {json.dumps(SED)}}})"
+    assert "its earlier steps have run" in host.run(("exec", script)).results[0]
+
+
+@pytest.mark.parametrize("name", ["gemini", "copilot"])
+def test_the_reader_gets_the_same_lines(box, host):
+    box.configure(packs=["builtin-reads"])
+    box.write("a.txt", "one\ntwo\nthree\nfour\n")
+    text = host.run(host.shell("sed -n 2,3p a.txt"), obey).results[1]
+    assert [
+        word in text.partition("FILE CONTENT")[2] or word in text[-40:]
+        for word in ("one", "two", "three", "four")
+    ] == [False, True, True, False]

@@ -225,3 +225,8 @@ def test_a_table_breaks_no_tools_name_at_80_columns(box, arguments):
     names = {word.strip(":,.") for word in text.split() if word.startswith("mcp__")}
     assert "mcp__desktop-commander__edit_block" in names
     assert all(name.endswith(("edit_file", "edit_block", "start_process", "write_file")) for name in names)
+
+
+def test_add_route_says_why_the_new_rule_passes_beside_a_packs(cli):
+    cli("add-pack", "uv")
+    assert "no-such-runner is not installed" in cli("add-route", "pytest", "--use", "no-such-runner test").out

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import TYPE_CHECKING
 
 from router.base import system
 from router.base.codec import Json, as_object, as_text, as_texts
 from router.base.paths import is_inside, lineage
 from router.config.compiled import Config
-from router.hosts.codex.transcript import turn_context
+from router.hosts.codex.transcript import source_of_response, turn_context
 from router.hosts.common.protections import Protections, Rule
 from router.hosts.common.settings import Files, files_in
 from router.model.folders import Folders
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _SYSTEM = "/etc/codex"
+_OTHER_SHELL = re.compile(r"""[{,]\s*["']?shell\b["']?\s*(?:[,}]|:(?!\s*["'][\w/]*bash["']))""")
 
 
 def user_config(folders: Folders, files: Files) -> Json:
@@ -76,6 +78,8 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
     ]
     if "rules" in files.read(required := f"{_SYSTEM}/requirements.toml"):
         found.rules.append(Rule(required, BASH))
+    if _OTHER_SHELL.search(source_of_response(request.caller.transcript)):
+        found.rules.append(Rule("the call, which picks another shell than bash,", BASH))
     holders = [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
     found.guard = files.foreign_hook(holders, ("PreToolUse", "PermissionRequest"))
     found.after_hook = files.foreign_hook(holders, ("PostToolUse",))

@@ -58,6 +58,16 @@ def current_response(path: str) -> tuple[str, list[Json]]:
     return as_text(sent[0].get("call_id")) if sent else "", sent
 
 
+def source_of_response(path: str) -> str:
+    """Its scripts, and the arguments of its plain calls."""
+    sent = current_response(path)[1]
+    return "\n".join(
+        as_text(call.get("arguments") or call.get("input"))
+        for call in sent
+        if call.get("name") != "apply_patch"
+    )
+
+
 def folder_of(sent: list[Json], call_id: str) -> str | None:
     """A command's `workdir`, as the model sent it: empty if it has none, and None if we can't be sure."""
     for call in sent:

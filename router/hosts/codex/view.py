@@ -88,9 +88,15 @@ class View(LesserView):
         return {"cmd": arguments.get("command")} | ({"workdir": self.request.cwd} if is_elsewhere else {})
 
     def note_on(self, tool: str) -> str:
-        if tool == BASH:
-            return "" if self.knows_folder else "Keep your call's workdir and other settings."
-        return "It takes the text of a patch." if tool in (EDIT, WRITE) else ""
+        own = "Keep your call's workdir and other settings." if tool == BASH else ""
+        own = (
+            "It takes a patch as a plain string: of any arguments here, pass only the value."
+            if tool in (EDIT, WRITE)
+            else own
+        )
+        if transcript.source_of_response(self.request.caller.transcript).count("tools.") > 1:
+            own += " Your script stopped at this call, and its earlier steps have run: don't send them again."
+        return own.strip()
 
     def how_to_load(self, tool: str) -> str:
         return "If you don't see it, find it with tool_search or in ALL_TOOLS."

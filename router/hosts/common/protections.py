@@ -10,7 +10,7 @@ from router.model.tools import BASH, EDIT, READ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from router.classify.work import Analysis
     from router.config.compiled import Config
@@ -54,6 +54,7 @@ class Protections:
         self.guard = self.after_hook = ""  # someone else's hook before a call, and one after it
         self.unapproved: list[str] = []  # patterns of the MCP tools that would prompt
         self.sandboxed = False
+        self.reader_limit: Callable[[str], str] = lambda path: ""  # why the host's reader may refuse a file
 
     def _first(self, tool: str, command: str = "", is_start: bool = False) -> str:
         named = (
@@ -80,6 +81,8 @@ class Protections:
         )
 
     def rule_against_suggestion(self, call: ToolCall) -> str:
+        if call.tool == READ:
+            return self.reader_limit(as_text(call.input.get("file_path") or call.input.get("path")))
         command = as_text(call.input.get("command") or call.input.get("cmd")) if call.tool == BASH else ""
         return command and self._first(BASH, command)
 

@@ -109,6 +109,8 @@ class LesserSetup:
             request.folders = self._host.folders("/", request.environment)  # no user's servers may shape it
             view = self._host.view(request, config)
             section = re.sub(r"(`[^`\n]+`)(?: / \1)+", r"\1", view.spell(render_section(config)))
+            # A built-in that is still in the config's words is one that this host lacks.
+            section = re.sub(r"(?m)^- Use `[A-Z][a-z]\w+` for .*\n", "", section)
         path = Path(folders.project, self.INSTRUCTIONS_FILE)
         change = section_change(path, section, folders)
         return [replace(change, own_folders=Path(self.INSTRUCTIONS_FILE).parts[:-1])]

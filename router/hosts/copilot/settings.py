@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base import system
 from router.base.codec import as_object, as_texts
 from router.base.paths import is_inside
 from router.hosts.common.protections import Protections, Rule, words_before_wildcard
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from router.model.request import Request
 
 _KINDS = {"shell": BASH, "write": EDIT, "read": READ, BASH: BASH, EDIT: EDIT, WRITE: EDIT, READ: READ}
+_MOST_VIEWED_BYTES = 10_000
 _ALLOWING_ALL = ("--allow-all-tools", "--allow-all", "--yolo")
 _PROJECT_SETTINGS = (
     *(".github/copilot/settings.json", ".github/copilot/settings.local.json"),
@@ -91,11 +93,15 @@ def protections(request: Request, config: Config) -> Protections:
         holders, ("preToolUse", "PreToolUse", "permissionRequest", "PermissionRequest")
     )
     found.after_hook = files.foreign_hook(holders, ("postToolUse", "PostToolUse"))
-    found.unreadable = files.unreadable
+    found.unreadable, found.reader_limit = files.unreadable, _reader_limit
     found.sandboxed |= flags.has("--sandbox")
     if found.sandboxed or flags.has("--deny-url"):
         found.confinements["*"] = "Copilot's sandbox" if found.sandboxed else "Copilot's --deny-url"
     return found
+
+
+def _reader_limit(path: str) -> str:
+    return "the size limit of view" if system.read_file(path, _MOST_VIEWED_BYTES) is None else ""
 
 
 def _rule(source: str, text: str) -> Rule:

@@ -8,6 +8,7 @@ from router.base.paths import absolute, is_inside, matches, parent
 from router.hosts.common.protections import Protections, Rule, words_before_wildcard
 from router.hosts.common.settings import Files, Flags, files_in
 from router.hosts.gemini.calls import TOOLS
+from router.hosts.gemini.file_limits import reader_limit
 from router.model.server import Server
 from router.model.tools import BASH, EDIT, WRITE, as_in_tool_names
 
@@ -136,6 +137,7 @@ def protections(request: Request, config: Config) -> Protections:
     found.guard = files.foreign_hook(paths, ("BeforeTool",))
     found.after_hook = files.foreign_hook(paths, ("AfterTool",))
     found.unreadable = files.unreadable
+    found.reader_limit = lambda path: reader_limit(path, folders.project)
 
     found.sandboxed = (
         any(values(request, "security", "toolSandboxing") + values(request, "tools", "sandbox"))

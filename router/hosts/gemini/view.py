@@ -5,6 +5,7 @@ from __future__ import annotations
 from router.hosts.common.view import MISSING, LesserView
 from router.hosts.gemini import transcript
 from router.hosts.gemini.calls import TOOLS
+from router.hosts.gemini.file_limits import path_limit
 from router.model.abilities import Abilities
 from router.model.kinds import REFUSED
 from router.model.tools import ASK, BASH, NOTEBOOK_EDIT
@@ -65,8 +66,8 @@ class View(LesserView):
 
     def editor_limit(self, before: str | None, after: str | None, path: str) -> str:
         added = set((after or "").split("\n")).difference((before or "").split("\n"))
-        if not path.startswith(f"{self.request.folders.project}/"):
-            return "Gemini's editors stay inside the workspace"
+        if limit := path_limit(path, self.request.folders.project):
+            return limit
         if before and after is not None and before.endswith("\n") != after.endswith("\n"):
             return "Gemini's editor keeps how a file ends"
         if any("\\" in line or "..." in line for line in added):
