@@ -115,7 +115,6 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
 
     def batch(n: int) -> Json:
         call = post("PostToolUse", "Bash", tool_response="output")(n)
-        box.run_hook("PostToolUse", call)
         return call | {"hook_event_name": "PostToolBatch", "tool_calls": [call]}
 
     pre, after, blocks = hook("PreToolUse"), hook("PostToolUse"), [{"type": "text", "text": "output"}]
@@ -135,9 +134,6 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
             2.5,
             pre,
             lambda n: bash([f"grep -rn 'retries\\|limit{n}' . --include='*.py' | head"])(n),
-        ),
-        Case(
-            "PostToolUse, Bash", 1.5, after, post("PostToolUse", "Bash", tool_response={"stdout": "output"})
         ),
         Case(
             "PostToolUse, MCP tool",

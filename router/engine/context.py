@@ -79,11 +79,13 @@ class Context:
         cursor, caller, listing = self.memory.cursor, self.facts.request.caller, self.facts.listing()
         if not caller.agent and cursor["offset"] != moved["offset"] and is_known(listing):
             last = self.memory.health["lastSession"]
-            if (last["id"], last["listing"]) != (caller.session, listing):
-                configured = [server.key for server in self.facts.host.servers]
+            if last["listing"] != listing:
                 last.update(
-                    {"id": caller.session, "at": self.now, "listing": listing, "configured": configured}
+                    {"listing": listing, "configured": [each.key for each in self.facts.host.servers]}
                 )
                 for notice in self.assistant.pack_notices(listing, self.facts):
                     self.tell_once(notice)
+                last["id"] = ""
+            if last["id"] != caller.session:
+                last.update({"id": caller.session, "at": self.now})
         cursor.update(moved)
