@@ -27,7 +27,7 @@ class View(LesserView):
     instructions_file = "AGENTS.md"
     names = {BASH: "exec_command", EDIT: _PATCH, WRITE: _PATCH, NOTEBOOK_EDIT: _PATCH, ASK: "ask the user"}
     answers = {
-        "is not a function": MISSING,
+        "tools.": MISSING,
         "unsupported call": MISSING,
         "interactive approval is unavailable": (ABSENT, False),
         "requires approval, but approval policy": (ABSENT, False),

@@ -144,8 +144,9 @@ class LesserView:
         return "the host's editor has no cells" if path.endswith(".ipynb") else ""
 
     def own_failure(self, text: str) -> Failure | None:
-        for words, (kind, is_missing) in self.answers.items():
-            if words in text[:300]:
+        """A command or a server may say that something else is missing, so those words must come first."""
+        for words, (kind, is_missing) in () if text.startswith("Exit code ") else self.answers.items():
+            if text.startswith(words) if is_missing else words in text[:300]:
                 return Failure(
                     kind, "the host has no such tool" if is_missing else words, is_tool_missing=is_missing
                 )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class View(LesserView):
     instructions_file = ".github/copilot-instructions.md"
     names = {ours: theirs for theirs, ours in TOOLS.items()} | {NOTEBOOK_EDIT: "create", ASK: "ask the user"}
-    answers = {"' does not exist.": MISSING, "Permission denied because": (REFUSED, False)}
+    answers = {"Tool '": MISSING, "Permission denied because": (REFUSED, False)}
 
     def read_protections(self) -> Protections:
         from router.hosts.copilot.settings import protections

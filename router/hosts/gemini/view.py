@@ -30,7 +30,7 @@ class View(LesserView):
         ASK: "ask the user",
     }
     answers = {
-        '" not found': MISSING,
+        'Tool "': MISSING,
         "Tool execution blocked": (REFUSED, False),
         "denied by policy": (REFUSED, False),
         "Operation Cancelled": (REFUSED, False),
