@@ -79,13 +79,12 @@ class Context:
         cursor, caller, listing = self.memory.cursor, self.facts.request.caller, self.facts.listing()
         if not caller.agent and cursor["offset"] != moved["offset"] and is_known(listing):
             last = self.memory.health["lastSession"]
+            if (last["id"], last["listing"]) != (caller.session, listing):
+                last.update({"id": caller.session, "at": self.now})
             if last["listing"] != listing:
                 last.update(
                     {"listing": listing, "configured": [each.key for each in self.facts.host.servers]}
                 )
                 for notice in self.assistant.pack_notices(listing, self.facts):
                     self.tell_once(notice)
-                last["id"] = ""
-            if last["id"] != caller.session:
-                last.update({"id": caller.session, "at": self.now})
         cursor.update(moved)

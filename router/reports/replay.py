@@ -104,7 +104,7 @@ class Replay:
                 seen |= {call.id for call in calls if call.id}
                 if calls:
                     session = session or self._session_in(cwd, listing)
-                    session.move_to(cwd, self._format.time_in(record), self._format.batch_in(record))
+                    session.move_to(cwd, self._format.time_in(record), batch)
                     session.facts.request.caller.permission_mode = mode
                     if prompt is not None:
                         session.start_turn(prompt)

@@ -18,13 +18,19 @@ HOST_PROCESS = "TOOL_ROUTER_HOST_PID"
 
 
 class Files:
-    __slots__ = ("unreadable",)
+    __slots__ = ("_read", "unreadable")
 
     def __init__(self) -> None:
+        self._read: dict[str, Json] = {}
         self.unreadable = ""
 
     def read(self, path: str) -> Json:
         """TOML, or JSON that may have comments. A missing file is empty."""
+        if path not in self._read:
+            self._read[path] = self._parse(path)
+        return self._read[path]
+
+    def _parse(self, path: str) -> Json:
         if not system.status(path):
             return {}
         try:

@@ -105,9 +105,8 @@ class LesserSetup:
     def docs_changes(self, folders: Folders, config: Config | None) -> list[FileChange]:
         section = ""
         if config:
-            request = Request(Caller(), folders, lambda _: "", Clock(0, float, 0))
-            request.folders = self._host.folders("/", request.environment)  # no user's servers may shape it
-            view = self._host.view(request, config)
+            nowhere = self._host.folders("/", lambda _: "")  # no user's servers may shape it
+            view = self._host.view(Request(Caller(), nowhere, lambda _: "", Clock(0, float, 0)), config)
             section = re.sub(r"(`[^`\n]+`)(?: / \1)+", r"\1", view.spell(render_section(config)))
             # A built-in that is still in the config's words is one that this host lacks.
             section = re.sub(r"(?m)^- Use `[A-Z][a-z]\w+` for .*\n", "", section)

@@ -6,13 +6,14 @@ from router.base import system
 from router.model.abilities import Abilities
 from router.model.failure import Failure
 from router.model.kinds import ABSENT
-from router.model.tools import EDIT, TOOL_SEARCH, WRITE, split_tool
+from router.model.tools import BASH, EDIT, READ, TOOL_SEARCH, WRITE, split_tool
 from router.state.health import empty_listing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from router.base.codec import Json
     from router.config.compiled import Config
     from router.hosts.common.changes import Change
     from router.hosts.common.protections import Protections
@@ -25,6 +26,15 @@ if TYPE_CHECKING:
 
 _MAX_INSTRUCTIONS = 1 << 20
 _MAX_ARGUMENTS = 6000
+_USUAL_BUILT_INS = (BASH, EDIT, WRITE, READ)
+
+
+def fold_usual_tools(listing: Listing, record: Json) -> bool:
+    """A transcript's `fold`, for a host whose transcript lists no tools."""
+    if listing["hasLoaded"]:
+        return False
+    listing.update({"loaded": [*_USUAL_BUILT_INS, TOOL_SEARCH], "hasLoaded": True})
+    return True
 
 
 class _UsualShell:
@@ -40,6 +50,7 @@ class LesserView:
     abilities = Abilities()
     shell = "bash"
     instructions_file = ""
+    general_agent = ""  # the one kind of subagent that is sure to have the main agent's built-ins
     names: Mapping[str, str] = {}  # of the config's built-ins
     # The host's words for a call that it didn't run -> the kind of failure, and whether the tool is missing.
     answers: Mapping[str, tuple[FailureKind, bool]] = {}
@@ -59,8 +70,8 @@ class LesserView:
     def read_servers(self) -> list[Server]:
         raise NotImplementedError
 
-    def built_ins(self) -> list[str]:
-        """Those of the config that this agent has."""
+    def withheld_tools(self) -> set[str]:
+        """The host's own names for those that its flags or settings take from the model."""
         raise NotImplementedError
 
     def mcp_name(self, server: str, tool: str) -> str:
@@ -101,6 +112,14 @@ class LesserView:
     def server_name(self, key: str) -> str:
         """As the user wrote it."""
         return next((server.name for server in self.servers if server.key == key), key)
+
+    def built_ins(self) -> list[str]:
+        """Those of the config that this agent has."""
+        caller = self.request.caller
+        if caller.agent and caller.agent_type != self.general_agent:
+            return [BASH]
+        withheld = self.withheld_tools()
+        return [tool for tool in _USUAL_BUILT_INS if self.names[tool] not in withheld]
 
     def listing_of(self, mcp_tools: Iterable[str] = ()) -> Listing:
         listing = empty_listing()

@@ -5,20 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from router.base.codec import Json, as_list, as_object, as_text
+from router.hosts.common.view import fold_usual_tools
 from router.hosts.copilot.calls import command_result, make_call
-from router.model.health import Listing
-from router.model.tools import BASH, EDIT, READ, TOOL_SEARCH, WRITE, ToolCall
+from router.model.tools import ToolCall
 
 
 def _data(record: Json, kind: str) -> Json:
     return as_object(record.get("data")) if record.get("type") == kind else {}
 
 
-def fold(listing: Listing, record: Json) -> bool:
-    if listing["hasLoaded"]:
-        return False
-    listing.update({"loaded": [BASH, EDIT, WRITE, READ, TOOL_SEARCH], "hasLoaded": True})
-    return True
+fold = fold_usual_tools
 
 
 def calls_in(record: Json) -> Iterator[ToolCall]:

@@ -7,7 +7,7 @@ from router.base.paths import parent
 from router.hosts.common.view import MISSING, LesserView
 from router.hosts.copilot.calls import TOOLS
 from router.model.kinds import REFUSED
-from router.model.tools import ASK, BASH, EDIT, NOTEBOOK_EDIT, READ, WRITE
+from router.model.tools import ASK, BASH, EDIT, NOTEBOOK_EDIT, WRITE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class View(LesserView):
     instructions_file = ".github/copilot-instructions.md"
+    general_agent = "general-purpose"
     names = {ours: theirs for theirs, ours in TOOLS.items()} | {NOTEBOOK_EDIT: "create", ASK: "ask the user"}
     answers = {"Tool '": MISSING, "Permission denied because": (REFUSED, False)}
 
@@ -32,14 +33,10 @@ class View(LesserView):
 
         return servers(self.request)
 
-    def built_ins(self) -> list[str]:
+    def withheld_tools(self) -> set[str]:
         from router.hosts.copilot.settings import withheld_tools
 
-        caller = self.request.caller
-        if caller.agent and caller.agent_type != "general-purpose":
-            return [BASH]
-        withheld = withheld_tools(self.request)
-        return [tool for tool in (BASH, EDIT, WRITE, READ) if self.names[tool] not in withheld]
+        return withheld_tools(self.request)
 
     def mcp_name(self, server: str, tool: str) -> str:
         return f"{server}-{tool}"

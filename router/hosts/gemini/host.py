@@ -5,7 +5,7 @@ from __future__ import annotations
 from router.base import codec, system
 from router.base.codec import as_object, as_text
 from router.base.errors import BadPayload
-from router.base.paths import absolute, parent
+from router.base.paths import absolute, basename, parent
 from router.hosts.common.host import LesserHost, joined, name_in, tool_in
 from router.hosts.common.settings import files_in
 from router.hosts.gemini import transcript
@@ -113,6 +113,6 @@ def _enter_subagent(caller: Caller, payload: Json, response: Json) -> Json:
         : len(starts)
     ]:
         if _sent_as(payload, own := transcript.last_response(path)) or len(starts) == 1:
-            caller.agent, caller.transcript = path.rpartition("/")[2], path
+            caller.agent, caller.transcript = basename(path), path
             return own or {"id": ""}
     return {"id": ""}

@@ -36,8 +36,8 @@ def settings_paths(request: Request) -> dict[str, str]:
     return paths | dict.fromkeys(filter(None, managed), "managed")
 
 
-def values(request: Request, *keys: str, files: Files | None = None) -> list[object]:
-    found: list[object] = [(files or Files()).read(path) for path in settings_paths(request)]
+def values(request: Request, *keys: str) -> list[object]:
+    found: list[object] = [Files().read(path) for path in settings_paths(request)]
     for key in keys:
         found = [value[key] for value in found if isinstance(value, dict) and key in value]
     return found
@@ -48,9 +48,7 @@ def _listed(request: Request, *keys: str) -> list[str]:
 
 
 def is_trusted(request: Request) -> bool:
-    if request.environment("GEMINI_CLI_TRUST_WORKSPACE") == "true":
-        return True
-    if _user_turns_trust_off(request):
+    if request.environment("GEMINI_CLI_TRUST_WORKSPACE") == "true" or _user_turns_trust_off(request):
         return True
     marks = Files().read(f"{request.folders.host}/trustedFolders.json")
     around = {parent(path) if mark == "TRUST_PARENT" else path: mark for path, mark in marks.items()}

@@ -45,9 +45,8 @@ class GeminiSetup(LesserSetup):
         }, {}
 
     def after_install(self, folders: Folders, scope: str) -> str:
-        return "Gemini runs them in a folder that you trust, and only when it starts there." * (
-            scope == "project"
-        )
+        limit = "Gemini runs them in a folder that you trust, and only when it starts there."
+        return limit if scope == "project" else ""
 
     def transcripts(self, folders: Folders) -> list[Path]:
         marks = Path(folders.host, "tmp").glob("*/.project_root")

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from router.base.codec import as_list, as_object, as_text, read_object
 from router.hosts.common import reading
+from router.hosts.common.view import fold_usual_tools
 from router.hosts.gemini.calls import command_result, error_of, make_call, text_of
 from router.model.events import Finished
-from router.model.tools import BASH, EDIT, READ, TOOL_SEARCH, WRITE
+from router.model.tools import BASH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from router.base.codec import Json
-    from router.model.health import Listing
     from router.model.tools import ToolCall
 
-BUILT_INS = (BASH, EDIT, WRITE, READ)
 _ENDED = ("success", "error", "cancelled")
 _MARK = b'"toolCalls"'
 # What it says when a hook, which may be ours, has denied a call.
@@ -47,11 +46,7 @@ def recent_failures(path: str) -> list[Finished]:
     ]
 
 
-def fold(listing: Listing, record: Json) -> bool:
-    if listing["hasLoaded"]:
-        return False
-    listing.update({"loaded": [*BUILT_INS, TOOL_SEARCH], "hasLoaded": True})
-    return True
+fold = fold_usual_tools
 
 
 def calls_in(record: Json) -> Iterator[ToolCall]:

@@ -25,6 +25,7 @@ class View(LesserView):
     # It ends a run at the fifth identical call, so a repeat must pass.
     abilities = Abilities(advises_before_a_call=False)
     instructions_file = "GEMINI.md"
+    general_agent = "generalist"
     names = {ours: theirs for theirs, ours in TOOLS.items()} | {
         NOTEBOOK_EDIT: "write_file",
         ASK: "ask the user",
@@ -47,14 +48,10 @@ class View(LesserView):
 
         return servers(self.request)
 
-    def built_ins(self) -> list[str]:
+    def withheld_tools(self) -> set[str]:
         from router.hosts.gemini.settings import withheld_tools
 
-        caller = self.request.caller
-        if caller.agent and caller.agent_type != "generalist":
-            return [BASH]
-        withheld = withheld_tools(self.request)
-        return [tool for tool in transcript.BUILT_INS if self.names[tool] not in withheld]
+        return withheld_tools(self.request)
 
     def mcp_name(self, server: str, tool: str) -> str:
         own = "".join(
