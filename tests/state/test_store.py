@@ -24,17 +24,30 @@ while True:
 
 
 NO_DEADLINE = """
-import router.transports.process, router.state.store
-router.transports.process._DEADLINE_SECONDS = router.state.store._LOCK_PATIENCE = 60
+from router.state import store
+from router.transports import process
+process.DEADLINE_SECONDS += 100  # unlike an assignment, this fails when the name has changed
+store._LOCK_PATIENCE += 100
 """
 
 
 def run_together(box, event, payloads):
-    """Without the hooks' deadline, so that a busy machine can't fail the test."""
-    for script in (box.claude / "tool-router/env").glob("*.py"):
-        script.write_text(script.read_text().replace("\nrun(", f"{NO_DEADLINE}run("))
+    """Without the hook's deadline, so that a busy machine can't fail this test.
+
+    At a low priority, so that this test can't make the hooks of another one miss theirs.
+    """
+    command = box.hook_command(event)
+    (script,) = (path for path in (box.claude / "tool-router/env").glob("*.py") if path.name in command)
+    before, after = script.read_text().split("\nrun(")
+    script.write_text(f"{before}{NO_DEADLINE}run({after}")
+
+    def run(payload):
+        done = box.run("nice", "-n", "15", "/bin/sh", "-c", command, stdin=json.dumps(payload).encode())
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done
+
     with ThreadPoolExecutor(32) as pool:
-        return list(pool.map(lambda payload: box.run_hook(event, payload), payloads))
+        return list(pool.map(run, payloads))
 
 
 def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
