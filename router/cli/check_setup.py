@@ -26,7 +26,7 @@ def check_setup(host: HostOption = DEFAULT_HOST, as_json: AsJson = False) -> Non
     except UserError as error:
         findings = [Finding(ERROR, f"the config is broken: {error}", error.hint)]
     works = all(finding.level != ERROR for finding in findings)
-    transport = chosen.setup.live_transport(dry_facts()) if works else "none"
+    transport = chosen.setup.live_transport(findings) if works else "none"
     if as_json:
         show_json({"works": works, "transport": transport, "findings": list(map(asdict, findings))})
     else:

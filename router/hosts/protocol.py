@@ -93,8 +93,8 @@ class Setup(Protocol):
     def after_install(self, folders: Folders, scope: str) -> str:
         """What the user must still do before the hooks run."""
 
-    def live_transport(self, facts: LiveFacts) -> str:
-        """`plugin` or `hooks`, given that routing works."""
+    def live_transport(self, findings: list[Finding]) -> str:
+        """`plugin` or `hooks`, given findings by which routing works."""
 
     def unmatched_tools(self, config: Config, request: Request) -> list[str]:
         """Routed tools for which the installed hooks don't run."""

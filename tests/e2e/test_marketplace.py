@@ -12,7 +12,7 @@ from router import __version__
 from tests.support.claude import claude_binary, environment_for, run_claude
 from tests.support.loopback import QuietHandler, serving
 from tests.support.processes import processes_of, wait_until
-from tests.support.sandbox import ROOT, Sandbox
+from tests.support.sandbox import COMMAND, ROOT, Sandbox
 from tests.support.turns import allow, bash, named_in, notices_in
 
 PARTS = (".claude-plugin", "plugin", "router", "hooks", "tool-router")
@@ -109,6 +109,22 @@ def test_routing_begins_in_the_session_that_sets_it_up(box):
 
     run = run_claude(box, [once_ready, bash()], **OFFLINE)
     assert named_in(run.results[1]) == "Edit" and notices_in(run).count("is ready") == 1
+
+
+@pytest.mark.parametrize("source", ["tool-router", "skills-dir"])
+def test_check_setup_says_how_to_enable_a_disabled_plugin(box, source):
+    def fixes():
+        findings = json.loads(box.run(COMMAND, "check-setup", "--json").stdout)["findings"]
+        return [finding["fix"] for finding in findings if finding["problem"] == "the plugin is disabled"]
+
+    if source == "skills-dir":
+        box.run(COMMAND, "install-plugin", check=True)
+    else:
+        claude(box, "install", "tool-router", "--marketplace", box.root / "repo")
+    claude(box, "disable", f"tool-router@{source}")
+    assert fixes() == [f"run `claude plugin enable tool-router@{source}`"]
+    claude(box, "enable", f"tool-router@{source}")
+    assert fixes() == []
 
 
 def test_a_failed_set_up_is_told_once(box):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from router.base import system
 from router.base.errors import UserError
@@ -17,19 +14,24 @@ from router.engine.facts import LiveFacts
 from router.hosts.claude_code.hook_entries import installed_hooks, installed_scopes, unmatched_tools
 from router.hosts.claude_code.instructions import docs_changes, has_section, hides_agents_files
 from router.hosts.claude_code.launching import EVENTS, known_commands
-from router.hosts.claude_code.plugin_checks import check_drift, check_plugin
+from router.hosts.claude_code.plugin_checks import (
+    PLUGIN_ROUTES,
+    check_disabled,
+    check_drift,
+    check_plugin,
+    sample_payload,
+)
 from router.hosts.claude_code.repository import checkout_roots
 from router.hosts.claude_code.settings import SettingsFiles
 from router.hosts.claude_code.view import View
+from router.hosts.common.trial import PATIENCE, trial_with
 from router.model.finding import ERROR, OK, WARNING, Finding
 from router.model.folders import Folders
 from router.model.sets import Role
-from router.reports.history import read_log
 
 _INSTALL = "run `tool-router install-hooks`"
 _OLDEST_HOST = (2, 1, 101)  # before this, an event name that it doesn't know disables every hook in the file
 _TESTED_HOST = (2, 1, 358)
-_PATIENCE = 20
 _PASSED_ON = ("HOME", "PATH", "TMPDIR", "CLAUDE_CONFIG_DIR", "TOOL_ROUTER_MODE", "LD_LIBRARY_PATH")
 
 
@@ -39,15 +41,17 @@ def check_install(facts: LiveFacts) -> Iterator[Finding]:
     plugin = check_plugin(folders, version, _passed_on(facts))
     yield from filter(None, (plugin, check_drift(folders)))
     findings = [*_entries(facts), *_hooks_run(facts)]
-    if not plugin or plugin.level != OK:
+    hooks_work = all(finding.level != ERROR for finding in findings)
+    if not plugin and not hooks_work:
+        yield from check_disabled(folders)
+    if plugin != PLUGIN_ROUTES:
         yield from findings
-    elif all(finding.level != ERROR for finding in findings):
+    elif hooks_work:
         yield Finding(OK, "the hooks are installed too, and leave calls to the plugin while it runs")
 
 
-def live_transport(facts: LiveFacts) -> str:
-    plugin = check_plugin(facts.request.folders, _host_version(), _passed_on(facts))
-    return "plugin" if plugin and plugin.level == OK else "hooks"
+def live_transport(findings: list[Finding]) -> str:
+    return "plugin" if PLUGIN_ROUTES in findings else "hooks"
 
 
 def _passed_on(facts: LiveFacts) -> dict[str, str]:
@@ -90,7 +94,7 @@ def _host_version() -> tuple[int, ...]:
             [shutil.which("claude") or "claude", "--version"],
             capture_output=True,
             text=True,
-            timeout=_PATIENCE,
+            timeout=PATIENCE,
             stdin=subprocess.DEVNULL,
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
@@ -146,56 +150,29 @@ def _entries(facts: LiveFacts) -> Iterator[Finding]:
 
 
 def _hooks_run(facts: LiveFacts) -> Iterator[Finding]:
-    """Run each installed command as the host would, against a scratch state folder."""
-    project, ran = facts.request.folders.project, False
-    call = {
-        "tool_name": "Bash",
-        "tool_input": {"command": "sed -i s/a/b/ sample.txt"},
-        "tool_use_id": "check",
-    }
-    with tempfile.TemporaryDirectory() as state:
-        environment = _passed_on(facts) | {"TOOL_ROUTER_HOME": state, "CLAUDE_PROJECT_DIR": project}
+    """Run each installed command as the host would."""
+    folders, ran = facts.request.folders, False
+    files = SettingsFiles(folders)
+    with trial_with(_passed_on(facts) | {"CLAUDE_PROJECT_DIR": folders.project}) as trial:
         for event in EVENTS:
-            for command in dict.fromkeys(
-                command for _, _, command in installed_hooks(SettingsFiles(facts.request.folders), event)
-            ):
+            for command in dict.fromkeys(command for _, _, command in installed_hooks(files, event)):
                 # Settings come with the repository, so a command that we didn't write is not run.
                 if command not in known_commands(event):
                     yield Finding(ERROR, f"the {event} hook's command has been changed", _INSTALL)
                     continue
                 ran = True
-                payload = {"hook_event_name": event, "session_id": "check", "cwd": project, **call}
-                if trouble := _run(command, json.dumps(payload), environment):
+                if trouble := trial.run([system.SHELL, "-c", command], sample_payload(event, folders)):
                     yield Finding(ERROR, f"the {event} hook {trouble}", _INSTALL)
-        records = [record for folder in Path(state).glob("projects/*") for record in read_log(str(folder))]
-    faults = [record.get("reason") for record in records if record["event"] == "error"]
-    if faults:
-        yield Finding(ERROR, f"a hook failed: {faults[0]}", f"reinstall tool-router, then {_INSTALL}")
-    elif any(record.get("classes") == ["local-modify"] for record in records):
-        yield Finding(OK, "the installed hooks run, and classify `sed -i`")
-    elif ran:
-        yield Finding(
-            ERROR,
-            "the hooks do nothing: your per-user install is missing or its environment is gone",
-            _INSTALL,
-        )
-
-
-def _run(command: str, payload: str, environment: dict[str, str]) -> str:
-    try:
-        done = subprocess.run(
-            [system.SHELL, "-c", command],
-            input=payload,
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=_PATIENCE,
-        )
-    except subprocess.TimeoutExpired:
-        return "hangs"
-    if done.returncode:
-        return f"exits with {done.returncode}"
-    return "prints something other than JSON" if done.stdout.strip()[:1] not in ("", "{") else ""
+        if fault := trial.fault():
+            yield Finding(ERROR, f"a hook failed: {fault}", f"reinstall tool-router, then {_INSTALL}")
+        elif trial.has_classified():
+            yield Finding(OK, "the installed hooks run, and classify `sed -i`")
+        elif ran:
+            yield Finding(
+                ERROR,
+                "the hooks do nothing: your per-user install is missing or its environment is gone",
+                _INSTALL,
+            )
 
 
 def check_docs(facts: LiveFacts) -> Iterator[Finding]:

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import json
-import subprocess
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from router.base import system
 from router.base.codec import as_text
 from router.hosts.claude_code.plugin import has_older_hooks
 from router.hosts.claude_code.plugin_install import MARK, plugin_changes, plugin_folder
 from router.hosts.claude_code.settings import PLUGIN_NAME, SettingsFiles, plugin_manifest
+from router.hosts.common.trial import SAMPLE, trial_with
 from router.model.finding import OK, WARNING, Finding
 from router.model.folders import Folders
-from router.reports.history import read_log
 
+PLUGIN_ROUTES = Finding(OK, "the plugin's process runs, and classifies `sed -i`")
 _OLDEST_HOST = (2, 1, 337)
-_PATIENCE = 20
 _FORBIDDING = (
     ("disableAllHooks",),
     ("allowManagedHooksOnly",),
@@ -27,7 +25,7 @@ _HOOKS = "run `tool-router install-hooks`"
 
 
 def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[str, str]) -> Finding | None:
-    """None when it is not installed, and `OK` when it is what routes."""
+    """None when it is not installed or is disabled."""
     files = SettingsFiles(folders)
     own = [(name, root) for name, root in files.folder_plugins() if Path(root) == plugin_folder(folders)]
     root = next((root for name, root in (*files.plugins(), *own) if name == PLUGIN_NAME), "")
@@ -55,7 +53,18 @@ def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[s
             return Finding(WARNING, f"the plugin's set-up {state}", fix if homes else "start a session")
     if not _answers(launcher, folders, environment):
         return Finding(WARNING, "the plugin's process doesn't answer", fix)
-    return Finding(OK, "the plugin's process runs, and classifies `sed -i`")
+    return PLUGIN_ROUTES
+
+
+def check_disabled(folders: Folders) -> Iterator[Finding]:
+    files = SettingsFiles(folders)
+    installed = [
+        *files.installs(),
+        *([f"{PLUGIN_NAME}@skills-dir"] if plugin_folder(folders).exists() else ()),
+    ]
+    for name in installed:
+        if name.partition("@")[0] == PLUGIN_NAME and files.last("enabledPlugins", name) is False:
+            yield Finding(WARNING, "the plugin is disabled", f"run `claude plugin enable {name}`")
 
 
 def check_drift(folders: Folders) -> Finding | None:
@@ -67,27 +76,16 @@ def check_drift(folders: Folders) -> Finding | None:
     return None
 
 
+def sample_payload(event: str, folders: Folders) -> str:
+    call = {"tool_name": "Bash", "tool_input": {"command": SAMPLE}, "tool_use_id": "check"}
+    return json.dumps({"hook_event_name": event, "session_id": "check", "cwd": folders.project, **call})
+
+
 def _answers(launcher: str, folders: Folders, environment: dict[str, str]) -> bool:
     """In `off` mode it classifies the call, and has no question for a host that isn't there."""
-    call = {
-        "tool_name": "Bash",
-        "tool_input": {"command": "sed -i s/a/b/ sample.txt"},
-        "tool_use_id": "check",
-    }
-    payload = json.dumps({"session_id": "check", "cwd": folders.project, **call})
-    with tempfile.TemporaryDirectory() as state:
-        own = {"TOOL_ROUTER_HOME": state, "CLAUDE_PROJECT_DIR": folders.project, "TOOL_ROUTER_MODE": "off"}
-        if not system.is_file(python := f"{launcher}/bin/python"):
-            return False
-        try:
-            subprocess.run(
-                [python, "-I", "-S", f"{launcher}/plugin.py", "serve"],
-                input=f"1 PreToolUse {payload}\n".encode(),
-                env=environment | own,
-                capture_output=True,
-                timeout=_PATIENCE,
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return False
-        records = [record for folder in Path(state).glob("projects/*") for record in read_log(str(folder))]
-    return any(record.get("classes") == ["local-modify"] for record in records)
+    command = [f"{launcher}/bin/python", "-I", "-S", f"{launcher}/plugin.py", "serve"]
+    with trial_with(
+        environment | {"CLAUDE_PROJECT_DIR": folders.project, "TOOL_ROUTER_MODE": "off"}
+    ) as trial:
+        trial.run(command, f"1 PreToolUse {sample_payload('PreToolUse', folders)}\n")
+        return trial.has_classified()

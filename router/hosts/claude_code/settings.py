@@ -80,15 +80,19 @@ class SettingsFiles:
             if name and self._enabled_plugins().get(f"{name}@skills-dir") is not False
         ]
 
+    def installs(self) -> Json:
+        """By `name@marketplace`, whether enabled or not."""
+        index = read_object(system.read_file(f"{self.folders.host}/plugins/installed_plugins.json"))
+        return as_object(index.get("plugins"))
+
     def plugins(self) -> list[tuple[str, str]]:
         """(name, folder) of each installed plugin that is enabled."""
         enabled = self._enabled_plugins()
         if not any(enabled.values()):
             return []
-        index = read_object(system.read_file(f"{self.folders.host}/plugins/installed_plugins.json"))
         return [
             (name.partition("@")[0], folder)
-            for name, installs in as_object(index.get("plugins")).items()
+            for name, installs in self.installs().items()
             for install in map(as_object, as_list(installs) or [installs])
             if enabled.get(name) and (folder := as_text(install.get("installPath")))
         ]

@@ -15,7 +15,8 @@ from router.hosts.codex.settings import is_trusted, user_config
 from router.hosts.codex.view import View
 from router.hosts.common.entries import is_ours
 from router.hosts.common.settings import Files
-from router.hosts.common.setup import PATIENCE, SAMPLE, TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.trial import PATIENCE, SAMPLE
 from router.model.finding import ERROR, OK, WARNING, Finding
 from router.model.folders import Folders
 from router.model.tools import BASH

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +18,7 @@ from router.engine.facts import LiveFacts
 from router.hosts.common.entries import command_of, hooks_on, is_ours
 from router.hosts.common.hook_file import hooks_change
 from router.hosts.common.settings import HOST_PROCESS, Files
+from router.hosts.common.trial import trial_with
 from router.install.files import FileChange
 from router.install.section import render_section
 from router.install.section_file import holds_section, section_change
@@ -28,15 +27,12 @@ from router.model.folders import LAUNCHER, Folders
 from router.model.request import Caller, Clock, Request
 from router.model.server import Server
 from router.model.sets import Role
-from router.reports.history import read_log
 from router.reports.replay import TranscriptFormat
 
 if TYPE_CHECKING:
     from router.hosts.protocol import Host, Setup
 
 TIMEOUT_SECONDS = 5
-PATIENCE = 20
-SAMPLE = "sed -i s/a/b/ sample.txt"
 _SCOPES = ("project", "user")
 
 
@@ -126,7 +122,7 @@ class LesserSetup:
     def servers(self, request: Request) -> list[Server]:
         return self._host.view(request, read_layers([])).servers
 
-    def live_transport(self, facts: LiveFacts) -> str:
+    def live_transport(self, findings: list[Finding]) -> str:
         return "hooks"
 
     def unmatched_tools(self, config: Config, request: Request) -> list[str]:
@@ -162,21 +158,11 @@ class LesserSetup:
     def _classifies(self, facts: LiveFacts) -> bool:
         folders = facts.request.folders
         payload, variables = self.sample(folders)
-        with tempfile.TemporaryDirectory() as state:
-            names = ("HOME", "PATH", "LD_LIBRARY_PATH", *re.findall(r"\$\{(\w+)", self._own_folder))
-            variables |= {name: value for name in names if (value := facts.environment(name))}
-            try:
-                subprocess.run(
-                    [system.SHELL, "-c", self.command(self.events[0])],
-                    input=json.dumps(payload).encode(),
-                    env=variables | {"TOOL_ROUTER_HOME": state},
-                    capture_output=True,
-                    timeout=PATIENCE,
-                )
-            except subprocess.TimeoutExpired:
-                return False
-            states = Path(state).glob(f"projects/*/hosts/{self.name}")
-            return any(record.get("classes") for each in states for record in read_log(str(each)))
+        names = ("HOME", "PATH", "LD_LIBRARY_PATH", *re.findall(r"\$\{(\w+)", self._own_folder))
+        variables |= {name: value for name in names if (value := facts.environment(name))}
+        with trial_with(variables) as trial:
+            trial.run([system.SHELL, "-c", self.command(self.events[0])], json.dumps(payload))
+            return trial.has_classified()
 
     def check_docs(self, facts: LiveFacts) -> Iterator[Finding]:
         folders, sync = facts.request.folders, f"run `tool-router sync-docs --host {self.name}`"

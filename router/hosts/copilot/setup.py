@@ -8,7 +8,8 @@ from pathlib import Path
 from router.base.codec import Json, read_object
 from router.engine.facts import LiveFacts
 from router.hosts.common.settings import Files
-from router.hosts.common.setup import SAMPLE, TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.trial import SAMPLE
 from router.hosts.copilot import transcript
 from router.hosts.copilot.settings import is_trusted, settings_paths
 from router.hosts.copilot.view import View

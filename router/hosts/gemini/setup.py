@@ -8,7 +8,8 @@ from pathlib import Path
 from router.base import system
 from router.base.codec import Json, as_texts
 from router.engine.facts import LiveFacts
-from router.hosts.common.setup import SAMPLE, TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
+from router.hosts.common.trial import SAMPLE
 from router.hosts.gemini import transcript
 from router.hosts.gemini.settings import is_trusted, values
 from router.hosts.gemini.view import View
