@@ -11,11 +11,13 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from types import CodeType, ModuleType
     from typing import Any
 
 FILE_NAME = "modules.bundle"
-FORMAT = 2
+FORMAT = 3
+LOADER = "__load_ahead__"  # a bundled function calls this before it imports a module of ours
 HEADER_BYTES = 4  # the length of the index, which the code of each module follows
 
 
@@ -57,10 +59,14 @@ class _Importer:
         module.__file__ = source
         if source.endswith("/__init__.py"):
             module.__path__ = [source.rpartition("/")[0]]
-        for name in needs:
+        setattr(module, LOADER, self._load_all)
+        self._load_all(needs)
+        exec(code, module.__dict__)
+
+    def _load_all(self, names: "Sequence[str]") -> None:
+        for name in names:
             if name not in sys.modules:
                 self._load_ahead(name)
-        exec(code, module.__dict__)
 
     def _load_ahead(self, name: str) -> None:
         """Without importlib, whose locks and specs cost more than most of our modules do."""

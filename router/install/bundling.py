@@ -21,7 +21,9 @@ def build_bundle(package: Path) -> bytes:
         if relative.parts[1] not in _NEVER_IN_A_HOOK:
             name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
             found = source.stat()
-            code = marshal.dumps((_needs(source, package), _compiled(source)))
+            code = marshal.dumps(
+                (_needs(ast.parse(source.read_bytes()).body, package), _compiled(source, package))
+            )
             index[name] = (source.stem == "__init__", found.st_mtime_ns, found.st_size, len(body), len(code))
             body += code
     head = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
@@ -44,22 +46,36 @@ class _WithoutTypes(ast.NodeTransformer):
         return node
 
 
-def _compiled(source: Path) -> CodeType:
+class _LoadingAhead(ast.NodeTransformer):
+    """Spares an import inside a function the way through importlib too."""
+
+    def __init__(self, package: Path) -> None:
+        self._package = package
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.AST]:
+        names = tuple(_needs([node], self._package)) if node.col_offset else ()
+        if not names:
+            return [node]
+        call = ast.parse(f"{bundle.LOADER}({names!r})").body[0]
+        return [ast.increment_lineno(call, node.lineno - 1), node]
+
+
+def _compiled(source: Path, package: Path) -> CodeType:
     """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
     text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
     tree = ast.parse(text)
     if "\nTYPE_CHECKING = False\n" in text:  # elsewhere, pydantic may read the annotations
-        tree = _WithoutTypes().visit(tree)
+        tree = _LoadingAhead(package).visit(_WithoutTypes().visit(tree))
     code: CodeType = compile(
         tree, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
     )
     return code
 
 
-def _needs(source: Path, package: Path) -> list[str]:
-    """What it imports of ours as it loads, each package before its modules."""
+def _needs(statements: list[ast.stmt], package: Path) -> list[str]:
+    """What they import of ours, each package before its modules."""
     names: list[str] = []
-    for node in ast.parse(source.read_bytes()).body:
+    for node in statements:
         if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("router."):
             parts = node.module.split(".")
             names += [".".join(parts[:end]) for end in range(2, len(parts) + 1)]

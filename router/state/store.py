@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _LOCK_PATIENCE = 1.4
 _SHARE_FOR_WAITING = 0.8  # of the time that is left; the rest is for answering
+_SCALARS = frozenset((str, int, float, bool))
 _MAX_BYTES = 4 << 20
 _JOURNAL_BYTES = 32 << 10
 MAX_SESSION_FILES = 400
@@ -140,7 +141,11 @@ def _fitted(value: Any, shape: Any) -> Any:
         value = value if isinstance(value, dict) else {}
         if "*" in shape:
             return {key: _fitted(item, shape["*"]) for key, item in value.items()}
-        return value | {key: _fitted(value.get(key), item) for key, item in shape.items()}
+        fitted = value.copy()
+        for key, item in shape.items():
+            if type(item) not in _SCALARS or type(value.get(key)) is not type(item):  # most need no call
+                fitted[key] = _fitted(value.get(key), item)
+        return fitted
     if isinstance(shape, list):
         items = value if isinstance(value, list) else []
         kept = [item for item in items if type(item) is type(shape[0])]

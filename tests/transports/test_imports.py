@@ -22,9 +22,12 @@ CALLS = {
 }
 
 
-def imported_by(box, name):
+def imported_by(box, name, has_bundle=True):
+    """Through importlib, which most modules of the bundle go around."""
     agent, (event, tool, tool_input) = Agent(box, "morph", "desktop-commander", "n8n", "github"), CALLS[name]
     box.install()
+    if not has_bundle:
+        (box.claude / "tool-router/env/modules.bundle").unlink()
     payload = agent.payload(event, **agent.call(tool, **tool_input), error="Exit code 2")
     command = box.hook_command(event).replace("-I -S", "-X importtime -I -S")
     lines = box.run("/bin/sh", "-c", command, stdin=json.dumps(payload).encode()).stderr.decode().splitlines()
@@ -38,6 +41,11 @@ def test_only_cheap_modules_are_imported(box, name):
     assert {module for module in imported_by(box, name) if module.split(".")[0] != "router"} <= ALLOWED
 
 
-@pytest.mark.parametrize("name", ["plain", "edit", "result", "failure", "batch"])
+@pytest.mark.parametrize("name", ["plain", "edit", "result", "failure", "batch", "sed"])
 def test_the_parser_loads_only_when_it_is_needed(box, name):
-    assert not [module for module in imported_by(box, name) if module.startswith("router.shell")]
+    assert ("router.shell" in imported_by(box, name, has_bundle=False)) == (name == "sed")
+
+
+def test_an_import_inside_a_function_goes_around_importlib_too(box):
+    assert "router.engine.proposed" in imported_by(box, "edit", has_bundle=False)
+    assert "router.engine.proposed" not in imported_by(box, "edit")

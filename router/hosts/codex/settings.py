@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import ast
-import re
-from typing import TYPE_CHECKING
-
 from router.base import system
-from router.base.codec import Json, as_object, as_text, as_texts
+from router.base.codec import as_object, as_text, as_texts
 from router.base.paths import is_inside, lineage
-from router.config.compiled import Config
 from router.hosts.codex.transcript import source_of_response, turn_context
 from router.hosts.common.protections import Protections, Rule
 from router.hosts.common.settings import Files, files_in
-from router.model.folders import Folders
-from router.model.request import Request
 from router.model.server import Server
 from router.model.tools import BASH, EDIT
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from router.base.codec import Json
+    from router.config.compiled import Config
+    from router.model.folders import Folders
+    from router.model.request import Request
+
 _SYSTEM = "/etc/codex"
-_OTHER_SHELL = re.compile(r"""[{,]\s*["']?shell\b["']?\s*(?:[,}]|:(?!\s*["'][\w/]*bash["']))""")
+_OTHER_SHELL = r"""[{,]\s*["']?shell\b["']?\s*(?:[,}]|:(?!\s*["'][\w/]*bash["']))"""
 
 
 def user_config(folders: Folders, files: Files) -> Json:
@@ -78,7 +77,7 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
     ]
     if "rules" in files.read(required := f"{_SYSTEM}/requirements.toml"):
         found.rules.append(Rule(required, BASH))
-    if _OTHER_SHELL.search(source_of_response(request.caller.transcript)):
+    if _picks_another_shell(source_of_response(request.caller.transcript)):
         found.rules.append(Rule("the call, which picks another shell than bash,", BASH))
     holders = [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
     found.guard = files.foreign_hook(holders, ("PreToolUse", "PermissionRequest"))
@@ -102,8 +101,18 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
     return found
 
 
+def _picks_another_shell(source: str) -> bool:
+    if "shell" not in source:
+        return False
+    import re
+
+    return bool(re.search(_OTHER_SHELL, source))
+
+
 def _rules(path: str) -> Iterator[Rule]:
     """The files are Starlark. Anything but a plain `prefix_rule` may forbid any command."""
+    import ast
+
     try:
         for statement in ast.parse(system.read_file(path) or b"").body:
             call = statement.value if isinstance(statement, ast.Expr) else None
