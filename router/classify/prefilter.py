@@ -41,7 +41,7 @@ _ACTIONS = frozenset(("-exec", "-execdir", "-ok", "-okdir"))
 _LONGEST = 20_000
 _MOST_WORDS = 100
 
-_SPECIAL = frozenset("'\"\\#`$<>&;|()")
+_SPECIAL = str.maketrans(dict.fromkeys("'\"\\#`$<>&;|()", "$"))  # all to one, which `find` can look for
 _INERT = str.maketrans(dict.fromkeys(" \t\n;&|()<>", "_"))
 _MESSAGE = '"$(cat <<'
 
@@ -60,11 +60,8 @@ def _flatten(text: str) -> str | None:
     None when that takes a parser, or when output goes to a file.
     """
     parts: list[str] = []
-    at = plain = 0
-    while at < len(text):
-        if text[at] not in _SPECIAL:
-            at += 1
-            continue
+    marked, plain = text.translate(_SPECIAL), 0
+    while (at := marked.find("$", plain)) >= 0:
         part, end = _special(text, at)
         if end <= at:
             return None
@@ -72,7 +69,7 @@ def _flatten(text: str) -> str | None:
         if text[at] in "<>" and before[-2:] in (" 0", " 1", " 2"):
             before = before[:-1]
         parts += (before, part)
-        at = plain = end
+        plain = end
     return "".join(parts) + text[plain:]
 
 
@@ -105,10 +102,15 @@ def _special(text: str, at: int) -> tuple[str, int]:
 
 def _double_quoted(text: str, start: int) -> tuple[str, int]:
     at = start + 1
-    while at < len(text) and text[at] != '"':
-        if text[at] == "`" or text.startswith(("$(", "\\\n"), at):
+    while True:
+        quote = text.find('"', at)
+        run = text[at : quote if quote >= 0 else None].partition("\\")[0]
+        at += len(run)
+        if "`" in run or "$(" in run or text.startswith("\\\n", at):
             return "", 0
-        at += 2 if text[at] == "\\" else 1
+        if not text.startswith("\\", at):
+            break
+        at += 2
     inside = text[start + 1 : at]
     if not all(rest.partition("}")[0].isidentifier() and "}" in rest for rest in inside.split("${")[1:]):
         return "", 0

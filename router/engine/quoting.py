@@ -10,8 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.engine.context import Context
 
-    pass
-
 _INLINE_FLAGS = ("-c", "-e", "-p", "-r", "--eval", "eval")
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "deno", "bun")
 _QUOTING_ERRORS = (

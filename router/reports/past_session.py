@@ -51,7 +51,8 @@ class PastFacts(DryFacts):
         return self.memory.health
 
     def move_to(self, cwd: str) -> None:
-        self.request.caller.cwd, self._place = cwd, None
+        if cwd != self.request.caller.cwd:
+            self.request.caller.cwd, self._place = cwd, None
 
     def forget_roster(self) -> None:
         self._roster = None

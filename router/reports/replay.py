@@ -101,8 +101,8 @@ class Replay:
                 batch = self._format.batch_in(record)
                 seen = seen if batch and batch == last_batch else set()
                 calls, last_batch = [call for call in calls if call.id not in seen], batch or last_batch
-                seen |= {call.id for call in calls if call.id}
                 if calls:
+                    seen.update(call.id for call in calls if call.id)
                     session = session or self._session_in(cwd, listing)
                     session.move_to(cwd, self._format.time_in(record), batch)
                     session.facts.request.caller.permission_mode = mode
@@ -145,7 +145,8 @@ class Replay:
         except Exception:
             self._totals["faults"] += 1  # as in a hook, the call would have gone through
             return
-        self._classes.update(list(map(str, decision.classes)) or ["none"])
+        for name in list(map(str, decision.classes)) or ["none"]:
+            self._classes[name] += 1
         if call.server and (system := self._config.system_of(call.server)):
             operation = tool_operation(call, system)
             if operation.verb == "read" and operation.stored is not None:

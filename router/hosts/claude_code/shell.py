@@ -8,8 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.model.request import Request
 
-    pass
-
 # The host saves aliases and functions only once a first command runs. Until then, these show them.
 _START_UP_FILES = (".bashrc", ".bash_aliases", ".zshrc")
 _MOST_SNAPSHOTS = 4

@@ -129,10 +129,9 @@ def results_in(record: Json) -> Iterator[tuple[str, str, bool]]:
 
 
 def prompt_in(record: Json) -> str | None:
-    content = as_object(record.get("message")).get("content")
     if record.get("type") != "user" or record.get("isMeta") or any(results_in(record)):
         return None
-    return text_of(content)
+    return text_of(as_object(record.get("message")).get("content"))
 
 
 def batch_in(record: Json) -> str:

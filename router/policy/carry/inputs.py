@@ -7,8 +7,6 @@ if TYPE_CHECKING:
     from router.model.config import Template
     from router.model.tools import Arguments
 
-    pass
-
 
 def fill(template: Template, values: Arguments) -> tuple[Arguments, list[str]]:
     """The input, and the arguments that it still lacks. `$NAME` is required, and `$NAME?` is not."""
