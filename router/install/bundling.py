@@ -21,9 +21,7 @@ def build_bundle(package: Path) -> bytes:
         if relative.parts[1] not in _NEVER_IN_A_HOOK:
             name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
             found = source.stat()
-            code = marshal.dumps(
-                (_needs(ast.parse(source.read_bytes()).body, package), _compiled(source, package))
-            )
+            code = marshal.dumps(_compiled(source, package))
             index[name] = (source.stem == "__init__", found.st_mtime_ns, found.st_size, len(body), len(code))
             body += code
     head = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
@@ -60,8 +58,11 @@ class _LoadingAhead(ast.NodeTransformer):
         return [ast.increment_lineno(call, node.lineno - 1), node]
 
 
-def _compiled(source: Path, package: Path) -> CodeType:
-    """Without docstrings, and with the flag in place of the statement, which would import a module to run."""
+def _compiled(source: Path, package: Path) -> tuple[list[str], CodeType]:
+    """What it imports of ours as it loads, and its code.
+
+    That has no docstrings, and the flag in place of the statement, which would import a module to run.
+    """
     text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
     tree = ast.parse(text)
     if "\nTYPE_CHECKING = False\n" in text:  # elsewhere, pydantic may read the annotations
@@ -69,7 +70,7 @@ def _compiled(source: Path, package: Path) -> CodeType:
     code: CodeType = compile(
         tree, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
     )
-    return code
+    return _needs(tree.body, package), code
 
 
 def _needs(statements: list[ast.stmt], package: Path) -> list[str]:

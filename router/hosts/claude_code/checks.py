@@ -104,7 +104,8 @@ def _host_version() -> tuple[int, ...]:
 
 
 def _entries(facts: LiveFacts) -> Iterator[Finding]:
-    installed = {event: installed_hooks(SettingsFiles(facts.request.folders), event) for event in EVENTS}
+    files = SettingsFiles(facts.request.folders)
+    installed = {event: installed_hooks(files, event) for event in EVENTS}
     scopes = [scope for scope, _, _ in installed["PreToolUse"]]
     root = "".join(checkout_roots(facts.request.folders.project)[:1])
     if (

@@ -160,7 +160,7 @@ class LesserSetup:
         payload, variables = self.sample(folders)
         names = ("HOME", "PATH", "LD_LIBRARY_PATH", *re.findall(r"\$\{(\w+)", self._own_folder))
         variables |= {name: value for name in names if (value := facts.environment(name))}
-        with trial_with(variables) as trial:
+        with trial_with(variables, f"projects/*/hosts/{self.name}") as trial:
             trial.run([system.SHELL, "-c", self.command(self.events[0])], json.dumps(payload))
             return trial.has_classified()
 

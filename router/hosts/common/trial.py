@@ -16,8 +16,9 @@ PATIENCE = 20
 
 
 class Trial:
-    def __init__(self, state: str, environment: dict[str, str]) -> None:
+    def __init__(self, state: str, environment: dict[str, str], logs: str) -> None:
         self._state, self._environment = Path(state), environment | {"TOOL_ROUTER_HOME": state}
+        self._logs = logs
 
     def run(self, command: list[str], text: str) -> str:
         """What is wrong with how it ends, if anything."""
@@ -34,8 +35,7 @@ class Trial:
         return "prints something other than JSON" if done.stdout.strip()[:1] not in (b"", b"{") else ""
 
     def _records(self) -> list[LogRecord]:
-        folders = {path.parent for path in self._state.rglob("log*.jsonl")}
-        return [record for folder in folders for record in read_log(str(folder))]
+        return [record for folder in self._state.glob(self._logs) for record in read_log(str(folder))]
 
     def fault(self) -> str:
         return next((record["reason"] for record in self._records() if record["event"] == "error"), "")
@@ -45,6 +45,7 @@ class Trial:
 
 
 @contextmanager
-def trial_with(environment: dict[str, str]) -> Iterator[Trial]:
+def trial_with(environment: dict[str, str], logs: str = "projects/*") -> Iterator[Trial]:
+    """`logs` matches the folders, below the scratch one, that this host's hooks log to."""
     with tempfile.TemporaryDirectory() as state:
-        yield Trial(state, environment)
+        yield Trial(state, environment, logs)
