@@ -102,13 +102,13 @@ def real_path(path: str) -> str:
     return resolved
 
 
-def has_program(name: str, search_path: str) -> bool:
+def find_program(name: str, search_path: str) -> str:
     places = (
         [name]
         if name.startswith("/")
         else [f"{folder}/{name}" for folder in search_path.split(":") if folder]
     )
-    return any(is_file(place) and posix.access(place, posix.X_OK) for place in places)
+    return next((place for place in places if is_file(place) and posix.access(place, posix.X_OK)), "")
 
 
 def make_folder(path: str) -> None:

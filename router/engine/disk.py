@@ -18,12 +18,15 @@ class RealDisk:
 
     def __init__(self, search_path: str) -> None:
         self._search_path = search_path
-        self._programs: dict[str, bool] = {}
+        self._programs: dict[str, str] = {}
         self._real_paths: dict[str, str] = {}
 
     def has_program(self, name: str) -> bool:
+        return bool(self.find_program(name))
+
+    def find_program(self, name: str) -> str:
         if name not in self._programs:
-            self._programs[name] = system.has_program(name, self._search_path)
+            self._programs[name] = system.find_program(name, self._search_path)
         return self._programs[name]
 
     def nearest(self, name: str, folder: str) -> str:

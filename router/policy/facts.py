@@ -8,11 +8,13 @@ from typing import Protocol
 from router.classify.work import Analysis, Place
 from router.config.compiled import Config
 from router.model.abilities import Abilities
+from router.model.command_rule import CommandRule
 from router.model.config import Route, SystemSigns
 from router.model.memory import AgentView, SessionView
 from router.model.sets import Mode
 from router.model.tools import Arguments, ToolCall
 from router.model.views import FileView, ToolHealth
+from router.shell.command import Command
 
 
 class AgentTools(Protocol):
@@ -36,6 +38,12 @@ class Protections(Protocol):
         """What limits this call, and would limit no MCP tool."""
 
     def rule_against_suggestion(self, call: ToolCall) -> str: ...
+    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+        """Why the host would run the proposed commands as they are, but not the suggested ones."""
+
+    def command_rules(self) -> list[CommandRule]:
+        """The user's rules that allow, deny or ask about shell commands by their first words."""
+
     def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool: ...
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str: ...
     def rule_against_reading(self, path: str) -> str: ...
@@ -89,6 +97,9 @@ class HostTraits(Protocol):
 
 class Disk(Protocol):
     def has_program(self, name: str) -> bool: ...
+    def find_program(self, name: str) -> str:
+        """The file that a shell would run for this name. Empty when there is none."""
+
     def nearest(self, name: str, folder: str) -> str:
         """The closest folder that holds `name`, from `folder` up to its checkout's root; or else nothing."""
 

@@ -15,21 +15,6 @@ if TYPE_CHECKING:
     from router.shell.command import Command
 
 _AS_ANOTHER_USER = ("sudo", "doas")
-_READERS = (
-    "grep",
-    "rg",
-    "cat",
-    "head",
-    "tail",
-    "wc",
-    "ls",
-    "stat",
-    "file",
-    "du",
-    "basename",
-    "dirname",
-    "echo",
-)
 _ENVIRONMENT_VARIABLES = frozenset(("PATH", "VIRTUAL_ENV", "CONDA_PREFIX"))
 
 
@@ -63,22 +48,14 @@ def check_swappable(line: CommandLine, translation: Translation, job: Job) -> No
     if any(name in _AS_ANOTHER_USER for name in line.wrappers):
         raise Skip("can't do the job: the command runs as another user")
     commands = job.analysis.commands
-    if translation["syntax"] and _feeds_a_change(line.command, commands):
-        raise Skip("can't do the job: another command acts on what it finds, ignored files included")
+    if translation["syntax"]:
+        from router.policy.searches import check_search
+
+        check_search(line, translation, job)
     if not translation["syntax"] and any(
         map(_picks_environment, commands[: commands.index(line.command) + 1])
     ):
         raise Skip("can't do the job: the command picks its own environment")
-
-
-def _feeds_a_change(command: Command, commands: list[Command]) -> bool:
-    output = command.stdout
-    for later in commands:
-        if output is not None and later.stdin is output:
-            if "loop" in later.within or ("xargs" in later.within and later.program not in _READERS):
-                return True
-            output = later.stdout
-    return False
 
 
 def _picks_environment(command: Command) -> bool:
