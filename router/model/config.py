@@ -109,6 +109,8 @@ class ServerEntry(TypedDict):
     topics: list[str]
     isHost: bool
     oneCheckout: bool
+    sourceFiles: dict[str, list[str]]
+    projectFile: str
 
 
 class ToolEntry(TypedDict):

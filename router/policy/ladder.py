@@ -202,3 +202,8 @@ def _check_server(tool: str, job: Job) -> None:
         places = [absolute(path, facts.place.project) for path in (".", job.folder(), *job.paths, *given)]
         if len({facts.disk.nearest(".git", path) for path in places}) > 1:
             raise Skip("can't do the job: the server works in another checkout")
+    server = config.servers.get(config.server_key(split_tool(tool)[0]))
+    if server and server["sourceFiles"]:
+        from router.policy.indexed_files import check_indexed
+
+        check_indexed(server, job)
