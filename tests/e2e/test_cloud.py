@@ -57,7 +57,7 @@ def test_a_pull_request_goes_to_githubs_tool_ready_to_send(box):
     make_checkout(box)
     box.program("gh", 'echo gh got "$@"')
     create = "gh pr create -dt Fix --body \"$(cat <<'EOF'\n## Why\nIt `broke`.\nEOF\n)\""
-    run = run_claude(box, [bash(create), obey, bash("gh pr merge 12 -sd")])
+    run = run_claude(box, [bash(create), obey, bash("gh pr merge 12 --squash")])
     assert list(map(named_in, run.results)) == ["mcp__github__create_pull_request", None, None]
     assert json.dumps("## Why\nIt `broke`.") in run.results[0]
     assert "stand-in done" in run.results[1] and "gh got pr merge" in run.results[2]

@@ -58,12 +58,7 @@ READY = [
     ("gh pr edit 12 -b B", "update_pull_request", PULL | {"body": "B"}),
     ("gh pr close 12", "update_pull_request", PULL | {"state": "closed"}),
     ("gh pr ready 12 --undo", "update_pull_request", PULL | {"draft": True}),
-    ("gh pr merge 12 --squash", "merge_pull_request", PULL | {"merge_method": "squash"}),
-    (
-        "gh pr merge -mt T -b B 12",
-        "merge_pull_request",
-        PULL | {"merge_method": "merge", "commit_title": "T", "commit_message": "B"},
-    ),
+    ("gh api -X PUT repos/acme/shop/pulls/12/merge", "merge_pull_request", PULL),
     ("gh pr review 12 -a", "pull_request_review_write", PULL | {"method": "create", "event": "APPROVE"}),
     (
         "gh repo create x --private -d D",
@@ -83,10 +78,6 @@ PASSING = [
     *(
         f"gh issue edit 12 {rest}"
         for rest in ("--add-label a", "-t T --remove-assignee a", "13 -t T", "-b ''")
-    ),
-    *(
-        f"gh pr merge 12 {rest}"
-        for rest in ("", "-sd", "-s --match-head-commit a", "-s -m", "--squash=false")
     ),
     *(
         f"{CREATE} {rest}"
@@ -122,7 +113,6 @@ PASSING = [
     "gh issue create -t T -b 'password: hunter2'",
     "gh issue close https://git.example/o/r/issues/12",
     "gh issue close 12 -c Done",
-    "gh pr merge --squash",
     "gh pr create --fill",
     f"{PROPOSE} -R o/r",
     "gh repo create x",
@@ -267,6 +257,20 @@ def test_a_users_flags_and_operations_work_without_a_form(box, agent):
     assert answer.named == "mcp__github__create_gist" and "Arguments" not in answer.denial
 
 
-def test_merges_can_be_kept_with_gh(box, agent):
-    box.configure(systems={"github": {"operations": {"merge-pull-request": None}}})
-    assert agent.bash("gh pr merge 12 --squash").silent
+@pytest.mark.parametrize(
+    ("rest", "arguments"),
+    [
+        ("12 --squash", {"merge_method": "squash"}),
+        ("-mt T -b B 12", {"merge_method": "merge", "commit_title": "T", "commit_message": "B"}),
+        *((rest, None) for rest in ("12", "--squash", "12 -sd", "12 -s -m", "12 --squash=false")),
+        *((f"12 -s {flag}", None) for flag in ("--match-head-commit a", "--admin", "--auto")),
+    ],
+)
+def test_a_merge_stays_with_gh_until_the_user_opts_in(box, agent, rest, arguments):
+    assert agent.bash(f"gh pr merge {rest}").silent
+    box.configure(systems={"github": {"operations": {"merge-pull-request": {"cli": ["pr merge"]}}}})
+    answer = agent.bash(f"gh pr merge {rest}")
+    if arguments:
+        assert (answer.named, answer.arguments) == ("mcp__github__merge_pull_request", PULL | arguments)
+    else:
+        assert answer.silent
