@@ -39,7 +39,11 @@ class Server(Model):
     topics: list[Name] = Field(default=[], description="Phrases that route a prompt to it implicitly.")
     one_checkout: bool = Field(default=False, description="It works only in the checkout that it started in.")
     source_files: dict[Name, list[Name]] = Field(
-        default={}, description="For a server that indexes code: a language -> the endings of its files."
+        default={},
+        description=(
+            "For a server that indexes code: a language -> the endings of its files, and !NAME/ for each "
+            "folder that is left out. The key * adds to every language."
+        ),
     )
     project_file: str = Field(
         default="", description="For such a server: the project's file that lists what it indexes."
