@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from router.base.codec import as_text
 from router.base.paths import absolute
 from router.classify.call import read_input
+from router.classify.command_line import CommandLine, read_line
 from router.policy.decision import Skip
-from router.policy.matched import MatchedJob
 
 if TYPE_CHECKING:
-    from router.classify.command_line import CommandLine
     from router.policy.job import Job
 
 _GREPS = ("grep", "egrep", "fgrep")
@@ -35,9 +34,10 @@ class Search:
 
 def search_of(job: Job) -> Search | None:
     """None when the job is not a text search."""
-    line = job.line if isinstance(job, MatchedJob) else None
-    if line and line.command.program in (*_GREPS, "rg"):
-        return _from_command(line, job.folder())
+    for command in job.own_commands():
+        is_search = command.program in (*_GREPS, "rg") and not job.files
+        if is_search and (line := read_line(command, command.program, valued=())):
+            return _from_command(line, job.folder())
     task, values = read_input(job.call, job.config)
     if task != "search-text":
         return None
