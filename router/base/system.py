@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from os import stat_result
+    from typing import Literal
+
+    EntryKind = Literal["file", "folder", "link", "other"]
 
 _KIND, _FILE, _FOLDER = 0o170000, 0o100000, 0o040000
 SHELL = "/bin/sh"
@@ -70,6 +73,46 @@ def list_folder(path: str) -> list[str]:
         return sorted(posix.listdir(path))
     except OSError:
         return []
+
+
+def kind_of(path: str) -> EntryKind | None:
+    """What a path leads to, through any links. None when nothing is there."""
+    found = status(path)
+    if found is None:
+        return None
+    if found.st_mode & _KIND == _FOLDER:
+        return "folder"
+    return "file" if found.st_mode & _KIND == _FILE else "other"
+
+
+def list_entries(path: str, most: int) -> dict[str, EntryKind] | None:
+    """The names in a folder, with their kinds. None when it can't be read, or holds more than `most`."""
+    entries: dict[str, EntryKind] = {}
+    try:
+        with posix.scandir(path) as found:
+            for entry in found:
+                if len(entries) >= most:
+                    return None
+                if entry.is_symlink():
+                    entries[entry.name] = "link"
+                elif entry.is_dir():
+                    entries[entry.name] = "folder"
+                else:
+                    entries[entry.name] = "file" if entry.is_file() else "other"
+    except (OSError, ValueError):
+        return None
+    return entries
+
+
+def read_start(path: str, length: int) -> bytes | None:
+    """The first bytes of a file. None unless it is a readable, regular file."""
+    if not is_file(path):
+        return None
+    try:
+        with open(path, "rb") as file:
+            return file.read(length)
+    except OSError:
+        return None
 
 
 def read_file(path: str, limit: int = 64 << 20) -> bytes | None:

@@ -7,6 +7,10 @@ from router.base.paths import lineage, parent
 from router.model.views import FileView
 from router.state.store import put_bounded
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 MAX_BYTES = 1 << 20
 _MOST_PATHS = 256
 
@@ -45,6 +49,15 @@ class RealDisk:
 
     def list_folder(self, path: str) -> list[str]:
         return system.list_folder(path)
+
+    def kind_of(self, path: str) -> str | None:
+        return system.kind_of(path)
+
+    def list_entries(self, path: str, most: int) -> Mapping[str, str] | None:
+        return system.list_entries(path, most)
+
+    def read_start(self, path: str, length: int) -> bytes | None:
+        return system.read_start(path, length)
 
     def read_text(self, path: str) -> str | None:
         data = system.read_file(path, MAX_BYTES)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from router.classify.work import Analysis, Place
@@ -10,6 +10,7 @@ from router.config.compiled import Config
 from router.model.abilities import Abilities
 from router.model.command_rule import CommandRule
 from router.model.config import Route, SystemSigns
+from router.model.health import Listing
 from router.model.memory import AgentView, SessionView
 from router.model.sets import Mode
 from router.model.tools import Arguments, ToolCall
@@ -59,7 +60,16 @@ class ShellSetup(Protocol):
 
     @property
     def is_scripted(self) -> bool: ...
+    @property
+    def narrows_file_tools(self) -> bool:
+        """Whether a setting makes the host's tools for finding and reading files give less than usual."""
+
     def redefines(self, program: str) -> bool: ...
+    def changes_results_of(self, program: str) -> bool:
+        """Whether the user has redefined the program to do more than colour its output."""
+
+    def has_own_searches(self, listing: Listing) -> bool | None:
+        """Whether `grep` and `find` are the host's own ugrep and bfs. None when the signs disagree."""
 
 
 class HostTraits(Protocol):
@@ -106,6 +116,13 @@ class Disk(Protocol):
     def exists(self, path: str) -> bool: ...
     def is_folder(self, path: str) -> bool: ...
     def list_folder(self, path: str) -> list[str]: ...
+    def kind_of(self, path: str) -> str | None:
+        """What the path leads to: "file", "folder" or "other". None when nothing is there."""
+
+    def list_entries(self, path: str, most: int) -> Mapping[str, str] | None:
+        """Each name with its kind, which may be "link". None if it is unreadable or has more than `most`."""
+
+    def read_start(self, path: str, length: int) -> bytes | None: ...
     def view_file(self, path: str) -> FileView: ...
     def read_text(self, path: str) -> str | None: ...
     def real_path(self, path: str) -> str: ...
@@ -140,6 +157,7 @@ class Facts(Protocol):
     @property
     def memory(self) -> Recollection: ...
     def mode(self, route: Route | None) -> Mode: ...
+    def listing(self) -> Listing: ...
     def environment(self, name: str) -> str: ...
     def server_urls(self, system: SystemSigns) -> list[str]: ...
     def server_settings(self, server: str) -> list[str]:

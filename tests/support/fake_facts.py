@@ -9,13 +9,14 @@ from router.model.tools import ToolCall, split_tool
 from router.model.views import FileView, ToolHealth
 from router.policy.decide import decide
 from router.policy.routes import jobs_of
+from router.state.health import empty_listing
 from router.state.memory import AGENT, JOB, NO_OPTION, SESSION
 from router.state.store import conform
 
 DEFAULT_CONFIG = read_layers([])
 _QUESTIONS = """rule_against_call rule_against_tool rule_against_counterparts rule_against_reading has_rules
     rule_hiding_files protected_part would_add_prompt guard_missing edit_hook_missing
-    rule_against_suggestion confinement_of""".split()
+    rule_against_suggestion confinement_of approval_lost""".split()
 
 
 class FakeFacts:
@@ -28,6 +29,7 @@ class FakeFacts:
         tools = ["Bash", "Edit", "Write", *tools]
         self.mode = lambda route: mode
         self.environment = lambda name: ""
+        self.listing = empty_listing
         self.server_urls = lambda system: []
         self.copies_folder = lambda: "/tmp/copies"
         self.place = Place(
@@ -66,7 +68,13 @@ class FakeFacts:
             suggest=lambda tool, arguments, proposed: (tool, arguments, ""),
             editor_limit=lambda before, after, path: "",
             protections=SimpleNamespace(**answers, **states),
-            shell_setup=lambda: SimpleNamespace(is_scripted=False, redefines=lambda program: False),
+            shell_setup=lambda: SimpleNamespace(
+                is_scripted=False,
+                narrows_file_tools=False,
+                redefines=lambda program: False,
+                changes_results_of=lambda program: False,
+                has_own_searches=lambda listing: False,
+            ),
             file_with_section=lambda title: "RULES.md",
             how_to_load=lambda tool: f"Load {tool}.",
             how_to_allow=lambda tool: f"allow {tool}",

@@ -41,8 +41,15 @@ class _UsualShell:
     """These hosts start each command in a fresh shell, with nothing of their own in it."""
 
     is_scripted = False
+    narrows_file_tools = False
 
     def redefines(self, program: str) -> bool:
+        return False
+
+    def changes_results_of(self, program: str) -> bool:
+        return False
+
+    def has_own_searches(self, listing: Listing) -> bool:
         return False
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from router.policy.translate import Untranslatable
 
 Tests = list[tuple[str, str]]  # all of which must hold
@@ -11,8 +13,29 @@ _MOST_WAYS = 32
 _TOO_INTRICATE = "its tests are more than kinds of file and names"
 
 
-def read_tests(words: list[str]) -> tuple[list[str], list[str], Tests, str, list[str], dict[str, str]]:
-    """The kinds, the names, the shared tests, the names' flag, the pruned names, and the depths."""
+@dataclass
+class Query:
+    """What a find asks for. An empty list, or a depth of 0, sets no limit."""
+
+    kinds: list[str]  # as `-type` has them
+    names: list[str]  # globs, one of which must fit
+    ignores_case: bool
+    paths: list[str]  # globs, all of which must fit
+    unwanted_names: list[str]  # from `! -name`
+    skipped_folders: list[str]  # from `! -path '*/NAME/*'`
+    pruned: list[str]
+    least_depth: int
+    most_depth: int
+
+    @property
+    def counts_letters(self) -> bool:
+        """Whether it matters if a letter past ASCII is one letter or several bytes."""
+        globs = "".join(self.names)
+        return "?" in globs or "[" in globs or (self.ignores_case and not globs.isascii())
+
+
+def read_tests(words: list[str]) -> Query:
+    """Raises Untranslatable."""
     pruned = _take_pruned(words)
     if words[-1:] == ["-print"] and ("-o" not in words or words[-2] == ")"):
         words.pop()
@@ -26,7 +49,18 @@ def read_tests(words: list[str]) -> tuple[list[str], list[str], Tests, str, list
         or "0" in depths.get("-maxdepth", "")[:1]
     ):
         raise Untranslatable(_TOO_INTRICATE)
-    return *_summed_up(ways), pruned, depths
+    kinds, names, shared, name_flag = _summed_up(ways)
+    return Query(
+        kinds,
+        names,
+        ignores_case=name_flag == "-iname",
+        paths=[value for test, value in shared if test == "-path"],
+        unwanted_names=[value for test, value in shared if test == ":except"],
+        skipped_folders=[value for test, value in shared if test == ":skip"],
+        pruned=pruned,
+        least_depth=int(depths.get("-mindepth", 0)),
+        most_depth=int(depths.get("-maxdepth", 0)),
+    )
 
 
 def _take_pruned(words: list[str]) -> list[str]:
@@ -68,7 +102,7 @@ def _either(rest: list[str], depths: dict[str, str]) -> list[Tests]:
             current = [outer + tests for outer in current for tests in inner]
             if not rest or rest.pop() != ")" or len(current) > _MOST_WAYS:
                 raise Untranslatable(_TOO_INTRICATE)
-        elif word in _DEPTHS and rest and rest[-1].isascii() and rest[-1].isdigit():
+        elif word in _DEPTHS and rest and rest[-1].isascii() and rest[-1].isdigit() and len(rest[-1]) < 5:
             depths[word] = rest.pop()
         elif word not in ("-a", "-and"):
             test = _test(word, rest)

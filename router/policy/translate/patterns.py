@@ -14,7 +14,7 @@ def escaped(text: str) -> str:
     return "".join(f"\\{letter}" if letter in _SPECIAL else letter for letter in text)
 
 
-def converted(pattern: str, is_extended: bool) -> str:
+def converted(pattern: str, is_extended: bool, is_ugrep: bool) -> str:
     """Raises Untranslatable."""
     parts: list[str] = []
     at = depth = 0
@@ -42,6 +42,9 @@ def converted(pattern: str, is_extended: bool) -> str:
         elif letter in "^$":
             is_end = at == len(pattern) or pattern.startswith(("\\)", "\\|"), at)
             is_anchor = is_extended or (is_start if letter == "^" else is_end)
+            # ugrep takes these for anchors wherever they stand, and refuses some of them.
+            if is_ugrep and not (is_start if letter == "^" else _ends_a_way(pattern, at, is_extended)):
+                raise Untranslatable(_DIFFERS)
             part, can_repeat = letter if is_anchor else escaped(letter), not is_anchor
         else:
             part, can_repeat = "." if letter == "." else escaped(letter), True
@@ -51,6 +54,10 @@ def converted(pattern: str, is_extended: bool) -> str:
     if depth:
         raise Untranslatable(_DIFFERS)
     return "".join(parts)
+
+
+def _ends_a_way(pattern: str, at: int, is_extended: bool) -> bool:
+    return at == len(pattern) or pattern.startswith((")", "|") if is_extended else ("\\)", "\\|"), at)
 
 
 def _interval(pattern: str, at: int, is_extended: bool) -> tuple[str, int]:
