@@ -225,8 +225,8 @@ def _add_for_command(parts: Parts, scope: Scope, reading: Reading, setting: Sett
     if setting.is_hosts_own:
         if reading.has_context and matching > 1:
             raise would_differ("ripgrep would put separators between the files")
-        if reading.counts and searches_nothing:
-            raise would_differ("this shell's grep prints a count even where there is no file")
+        if reading.counts and (searches_nothing or not scope.paths):
+            raise would_differ("this shell's grep may print a count for its input too")
         _print_names_as_ugrep(parts, scope, reach)
     if scope.is_recursive:
         parts.flags += _reach_flags(parts, reach, setting)
