@@ -125,8 +125,8 @@ def test_only_the_engine_adds_to_memory():
 
 def test_the_policy_has_no_io_and_no_clock():
     names = {name for path in (ROOT / "router/policy").rglob("*.py") for name in imports_of(path)}
-    pure = """__future__ ast collections dataclasses fnmatch functools itertools json packaging pathspec re router
-        shlex sys tomllib typing yaml"""
+    pure = """__future__ ast codecs collections copy dataclasses enum fnmatch functools itertools json
+        packaging pathspec re router shlex sys tomllib typing yaml"""
     assert {name.split(".")[0] for name in names} <= set(pure.split())
     assert not {"router.base.system", "router.state.store.Store", "router.state.memory.Memory"} & names
 

@@ -41,6 +41,7 @@ def test_each_mistake_is_a_type_error(tmp_path):
     ("record", "model", "added"),
     [
         (config.Conditions, routes.Conditions, ""),
+        (config.Lockfile, routes.Lockfile, ""),
         (config.Rung, routes.Preference, "tools translations"),
         (config.Translation, routes.Translation, "wraps isAssumed"),
         (config.Example, routes.Example, ""),

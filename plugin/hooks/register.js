@@ -19,6 +19,8 @@ import { isRoutedTool, mayBeRouted, mayGetAdvice } from './waits.js'
 // names is matched for free: with a pattern, or a hook on each batch, every call would pay a millisecond more.
 const EDITORS = /** @type {const} */ (['Edit', 'Write', 'NotebookEdit'])
 
+const LONGEST_TOLD_OUTPUT = 4000
+
 /** @type {Map<string, Call>} */
 const running = new Map()
 /** @type {object | undefined} */
@@ -80,7 +82,9 @@ async function report($, call, done) {
   if (terms && mayGetAdvice(terms, tool, Boolean(call.answer))) {
     return askAbout($, 'PostToolUse', call, { tool_response: tool.startsWith('mcp__') ? done.result : done.text })
   }
-  tell($, 'PostToolUse', payloadOf(call))
+  // A short output may show that a replacement could not run, where a pipe has hidden its status.
+  const isShort = tool === 'Bash' && (done.text?.length ?? 0) <= LONGEST_TOLD_OUTPUT
+  tell($, 'PostToolUse', { ...payloadOf(call), tool_response: isShort ? done.text : undefined })
   return {}
 }
 

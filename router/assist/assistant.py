@@ -36,13 +36,12 @@ def plan_prompt(prompt: str, facts: LiveFacts) -> dict[str, str]:
 
 
 def pack_notices(listing: Listing, facts: LiveFacts) -> list[str]:
-    """For each listed server whose pack is off and could be used, unless a route names it already."""
+    """For each listed server whose pack is off, unless a route names it already."""
     config, notices = facts.config, []
     servers = dict.fromkeys(split_tool(tool)[0] for tool in (*listing["loaded"], *listing["deferred"]))
     for key in dict.fromkeys(config.server_key(server) for server in servers if server):
-        pack, programs = config.idle_packs.get(key, ("", []))
-        is_wanted = not programs or any(map(facts.disk.has_program, programs))
-        if pack and is_wanted and not _has_route(key, config):
+        pack = config.idle_packs.get(key)
+        if pack and not _has_route(key, config):
             notices.append(
                 f"tool-router has a pack of rules for your {key} server. "
                 f"To turn it on, run `tool-router add-pack {pack}`."

@@ -5,20 +5,23 @@ from __future__ import annotations
 from router.config.packs import Pack, shipped_packs
 from router.engine.facts import LiveFacts
 from router.model.tools import split_tool
+from router.policy.fit import node_project, python_project
+from router.policy.fit.site import Folders
 
 
 def why_it_fits(pack: Pack, facts: LiveFacts) -> str:
-    """Empty when it doesn't, or has no signs to go by."""
-    signs, disk, project = pack.signs, facts.disk, facts.place.project
+    """The project's sign for a pack. Empty when it has none. That a program is installed is no sign."""
+    signs, project = pack.signs, facts.place.project
+    folders = Folders(facts.disk, project, project)
     servers = {facts.config.server_key(server.name) for server in facts.host.servers}
     servers |= {facts.config.server_key(split_tool(tool)[0]) for tool in facts.roster.mcp_tools()}
-    kinds = (
-        (signs.files, [f"the project has {name}" for name in signs.files if disk.nearest(name, project)]),
-        (signs.programs, [f"{name} is installed" for name in signs.programs if disk.has_program(name)]),
-        (signs.servers, [f"the {name} server is set up" for name in signs.servers if name in servers]),
-    )
-    hits = ["".join(found[:1]) for asked, found in kinds if asked]
-    return ", and ".join(hits) if all(hits) else ""
+    reasons = [f"the {name} server is set up" for name in signs.servers if name in servers]
+    reasons += [f"the project has {name}" for name in signs.files if folders.nearest(name)]
+    for folder in folders.upward:
+        shown = node_project.managers_shown(folders, folder) | python_project.managers_shown(folders, folder)
+        if signs.manager in shown:
+            reasons.append(f"the project has {shown[signs.manager]}")
+    return next(iter(reasons), "")
 
 
 def fitting_packs(facts: LiveFacts) -> dict[str, str]:

@@ -8,7 +8,7 @@ _NAMES = (
     *("token", "secret", "passw", "pwd", "authorization", "credential", "cookie", "signature"),
     *("apikey", "accesskey", "_key", "-key", "?key", "&key", "_auth", "-auth", "_pass"),
 )
-_MARKS = ("bearer ", "private key", " -u ", " --user", "sshpass")
+_MARKS = ("bearer ", "private key", " --user", "sshpass")
 _PREFIXES = (
     *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-"),
     *("xox", "akia", "aiza", "eyj"),
@@ -39,10 +39,17 @@ def may_hold_credential(text: str) -> bool:
     words = "".join(letter if letter in _WORD else " " for letter in text).split()
     return (
         any(mark in text for mark in _MARKS)
+        or _names_a_user(text)
         or any(_is_given_a_value(name, text) for name in _NAMES)
         or any(looks_like_a_key(word) for word in words)
         or any(Url(rest.split()[0]).has_password for rest in text.split("://")[1:] if rest.strip())
     )
+
+
+def _names_a_user(text: str) -> bool:
+    """`curl -u me:secret` and `mysql -u me -psecret` do. `python -u app.py` and `pip install -U x` don't."""
+    values = [word for rest in text.split(" -u ")[1:] for word in rest.split()[:1]]
+    return bool(values) and (" -p" in text or any(mark in word for word in values for mark in ":$\"'"))
 
 
 def _is_given_a_value(name: str, text: str) -> bool:

@@ -6,7 +6,7 @@ import typer
 
 from router.base.codec import as_texts
 from router.cli.changes import carry_out
-from router.cli.config_files import config_path, edited_config, warn_of_unmatched_tools
+from router.cli.config_files import config_path, edited_config, warn_of_missed_rules, warn_of_unmatched_tools
 from router.cli.context import AsJson, DryRun, Scope, ScopeOption, project_folders
 from router.cli.output import say
 from router.config.layers import read_layer
@@ -27,7 +27,7 @@ def add_pack(
     Use for a common preference, such as uv over pip. It also updates the installed matcher and the generated
     section. For a rule of your own, use add-route.
 
-    Example: tool-router add-pack uv rg
+    Example: tool-router add-pack uv generated-files
     """
     folders, names = project_folders(), list(dict.fromkeys(map(check_pack, names)))
 
@@ -41,6 +41,9 @@ def add_pack(
 
     config, changes = edited_config(folders, scope, edit)
     carry_out(changes, dry_run, as_json)
+    warn_of_missed_rules(
+        [route for route in config.routes.values() if route["pack"] in names], config, folders
+    )
     if as_json or dry_run:
         return
     warn_of_unmatched_tools(config, folders)

@@ -8,7 +8,7 @@ import typer
 from router.base.codec import Json
 from router.base.errors import UserError
 from router.cli.changes import carry_out
-from router.cli.config_files import edited_config, warn_of_unmatched_tools
+from router.cli.config_files import edited_config, warn_of_missed_rules, warn_of_unmatched_tools
 from router.cli.context import (
     AsJson,
     DryRun,
@@ -89,16 +89,18 @@ def add_route(
     carry_out(changes, dry_run, as_json)
     for finding in findings:
         complain(finding.problem, finding.fix, "warning")
+    warn_of_missed_rules([config.routes[operation]], config, folders)
     if not as_json:
-        _show_effect(program, is_tool(program), config, folders)
+        _show_effect(program, is_tool(program), is_tool(use or ""), config, folders)
     if not dry_run:
         warn_of_unmatched_tools(config, folders)
 
 
-def _show_effect(program: str, is_tool: bool, config: Config, folders: Folders) -> None:
+def _show_effect(program: str, is_tool: bool, names_a_tool: bool, config: Config, folders: Folders) -> None:
     request = request_in(folders)
     facts = DryFacts(request, config, chosen.host.view(request, config))
-    facts.sees_files = False  # the sample's file isn't there
+    # The sample's file isn't there, and a tool that reads files is named only for one that is.
+    facts.sees_files = not names_a_tool
     for text in [program] if is_tool else [program, f"{program} FILE"]:
         call = chosen.host.make_call(*((program, {}) if is_tool else (BASH, {"command": text})))
         decision = judge(call, facts)

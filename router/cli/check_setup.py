@@ -12,6 +12,7 @@ from router.engine.facts import LiveFacts
 from router.hosts import DEFAULT_HOST
 from router.model.finding import ERROR, Finding
 from router.reports import setup_checks
+from router.reports.missed_rules import missed_rules
 
 
 def check_setup(host: HostOption = DEFAULT_HOST, as_json: AsJson = False) -> None:
@@ -46,5 +47,7 @@ def _findings(facts: LiveFacts) -> Iterator[Finding]:
     yield from setup_checks.check_config(facts, chosen.setup.OTHER_TOOLS)
     yield from chosen.setup.check_docs(facts)
     yield from setup_checks.check_rungs(facts)
+    active = [route for route in facts.config.routes.values() if facts.mode(route) != "off"]
+    yield from missed_rules(active, facts.host.protections.command_rules())
     for tool, role in setup_checks.stand_ins(facts):
         yield from chosen.setup.check_tool(tool, role, facts)

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from router.base.errors import UserError
 from router.cli.changes import safe_docs_changes
-from router.cli.context import Scope, chosen, request_in
+from router.cli.context import Scope, chosen, environment, request_in
 from router.cli.output import complain
 from router.config.compiled import Config
 from router.config.files import project_files
 from router.config.layers import read_config, read_layers
 from router.config.textfile import TextFile, read_text
-from router.hosts import HOSTS, load_setup
+from router.hosts import HOSTS, load_host, load_setup
 from router.install.files import FileChange, backup_path, check_links
+from router.model.config import Route
 from router.model.folders import Folders
+from router.reports.missed_rules import missed_rules
 
 
 def config_path(folders: Folders, scope: Scope) -> Path:
@@ -71,3 +73,14 @@ def warn_of_unmatched_tools(config: Config, folders: Folders) -> None:
             "run `tool-router install-hooks --scope local`",
             "warning",
         )
+
+
+def warn_of_missed_rules(routes: list[Route], config: Config, folders: Folders) -> None:
+    """For each host that has our hooks, and for the default host, whose plugin needs none."""
+    for name in HOSTS:
+        host = load_host(name)
+        its_folders = host.folders(folders.project, environment)
+        if name == chosen.name or load_setup(name).installed_scopes(its_folders):
+            rules = host.view(request_in(its_folders), config).protections.command_rules()
+            for finding in missed_rules(routes, rules):
+                complain(finding.problem, finding.fix, "warning")

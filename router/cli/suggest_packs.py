@@ -7,7 +7,7 @@ from router.cli.context import AsJson, chosen, dry_facts
 from router.cli.output import progress_bar, say, show_json, show_table
 from router.cli.replaying import new_replay
 from router.config.layers import read_config
-from router.config.packs import Signs, shipped_packs
+from router.config.packs import shipped_packs
 
 
 class _Suggestion(TypedDict):
@@ -20,18 +20,14 @@ class _Suggestion(TypedDict):
 def suggest_packs(as_json: AsJson = False) -> None:
     """Name the packs that fit this project, and count the past calls that each would have changed.
 
-    Use after installing. It goes by lockfiles, installed programs and servers, and turns nothing on.
+    Use after installing. It goes by lockfiles, manifests and configured servers, and turns nothing on.
 
     Example: tool-router suggest-packs
     """
     facts = dry_facts()
     folders, reasons = facts.request.folders, fitting_packs(facts)
     files = chosen.setup.transcripts(folders)
-    packs = {
-        name: pack
-        for name, pack in shipped_packs().items()
-        if name in reasons or (pack.signs == Signs() and name not in facts.config.packs)
-    }
+    packs = {name: shipped_packs()[name] for name in reasons}
     suggestions: list[_Suggestion] = []
     with progress_bar("Replaying", len(packs) * sum(file.stat().st_size for file in files)) as advance:
         for name, pack in packs.items():
@@ -39,8 +35,7 @@ def suggest_packs(as_json: AsJson = False) -> None:
             for file in files:
                 replay.add_file(file, advance)
             calls = sum(replay.by_route[route.operation] for route in pack.routes)
-            if why := reasons.get(name, "past sessions made such calls" if calls else ""):
-                suggestions.append({"name": name, "why": why, "calls": calls, "summary": pack.summary})
+            suggestions.append({"name": name, "why": reasons[name], "calls": calls, "summary": pack.summary})
     suggestions.sort(key=lambda each: -each["calls"])
     if as_json:
         show_json(suggestions)

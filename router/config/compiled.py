@@ -99,7 +99,7 @@ class Config:
     recipes: Mapping[str, Recipe]
     own_recipes: list[str]  # those that the user's or the project's files write
     search: Search
-    idle_packs: Mapping[str, tuple[str, list[str]]]  # server -> a pack for it that is off, and its programs
+    idle_packs: Mapping[str, str]  # server -> a pack for it that is off
     distill: Distill
 
     def __init__(self, section: Callable[[str], object]) -> None:

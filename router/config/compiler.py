@@ -56,7 +56,7 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
         "unknown_tool": schema.Tool().model_dump(by_alias=True),
         "packs": data["packs"],
         "idle_packs": {
-            names.key(server): (name, pack.signs.programs)
+            names.key(server): name
             for name, pack in shipped_packs().items()
             for server in pack.signs.servers
             if name not in data["packs"]

@@ -15,10 +15,10 @@ from router.config.routes import Route
 
 
 class Signs(Model):
-    """A pack fits when each kind that is given has a hit."""
+    """What in a project shows that a pack fits it. Any one of these is enough."""
 
     files: list[str] = []
-    programs: list[str] = []
+    manager: str = ""  # A package manager that the project's lockfile or manifest shows.
     servers: list[str] = []
 
 

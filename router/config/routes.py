@@ -63,6 +63,13 @@ class Translation(Model):
     )
 
 
+class Lockfile(Model):
+    """The job's files are lockfiles, and the rung's command regenerates them."""
+
+    manifest: Name = Field(description="The file beside a lockfile from which it is made.")
+    merges_conflicts: bool = Field(default=False, description="The command resolves conflict markers.")
+
+
 class Conditions(Model):
     mcp_healthy: list[Name] = Field(default=[], description="At least one of these servers must be healthy.")
     runtime: Annotated[sets.Runtime | None, AnyCase] = Field(
@@ -74,6 +81,7 @@ class Conditions(Model):
         default=[],
         description="One of these must lie in the call's folder or above it; {operand} is its first operand.",
     )
+    lockfile: Lockfile | None = None
 
 
 class Preference(Model):

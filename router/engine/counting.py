@@ -8,13 +8,15 @@ from router.config.compiled import CLOUD_ROUTE
 from router.engine.outcome import Outcome
 from router.engine.registry import learn
 from router.model.kinds import ABSENT, AUTH, COMMAND_REFUSED, FOLDER_REFUSED, RATE_LIMIT, REFUSED, TRANSPORT
-from router.state.memory import MAX_ENTRIES
+from router.model.tools import BASH
+from router.state.memory import MAX_ENTRIES, RESTING
 from router.state.store import add_bounded, put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.engine.context import Context
     from router.model.failure import Failure
+    from router.model.memory import AgentRecord
     from router.model.tools import ToolCall
 
 
@@ -34,7 +36,11 @@ def count_outcome(
         messages.append(keep_copy(outcome, outcome.operation, context))
     jobs = list(outcome.jobs.values())
     route = jobs[0]["route"] if jobs else outcome.route
-    if failure:
+    if outcome.has_run_replacement:
+        from router.engine.replacements import note_replacement
+
+        messages.append(note_replacement(outcome, context))
+    elif failure:
         messages.append(_after_failure(outcome, failure, context))
     elif jobs:
         from router.engine.progress import note_attempt, note_success
@@ -60,10 +66,6 @@ def count_outcome(
 
 def _after_failure(outcome: Outcome, failure: Failure, context: Context) -> str:
     if outcome.is_exit_code:
-        for job in outcome.jobs.values():
-            from router.engine.progress import note_exit_code
-
-            note_exit_code(context.memory.agent, job)
         from router.engine.quoting import quoting_advice
 
         if advice := quoting_advice(shell_command(outcome.call, context.config), outcome.text, context):
@@ -84,6 +86,8 @@ def _update_health(outcome: Outcome, context: Context) -> None:
     if failure is None:
         memory["off"].pop(call.tool, None)
         memory["off"].pop(f"{outcome.group} {outcome.path}", None)
+        if outcome.group == BASH and memory["off"]:
+            _end_rests(shell_command(call, context.config), memory)
         if not context.config.tool(call.tool)["standard"]:
             add_bounded(memory["worked"], call.tool, MAX_ENTRIES)
     elif failure.kind in (ABSENT, REFUSED):
@@ -94,6 +98,18 @@ def _update_health(outcome: Outcome, context: Context) -> None:
             put_bounded(memory["off"], f"{outcome.group} {outcome.path}", failure.reason, MAX_ENTRIES)
     if call.server:
         _update_server(outcome, context)
+
+
+def _end_rests(command: str, memory: AgentRecord) -> None:
+    """A resting replacement is named again once it has worked. A pipe may hide a failure."""
+    for key in list(memory["off"]):
+        words = key.removeprefix(RESTING)
+        if (
+            words != key
+            and f"{command} ".startswith(f"{words} ")
+            and not any(mark in command for mark in ";|\n")
+        ):
+            del memory["off"][key]
 
 
 def _update_server(outcome: Outcome, context: Context) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from router.model.memory import AgentRecord, JobRecord, Option
     from router.model.tools import ToolCall
 
-_SEPARATORS = str.maketrans(dict.fromkeys(";&|()", " "))
+_SEPARATORS = str.maketrans(dict.fromkeys(";&|()'\"", " "))
 
 
 class Outcome:
@@ -72,18 +72,31 @@ class Outcome:
         """Whether the failure is a command's own, and not its shell's."""
         return self.group == BASH and self.failure is not None and self.failure.kind == MISTAKE
 
+    @property
+    def has_run_replacement(self) -> bool:
+        """Whether the shell has run a command that a redirect named in place of the agent's own."""
+        has_run = self.group == BASH and (self.failure is None or self.is_exit_code)
+        return has_run and bool(self.jobs) and all(job["named"]["command"] for job in self.jobs.values())
+
     def _attempted(self, memory: AgentRecord, targets: list[str], config: Config) -> dict[str, JobRecord]:
         """The call's own jobs, or else those of the oldest redirect that named its tool."""
         live = {target: record for target, record in memory["jobs"].items() if record["state"] != "done"}
+        words = set(shell_command(self.call, config).translate(_SEPARATORS).split()) if live else set()
         own = {target: live[target] for target in targets if target in live}
         if own:
-            return own
-        text = " ".join(shell_command(self.call, config).translate(_SEPARATORS).split()) if live else ""
+            # Another spelling of the redirected command is no attempt at the replacement that we named.
+            return {
+                target: record
+                for target, record in own.items()
+                if self.group != BASH or not record["named"]["command"] or _is_run_in(words, record["named"])
+            }
         named = {
             target: record
             for target, record in live.items()
             if record["named"]["group"] == self.group
-            and (_is_run_in(text, record["named"]) if self.group == BASH else self._may_serve(target, record))
+            and (
+                _is_run_in(words, record["named"]) if self.group == BASH else self._may_serve(target, record)
+            )
         }
         oldest = next((record["call"] for record in named.values()), "")
         return {target: record for target, record in named.items() if record["call"] == oldest}
@@ -95,7 +108,7 @@ class Outcome:
         return not self.path or job["path"] in ("", self.path)
 
 
-def _is_run_in(text: str, named: Option) -> bool:
-    """By its words, since no outcome is worth a parse. `python3` and `python` both follow `uv run`."""
-    words = named["command"].split()
-    return bool(words) and f" {' '.join(words[:2])} " in f" {text} "
+def _is_run_in(words: set[str], named: Option) -> bool:
+    """By its first two words, since no outcome is worth a parse. Flags may stand anywhere."""
+    wanted = [word for word in named["command"].translate(_SEPARATORS).split() if not word.startswith("-")]
+    return bool(wanted) and words.issuperset(wanted[:2])

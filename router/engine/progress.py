@@ -13,7 +13,6 @@ from router.model.kinds import (
     REDIRECT,
     REFUSED,
 )
-from router.model.tools import BASH
 from router.state.memory import JOB, MAX_ENTRIES, NO_OPTION
 from router.state.store import add_bounded, conform, put_bounded
 
@@ -152,8 +151,7 @@ def forgo_retry(record: JobRecord, group: str) -> None:
     add_bounded(record["retried"], group, _MAX_CALLS)
 
 
-def note_exit_code(memory: AgentRecord, record: JobRecord) -> None:
-    """The program that we named has run. That it found nothing, or that a test failed, is its answer."""
-    if record["named"]["command"]:
-        note_attempt(memory, record, BASH)
-        record["named"] = NO_OPTION
+def note_failed_replacement(record: JobRecord, frees_original: bool) -> None:
+    record["named"] = NO_OPTION
+    if frees_original:
+        move(record, "let through")

@@ -9,6 +9,7 @@ from router.engine.judging import find_jobs
 from router.health.failures import has_timed_out
 from router.model.failure import Failure
 from router.model.kinds import COMMAND_REFUSED, DOWNLOAD_STEP, MISTAKE, REFUSED, UNREAD
+from router.model.tools import BASH
 from router.policy import fallback
 from router.policy.decision import Decision
 from router.policy.ladder import Ladder
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 
 def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
+    if failure.kind == REFUSED and _frees_nothing(outcome, context):
+        return ""
     call, jobs = outcome.call, outcome.jobs or _open_jobs(outcome, context)
     if not jobs:
         return ""
@@ -38,6 +41,10 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
         if outcome.leaves_tool_resting:
             progress.forgo_retry(job, outcome.group)
         may_retry = progress.note_failure(job, call, outcome.group, step, failure)
+        route = context.config.routes.get(job["route"])
+        if outcome.follows_redirect and route and route["match"] and context.facts.mode(route) != "strict":
+            # The rule's replacement has had its try, so the agent's own call costs it no further turn.
+            progress.move(job, "let through")
     if not should_answer:
         return ""
     if failure.kind == COMMAND_REFUSED:
@@ -64,6 +71,20 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
     if outcome.is_exit_code and outcome.compound:
         message += " If it was another part of the command that failed, ignore this."
     return message
+
+
+def _frees_nothing(outcome: Outcome, context: Context) -> bool:
+    """For a command of the agent's own that was refused: another spelling of it is still redirected.
+
+    A swap stays in the same shell, so it leads around nothing. A move to another tool might lead around the
+    user's No, so such a job is let through, unless a rule has stopped the command and will stop it again.
+    """
+    if outcome.group != BASH or any(job["named"]["group"] == BASH for job in outcome.jobs.values()):
+        return False
+    analysis, jobs = find_jobs(outcome.call, context.facts)
+    if jobs and all(rung["command"] for rung in jobs[0].route["preferences"]):
+        return True
+    return bool(jobs and context.facts.host.protections.rule_against_call(outcome.call, analysis))
 
 
 def _is_ours_to_answer(outcome: Outcome, failure: Failure, job: JobRecord) -> bool:

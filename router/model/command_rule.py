@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 
 @dataclass(eq=False, repr=False)
 class CommandRule:
-    kind: Literal["allow", "ask", "deny"]
+    kind: str  # "allow", "ask" or "deny".
     pattern: str  # The commands that it covers, such as "npm test *". A `*` stands for any text.
     source: str  # The file or the flag that holds the rule.
     # Writes a pattern as a rule of this kind, in the form that the host reads.

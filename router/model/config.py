@@ -12,12 +12,18 @@ Template = dict[str, Any]
 Switch = dict[str, str | bool | int]
 
 
+class Lockfile(TypedDict):
+    manifest: str
+    mergesConflicts: bool
+
+
 class Conditions(TypedDict):
     mcpHealthy: list[str]
     runtime: Runtime | None
     paths: list[str]
     excludePaths: list[str]
     files: list[str]
+    lockfile: Lockfile | None
 
 
 class Translation(TypedDict):

@@ -81,9 +81,8 @@ class AgentView(TypedDict):
     evicted: ReadOnly[Mapping[str, int]]  # digest of a waiting job that no longer fits above -> its batch
     pending: ReadOnly[Mapping[str, Pending]]  # by call id
     ignored: ReadOnly[Mapping[str, int]]  # tool -> how often in a row a redirect to it was not followed
-    off: ReadOnly[
-        Mapping[str, str]
-    ]  # tool, "group path" or "group fingerprint" -> why it is off for this agent
+    # A tool, "group path", "group fingerprint" or "command WORDS" -> why it is off for this agent.
+    off: ReadOnly[Mapping[str, str]]
     worked: ReadOnly[Sequence[str]]  # tools that have succeeded
 
 

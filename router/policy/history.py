@@ -46,9 +46,10 @@ def _is_named_call(job: Job, record: JobView, is_same_job: bool) -> bool:
     """A named tool is never redirected in turn, by any route: that is what rules out cycles."""
     named = record["named"]
     if named["command"]:
-        from router.policy.swaps import runs
+        from router.policy.obeying import runs_replacement
 
-        return any(runs(command, named["command"]) for command in job.own_commands())
+        has_parts = any(mark in named["command"] for mark in ";&|\n")
+        return runs_replacement(job.analysis.commands if has_parts else job.own_commands(), named["command"])
     if is_same_job:
         return True
     # Code or a file that has moved to the named tool may count as another job there.

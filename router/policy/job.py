@@ -88,6 +88,10 @@ class Job:
         """Whether the job is about a command that runs none of these."""
         return False
 
+    def has_match_for(self, command: Command) -> bool:
+        """Whether some rule matches this command of the call."""
+        return False
+
     def own_commands(self) -> list[Command]:
         """The simple commands that the job is about."""
         return self.analysis.commands
@@ -156,6 +160,11 @@ class Job:
             setup += " && export GIT_EDITOR=true"  # as the host does, so that git waits for no editor
         end = "\n" if any(mark in command for mark in "\n#") else " "
         return f'{setup} && ( {command}{end}) </dev/null; echo "exit status $?"'
+
+
+def is_plain_word(text: str) -> bool:
+    """Whether a shell reads the text as this one word, however often it reads it."""
+    return bool(text) and all(letter.isalnum() or letter in "/._-+:@=," for letter in text)
 
 
 def shell_quoted(text: str) -> str:

@@ -6,6 +6,7 @@ from router.base.paths import absolute, matches_glob
 from router.model.kinds import ABSENT, ASK_STEP, HEALTHY, MISTAKE
 from router.model.tools import ASK, split_tool
 from router.policy.decision import Offer, Skip
+from router.state.memory import resting_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -148,6 +149,9 @@ def why_not_again(
             return f"it is off for this file ({reason})"
     if server and (reason := facts.roster.folder_refusal(tool, _places(paths, facts))):
         return reason
+    for words in resting_keys(command):
+        if reason := memory["off"].get(words):
+            return f"it could not run earlier in this session ({reason})"
     if memory["ignored"].get(command or tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
         return f"this agent has ignored it {MAX_IGNORED} times running"
     return ""
@@ -166,7 +170,12 @@ def _check_conditions(conditions: Conditions, job: Job) -> None:
         raise Skip(f"condition mcpHealthy: none of {', '.join(servers)} is healthy")
     if (runtime := conditions["runtime"]) and not facts.disk.has_program(_RUNTIME_PROGRAMS[runtime]):
         raise Skip(f"condition runtime: {runtime} is not installed")
+    check_file_conditions(conditions, job)
 
+
+def check_file_conditions(conditions: Conditions, job: Job) -> None:
+    """Raises Skip unless the project's files, and the job's own, are as the rung asks."""
+    facts = job.facts
     names = [name.replace("{operand}", job.first_operand()) for name in conditions["files"]]
     if names and not any(_has_file(name, job) for name in names):
         raise Skip(f"condition files: the project has no {' or '.join(conditions['files'])}")
@@ -202,6 +211,11 @@ def _check_server(tool: str, job: Job) -> None:
         places = [absolute(path, facts.place.project) for path in (".", job.folder(), *job.paths, *given)]
         if len({facts.disk.nearest(".git", path) for path in places}) > 1:
             raise Skip("can't do the job: the server works in another checkout")
+        if any(
+            folder != places[0] and facts.disk.is_folder(folder)
+            for folder in places[len(places) - len(given) :]
+        ):
+            raise Skip("can't do the job: the server takes another folder for the project")
     server = config.servers.get(config.server_key(split_tool(tool)[0]))
     if server and server["sourceFiles"]:
         from router.policy.indexed_files import check_indexed

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from router.model.config import Route, Rung
     from router.model.tools import Arguments, ToolCall
     from router.policy.facts import Facts
-    from router.policy.translate.to_command import Swap
+    from router.policy.swaps import Swap
     from router.shell.command import Command
 
 
@@ -31,7 +31,8 @@ class MatchedJob(Job):
         about = " ".join([self.line.words, *self.line.operands] if self.line else [*found.paths, *found.urls])
         self.targets = [f"{route['operation']}:{digest(about) if about else call.fingerprint()}"]
         self.others: list[MatchedJob] = []  # the call's other matches, whose swaps join this one's message
-        self._swaps: dict[str, tuple[Swap | None, str]] = {}  # by the offer's command
+        self._swaps: dict[str, tuple[Swap, str]] = {}  # by the offer's command, each with its rung's `how`
+        self._best: list[Offer | None] = []  # the ladder's answer, once it has been asked
 
     def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
         source = self.line.command.stdin if self.line else None
@@ -47,11 +48,14 @@ class MatchedJob(Job):
     def is_at(self, rung: Rung) -> bool:
         if not rung["command"] or not self.analysis.commands:
             return super().is_at(rung)
-        from router.policy.swaps import obeys, runs
+        from router.policy.obeying import obeys, runs_replacement
 
         if self.line is None or not (self.route["match"] and self.route["match"]["programs"]):
-            return any(runs(command, rung["command"]) for command in self.analysis.commands)
-        return obeys(self.line, rung)
+            return runs_replacement(self.analysis.commands, rung["command"])
+        return obeys(self.line, rung, self.analysis.commands)
+
+    def has_match_for(self, command: Command) -> bool:
+        return any(job.line and job.line.command is command for job in self.others)
 
     def is_apart_from(self, programs: set[str]) -> bool:
         return self.line is not None and self.line.command.program not in programs
@@ -70,32 +74,59 @@ class MatchedJob(Job):
             from router.policy.tool_choice import tool_offers
 
             return tool_offers(rung, self.found, self)
-        command = self._command_on(rung) if rung["command"] else ""
+        command, how = self._command_on(rung) if rung["command"] else ("", rung["how"].replace("{}", ""))
         if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
-            return [Offer(self.call.tool, "run-command", "shell", self._how(command, rung), command)]
-        return self.shell_offer(rung, self._how(command, rung), command)
+            return [Offer(self.call.tool, "run-command", "shell", how, command)]
+        return self.shell_offer(rung, how, command)
 
-    def _command_on(self, rung: Rung) -> str:
-        from router.policy.swaps import check_swappable, located, replacement_words, swap_of
+    def _command_on(self, rung: Rung) -> tuple[str, str]:
+        """The replacement's words, and the sentences that tell the agent about it. Raises Skip."""
+        from router.policy.ladder import check_file_conditions
+        from router.policy.obeying import replacement_words
+        from router.policy.swaps import located, plan_swap
 
         line = self.line
+        check_file_conditions(rung["conditions"], self)
         command = located(replacement_words(rung, self.program), line.command.cwd if line else self.cwd, self)
-        if line and (translation := rung["translations"].get(line.words)):
-            from router.classify.command_line import read_line
+        if line is None:
+            return command, self._how_to_regenerate(rung, command) or f"Run `{command}` instead."
+        if translation := rung["translations"].get(line.words):
+            swap = plan_swap(line, command, translation, self, self._replacement_of)
+            command = swap.command
+            self._swaps[command] = swap, rung["how"].replace("{}", command)
+        return (
+            command,
+            f"Run `{command}` in place of `{self.program}`. {rung['how'].replace('{}', command)}".strip(),
+        )
 
-            line = (
-                read_line(line.command, line.words, translation["valued"], translation["stopsAtOperand"])
-                or line
-            )
-            check_swappable(line, translation, self)
-            self._swaps[command] = swap_of(line, command, translation, self)
-        return command
+    def _how_to_regenerate(self, rung: Rung, command: str) -> str:
+        if lockfile := rung["conditions"]["lockfile"]:
+            from router.policy.fit.lockfiles import advice_on_lockfile
 
-    def _how(self, command: str, rung: Rung) -> str:
-        if not command or (rung["how"] and not self.line):
-            return rung["how"].replace("{}", command)
-        run = f"Run `{command}` in place of `{self.program}`." if self.line else f"Run `{command}` instead."
-        return f"{run} {rung['how'].replace('{}', command)}".strip()
+            if advice := advice_on_lockfile(lockfile, command, self):
+                return advice
+        return rung["how"].replace("{}", command)
+
+    def _best_offer(self) -> Offer | None:
+        """What this job would be redirected to, if it came first."""
+        if not self._best:
+            from router.policy.ladder import Ladder
+
+            is_open = self.facts.mode(self.route) in ("enforce", "strict") and not self.exemption()
+            self._best.append(Ladder(self).best if is_open else None)
+        return self._best[0]
+
+    def _swap_for(self, command: Command) -> tuple[MatchedJob, Offer] | None:
+        """The first job that swaps another command of this call, with its offer."""
+        for job in self.others:
+            offer = job._best_offer() if job.line and job.line.command is command else None
+            if offer and offer.command in job._swaps:
+                return job, offer
+        return None
+
+    def _replacement_of(self, command: Command) -> str:
+        found = self._swap_for(command)
+        return found[1].command if found else ""
 
     def prepare(self, offer: Offer) -> None:
         super().prepare(offer)
@@ -118,24 +149,21 @@ class MatchedJob(Job):
         """The call with every swap made; empty unless all are exact. The offer's text then names them all."""
         if offer.command not in self._swaps or self.line is None:
             return ""
-        from router.policy.ladder import Ladder
-        from router.policy.translate.to_command import with_swaps
+        from router.policy.translate.to_command import with_stretches
 
-        chosen = {self.line.command: (self, offer.command)}
-        for job in self.others:
-            is_open = (
-                job.line
-                and job.line.command not in chosen
-                and self.facts.mode(job.route) in ("enforce", "strict")
-            )
-            best = Ladder(job).best if is_open and not job.exemption() else None
-            if job.line and best and best.tool == offer.tool and best.command in job._swaps:
-                chosen[job.line.command] = job, best.command
-        pairs = dict.fromkeys(f"`{command}` in place of `{job.program}`" for job, command in chosen.values())
-        if len(pairs) > 1:
-            offer.how = f"Run {listed(pairs)}."
-        swaps = [job._swaps[command] for job, command in chosen.values()]
-        if doubt := next((doubt for swap, doubt in swaps if swap is None), ""):
-            offer.how += f" Write the command yourself: {doubt}."
+        chosen = [(self, offer)]
+        for command in self.analysis.commands:
+            found = None if command is self.line.command else self._swap_for(command)
+            if found and found[1].tool == offer.tool:
+                chosen.append(found)
+        swaps, notes = zip(*(job._swaps[each.command] for job, each in chosen), strict=True)
+        pairs = dict.fromkeys(f"`{each.command}` in place of `{job.program}`" for job, each in chosen)
+        sentences = [f"Run {listed(pairs)}.", *notes]
+        if doubt := next((swap.doubt for swap in swaps if swap.doubt), ""):
+            sentences += [f"Write the command yourself: {doubt}.", *(swap.hint for swap in swaps)]
+        offer.how = " ".join(dict.fromkeys(filter(None, sentences)))
+        if doubt:
             return ""
-        return with_swaps(shell_command(self.call, self.config), [swap for swap, _ in swaps if swap])
+        return with_stretches(
+            shell_command(self.call, self.config), [swap.stretch for swap in swaps if swap.stretch]
+        )

@@ -28,11 +28,11 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, str, Arguments]:
     arguments, missing = _arguments(offer, job)
     tool, arguments, note = job.facts.host.suggest(offer.tool, arguments, job.call)
     docs = job.facts.host.file_with_section(DOCS_SECTION)
-    way_out = (
-        "If it fails, you will be told the next way."
-        if mode == "strict"
-        else "If it doesn't fit, repeat this call and it will go through."
-    )
+    way_out = "If it doesn't fit, repeat this call and it will go through."
+    if mode == "strict" and offer.command:
+        way_out = "If it can't run here, your own call will go through."
+    elif mode == "strict":
+        way_out = "If it fails, you will be told the next way."
     sentences = [
         f"{REDIRECT_OPENING}{tool} for this: {job.why}.",
         offer.how,

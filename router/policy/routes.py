@@ -27,8 +27,9 @@ def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Route], facts: 
         route = facts.config.routes[BUILT_IN_ROUTES[classes[0]]]
         # A swap elsewhere in the command would let its edit or its request through as the call that we named.
         working = {work.program for works in (analysis.cloud, analysis.local) for work in works}
-        goes_first = working and all(job.is_apart_from(working) for job in jobs)
-        jobs.insert(0 if goes_first else len(jobs), _job_type(classes[0])(route, call, analysis, facts))
+        later = [job for job in jobs if working and job.is_apart_from(working)]
+        sooner = [job for job in jobs if job not in later]
+        jobs = [*sooner, _job_type(classes[0])(route, call, analysis, facts), *later]
     return jobs
 
 

@@ -10,7 +10,6 @@ from router.policy.job import Job
 from router.policy.ladder import Ladder
 from router.policy.modes import is_quiet
 from router.policy.routes import jobs_of
-from router.policy.swaps import located
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +32,11 @@ class _AnyJob(Job):
             if not tools:
                 raise Skip("no system's MCP server is known to this agent")
             return [Offer(tool) for tool in tools]
-        command = located(rung["command"], self.cwd, self) if rung["command"] else ""
+        command = ""
+        if rung["command"]:
+            from router.policy.swaps import located
+
+            command = located(rung["command"], self.cwd, self)
         return [Offer(tool, acts_as=self.role_of(rung), command=command) for tool in self.tools_on(rung)]
 
     def is_at(self, rung: Rung) -> bool:

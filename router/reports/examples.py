@@ -43,6 +43,9 @@ class PretendDisk(RealDisk):
     def has_program(self, name: str) -> bool:
         return True
 
+    def find_program(self, name: str) -> str:
+        return ""
+
     def nearest(self, name: str, folder: str) -> str:
         return PROJECT if self._files is None or name.removeprefix("./") in (".git", *self._files) else ""
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from router.state.store import Store
 
 MAX_ENTRIES = 128
+RESTING = "command "  # starts the key of a replacement that rests, in an agent's `off` table
 _JOB_SECONDS = 3600
 _AGENT_VERSION = 2
 
@@ -139,6 +140,11 @@ def stored_registry(store: Store) -> dict[str, object]:
 
 def file_target(path: str) -> str:
     return f"file:{path}"
+
+
+def resting_keys(command: str) -> list[str]:
+    """Where an agent's `off` table notes that a replacement's program, or just this replacement, rests."""
+    return [RESTING + words for words in (command.partition(" ")[0], command) if command]
 
 
 def _upgraded(stored: Json) -> Json:

@@ -134,7 +134,7 @@ def test_add_route_writes_the_rule_and_shows_its_effect(box, cli):
     box.program("just")
     box.write(CONFIG, '{\n  // the team\'s\n  "mode": "enforce"\n}\n')
     cli("install-hooks")
-    assert '{"command": "just test FILE"}' in cli("add-route", "pytest", "--use", "just test").out
+    assert '{"command": "just test"}' in cli("add-route", "pytest", "--use", "just test").out
     assert box.read(CONFIG).startswith(
         '{\n  // the team\'s\n  "mode": "enforce",\n  "routes": [\n    {"operation": "pytest"'
     )
@@ -183,11 +183,7 @@ def test_fitting_packs_are_named_with_their_past_calls_and_none_is_turned_on(box
         box.claude / "projects" / folder / "s.jsonl",
         json.dumps({"type": "assistant", "message": {"content": calls}}),
     )
-    found = {
-        pack["name"]: pack["calls"]
-        for pack in cli("suggest-packs", "--json").json()
-        if pack["name"] not in ("rg", "fd")
-    }
+    found = {pack["name"]: pack["calls"] for pack in cli("suggest-packs", "--json").json()}
     assert found == {"uv": 2, "context7": 0, "generated-files": 0}
     assert (
         cli("install-hooks").out.splitlines()[-1].startswith("To turn them on: tool-router add-pack context7")

@@ -23,7 +23,8 @@ def told(answer):
 def programs(box):
     for name in ("uv", "rg", "fd", "jq", "pnpm", "just", "gh", "ag"):
         box.program(name)
-    box.write("pyproject.toml", "")
+    box.write("pyproject.toml", '[project]\nname = "shop"\n')
+    box.write("justfile", 'set positional-arguments\ntest *args:\n    pytest "$@"\n')
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def programs(box):
         ),
         (swap("pytest", "uv run pytest"), "echo pytest é; pytest", "echo pytest é; uv run pytest"),
         (swap("pytest", "uv run pytest"), "bash -c 'pytest -x'", "named"),
-        (swap("pytest", "uv run pytest"), "poetry run pytest", "named"),
+        (swap("pytest", "uv run pytest"), "poetry run pytest", None),
         (swap("pytest", "just test"), "pytest tests/a.py", "just test tests/a.py"),
         (swap("pytest", "just test"), "pytest -x", "named"),
         (
@@ -56,9 +57,9 @@ def programs(box):
             "pytest -k 'a b' x",
             "just test --only 'a b' x",
         ),
-        (swap("grep", "rg"), "grep -rn retries .", "rg -n retries ."),
+        (swap("grep", "rg"), "grep -n retries app.py", "rg -n retries app.py"),
         (swap("grep", "ag"), "grep -rn retries .", "named"),
-        (swap("find", "fd"), "find . -name '*.py'", "fd -s -g '*.py' ."),
+        (swap("find", "fd"), "find . -name '*.py'", "fd -HI -s -g '*.py' ."),
         (swap("python3 -c", "jq"), "python3 -c 'print(1)'", "named"),
         (swap("node", "jq"), "node -e 'go()'", "named"),
         (swap("npm install", "pnpm add", operands="some"), "npm install --loglevel error", None),
@@ -96,8 +97,8 @@ def test_a_projects_script_is_found_from_any_folder(box):
 def test_all_swaps_come_in_one_message_and_following_it_is_counted(box, cli):
     box.configure(packs=["uv", "rg"])
     agent = Agent(box)
-    answer = agent.bash("pip install x && pytest -q; grep -rn a . | grep -v b # done")
-    assert told(answer) == "uv add x && uv run pytest -q; rg -n a . | grep -v b # done"
+    answer = agent.bash("grep -n a app.py | grep -v b; pip install x && pytest -q # done")
+    assert told(answer) == "rg -n a app.py | grep -v b; uv add x && uv run pytest -q # done"
     assert agent.bash(told(answer)).silent
     assert agent.bash(told(agent.bash("grep -r b .")), error="Exit code 1").silent
     stats = cli("show-stats", "--json").json()
@@ -106,7 +107,7 @@ def test_all_swaps_come_in_one_message_and_following_it_is_counted(box, cli):
 
 def test_one_inexact_swap_leaves_the_whole_command_to_the_agent(box):
     box.configure(packs=["uv", "rg"])
-    answer = Agent(box).bash("pytest && grep -rP a .")
+    answer = Agent(box).bash("grep -rP a .; pytest")
     assert (
         told(answer) == "named"
         and "`uv run pytest` in place of `pytest` and `rg` in place of `grep`" in answer.denial
@@ -124,6 +125,21 @@ def test_ignoring_one_swap_silences_no_other(box):
 def test_a_swap_lets_no_edit_through_with_it(box):
     box.configure(packs=["rg"])
     assert Agent(box).bash(f"{SED} && grep -n 5 app.py").named == "Edit"
+
+
+def test_a_swap_lets_no_edit_through_where_a_rule_on_the_editing_program_passes(box):
+    box.configure(packs=["uv", "rg"])
+    command = "grep -c 3 app.py; python3 -c \"open('new.txt', 'w').write('a')\""
+    assert Agent(box).bash(command).named == "Write"
+
+
+def test_in_enforce_the_original_goes_through_once_the_rules_tool_has_failed(box):
+    box.configure(routes=[swap("git", {"tool": "mcp__git__*"})])
+    box.write(".git/HEAD", "")
+    agent = Agent(box, "git")
+    answer = agent.bash("git status")
+    agent.use(answer.named, answer.arguments, error="It went wrong")
+    assert agent.bash("git status").silent
 
 
 def test_a_rule_on_the_replacement_keeps_it_from_being_named(box):
@@ -332,11 +348,11 @@ def test_a_session_in_a_package_gets_the_repositorys_config_under_its_own(box, m
         ("export PATH=/other/bin:$PATH; python app.py", None),
         ("python -m uv sync", None),
         ("P=a; false && P=b+; grep $P app.py", "named"),
-        ("grep -Il a app.py", "named"),
+        ("grep -Il a app.py", "rg -l a app.py"),
         ("find . -name '*.log' | xargs rm -f", None),
         ("grep -rl a . | sort | while read f; do rm $f; done", None),
-        ("find . -name '*.py' | xargs wc -l", "fd -s -g '*.py' . | xargs wc -l"),
-        ("find . -type d -name dist", "fd -t d -I -s -g dist ."),
+        ("find . -name '*.py' | xargs wc -l", None),
+        ("find . -type d -name src", None),
         ("npm run build -- -- x", "named"),
         ("npx hi", "yarn run hi"),
         ("cd src && npx hi", None),

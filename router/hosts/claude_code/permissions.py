@@ -17,7 +17,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.config.compiled import Config
     from router.hosts.claude_code.settings import SettingsFiles
+    from router.model.command_rule import CommandRule
     from router.model.request import Request
+    from router.shell.command import Command
 
 _FILE_RULES = ("Edit", "Write", "MultiEdit", "NotebookEdit", "Read")
 # In these modes an MCP tool without an allow rule is refused, or goes to a review that the call may not need.
@@ -29,6 +31,7 @@ _SANDBOX_LISTS = (
 # The host asks before it writes these, whatever the mode. The rest of its list starts with a dot.
 _PROTECTED_NAMES = ("bunfig.toml", "lefthook*", "*-wrapper.properties", "pyrightconfig.json", ".*")
 _CONFINING = ("blockReadsOutsideWorkingDirectories", "blockWritesOutsideWorkingDirectories")
+_ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
 _MAX_WRAPPER_WORDS = 12
 _MAX_PATHS = 256
 
@@ -75,6 +78,31 @@ class Permissions:
     def rule_against_suggestion(self, call: ToolCall) -> str:
         """Our own reading has judged the tool and its command before they were offered."""
         return ""
+
+    def is_unattended(self) -> bool:
+        """Whether a call that needs approval is refused, since nobody is asked."""
+        mode = self._mode()
+        if mode == "dontAsk" or True in self._files.values("permissions", "denyInsteadOfPrompting"):
+            return True
+        return mode != "bypassPermissions" and self._request.environment(_ATTENDED) == "0"
+
+    def _mode(self) -> object:
+        return self._request.caller.permission_mode or self._files.last("permissions", "defaultMode")
+
+    def _sandbox_allows_commands(self) -> bool:
+        return self.sandboxed and self._files.last("sandbox", "autoAllowBashIfSandboxed") is not False
+
+    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+        if not self.is_unattended() or self._sandbox_allows_commands():
+            return ""
+        from router.hosts.common.approvals import lost_with_nobody_to_ask
+
+        return lost_with_nobody_to_ask(self.command_rules(), proposed, suggested)
+
+    def command_rules(self) -> list[CommandRule]:
+        from router.hosts.claude_code.command_rules import command_rules
+
+        return command_rules([*self._allowing, *self._restricting], self._request.environment)
 
     def protected_part(self, path: str) -> str:
         """The name in a path, given from the project down, that may make the host ask before a write."""
@@ -124,7 +152,7 @@ class Permissions:
         return next((str(rule) for rule in self._restricting if rule.tool == "Read"), "")
 
     def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool:
-        mode = self._request.caller.permission_mode or self._files.last("permissions", "defaultMode")
+        mode = self._mode()
         if mode == "bypassPermissions" or self.allows(tool):
             return False
         is_shell = self._config.group_of(call.tool) == "Bash"
@@ -132,11 +160,7 @@ class Permissions:
             mode in _MODES_WITHOUT_PROMPTS
             or True in self._files.values("permissions", "denyInsteadOfPrompting")
             or (mode == "acceptEdits" and bool(analysis.local) and not call.server)
-            or (
-                is_shell
-                and self.sandboxed
-                and self._files.last("sandbox", "autoAllowBashIfSandboxed") is not False
-            )
+            or (is_shell and self._sandbox_allows_commands())
             or any(self._approves(rule, call, analysis) for rule in self._allowing)
         )
 

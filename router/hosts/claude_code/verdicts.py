@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from router.hosts.claude_code.settings import SettingsFiles
     from router.model.request import Request
     from router.model.tools import Arguments, ToolCall
+    from router.shell.command import Command
 
 # Each question takes a few milliseconds.
 _MOST_PATHS = 40
-_ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
 _CAUSES = ("rule", "hook", "plugin", "setting")
 
 
@@ -72,11 +72,21 @@ class AskedPermissions(Permissions):
         return "the host's list of tools" if is_absent and is_named and not self._request.caller.agent else ""
 
     def rule_against_suggestion(self, call: ToolCall) -> str:
-        verdict, caller = self._verdict(call.tool, call.input), self._request.caller
-        is_unattended = caller.permission_mode == "dontAsk" or self._request.environment(_ATTENDED) == "0"
-        if is_unattended and (caller.verdict.get("decision"), verdict.get("decision")) == ("allow", "ask"):
+        verdict = self._verdict(call.tool, call.input)
+        decisions = (self._request.caller.verdict.get("decision"), verdict.get("decision"))
+        if self.is_unattended() and decisions == ("allow", "ask"):
             return "an approval that nobody can give"
         return _restriction(verdict)
+
+    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+        if not self.is_unattended() or self._request.caller.verdict.get("decision") != "allow":
+            return ""
+        decisions = [self._verdict("Bash", {"command": each.text}).get("decision") for each in suggested]
+        if None in decisions:
+            return super().approval_lost(proposed, suggested)
+        if set(decisions) - {"allow"}:
+            return "the command is allowed and its replacement is not, and nobody is there to approve that"
+        return ""
 
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
         asked = map(self._rule_on_whole, tools)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.base import system
-from router.base.codec import as_object, as_text, as_texts
+from router.base.codec import as_object, as_text, as_texts, encode
 from router.base.paths import is_inside, lineage
 from router.hosts.codex.transcript import source_of_response, turn_context
 from router.hosts.common.protections import Protections, Rule
@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
     from router.base.codec import Json
     from router.config.compiled import Config
+    from router.model.command_rule import CommandRule
     from router.model.folders import Folders
     from router.model.request import Request
 
 _SYSTEM = "/etc/codex"
+_KINDS = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
+_MOST_SPELLINGS = 100
 _OTHER_SHELL = r"""[{,]\s*["']?shell\b["']?\s*(?:[,}]|:(?!\s*["'][\w/]*bash["']))"""
 
 
@@ -72,9 +75,10 @@ def _spec(given: Json, request: Request) -> Json:
 def protections(request: Request, config: Config, configured: list[Server]) -> Protections:
     found, files = Protections(config), Files()
     folders = [_SYSTEM, request.folders.host, *_project_folders(request)]
-    found.rules = [
-        rule for folder in folders for path in files_in(f"{folder}/rules", ".rules") for rule in _rules(path)
-    ]
+    paths = [path for folder in folders for path in files_in(f"{folder}/rules", ".rules")]
+    prefix_rules = [(path, *rule) for path in paths for rule in _prefix_rules(path)]
+    found.rules = [Rule(path, BASH, words) for path, decision, words in prefix_rules if decision != "allow"]
+    found.read_command_rules = lambda: _command_rules(prefix_rules)
     if "rules" in files.read(required := f"{_SYSTEM}/requirements.toml"):
         found.rules.append(Rule(required, BASH))
     if _picks_another_shell(source_of_response(request.caller.transcript)):
@@ -89,6 +93,7 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
     sandbox, approvals = as_object(turn.get("sandbox_policy")).get("type"), turn.get("approval_policy")
     found.sandboxed = sandbox != "danger-full-access"
     if found.sandboxed or approvals == "untrusted":
+        found.allowing_lifts_sandbox = True
         found.confinements["*"] = "Codex's sandbox" if found.sandboxed else "Codex's approval of commands"
     if sandbox == "read-only":
         found.rules.append(Rule("Codex's read-only sandbox", EDIT))
@@ -109,8 +114,11 @@ def _picks_another_shell(source: str) -> bool:
     return bool(re.search(_OTHER_SHELL, source))
 
 
-def _rules(path: str) -> Iterator[Rule]:
-    """The files are Starlark. Anything but a plain `prefix_rule` may forbid any command."""
+def _prefix_rules(path: str) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each rule's decision, and the choices for each of its words.
+
+    The files are Starlark. Anything but a plain `prefix_rule` may forbid any command.
+    """
     import ast
 
     try:
@@ -119,7 +127,26 @@ def _rules(path: str) -> Iterator[Rule]:
             if not isinstance(call, ast.Call) or call.args or ast.unparse(call.func) != "prefix_rule":
                 raise ValueError
             given = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-            if given.get("decision", "allow") != "allow":
-                yield Rule(path, BASH, [as_texts(word) or [as_text(word)] for word in given["pattern"]])
+            words = [as_texts(word) or [as_text(word)] for word in given["pattern"]]
+            yield as_text(given.get("decision", "allow")), words
     except (SyntaxError, ValueError, KeyError, TypeError):
-        yield Rule(path, BASH)
+        yield "", []
+
+
+def _command_rules(prefix_rules: list[tuple[str, str, list[list[str]]]]) -> list[CommandRule]:
+    from functools import partial
+    from itertools import islice, product
+
+    from router.model.command_rule import CommandRule
+
+    return [
+        CommandRule(_KINDS[decision], " ".join([*words, "*"]), path, partial(_spelled, decision))
+        for path, decision, choices in prefix_rules
+        for words in islice(product(*choices), _MOST_SPELLINGS)
+        if decision in _KINDS
+    ]
+
+
+def _spelled(decision: str, pattern: str) -> str:
+    words = encode(pattern.removesuffix("*").split(), for_people=True)
+    return f'prefix_rule(pattern={words}, decision="{decision}")'

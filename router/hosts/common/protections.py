@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
     from router.classify.work import Analysis
     from router.config.compiled import Config
+    from router.model.command_rule import CommandRule
     from router.model.tools import ToolCall
+    from router.shell.command import Command
 
 
 class Rule:
@@ -54,6 +56,10 @@ class Protections:
         self.guard = self.after_hook = ""  # someone else's hook before a call, and one after it
         self.unapproved: list[str] = []  # patterns of the MCP tools that would prompt
         self.sandboxed = False
+        self.is_unattended = False  # a command that no rule allows is refused, since nobody is asked
+        self.allowing_lifts_sandbox = False  # a command that a rule allows runs outside the sandbox
+        # Only a swap needs these rules, so they are read when it asks.
+        self.read_command_rules: Callable[[], list[CommandRule]] = list
         self.reader_limit: Callable[[str], str] = lambda path: ""  # why the host's reader may refuse a file
 
     def _first(self, tool: str, command: str = "", is_start: bool = False) -> str:
@@ -85,6 +91,20 @@ class Protections:
             return self.reader_limit(as_text(call.input.get("file_path") or call.input.get("path")))
         command = as_text(call.input.get("command") or call.input.get("cmd")) if call.tool == BASH else ""
         return command and self._first(BASH, command)
+
+    def command_rules(self) -> list[CommandRule]:
+        return self.read_command_rules()
+
+    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+        from router.hosts.common import approvals
+
+        rules = self.command_rules()
+        if self.is_unattended:
+            return approvals.lost_with_nobody_to_ask(rules, proposed, suggested)
+        is_outside = self.allowing_lifts_sandbox and approvals.are_all_allowed(rules, proposed)
+        if is_outside and not approvals.are_all_allowed(rules, suggested):
+            return "a rule lets the command run outside the sandbox, and its replacement would run inside"
+        return ""
 
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
         return next(filter(None, map(self._first, tools)), "")

@@ -78,8 +78,9 @@ class Flags:
 
     __slots__ = ("words",)
 
-    def __init__(self, environment: Environment) -> None:
-        process = environment(HOST_PROCESS)
+    def __init__(self, environment: Environment, variable: str = HOST_PROCESS) -> None:
+        """`variable` holds the id of the host's process."""
+        process = environment(variable)
         data = system.read_file(f"/proc/{process}/cmdline") if process.isdigit() else None
         self.words = (data or b"").decode(errors="replace").split("\0")[1:-1]
 

@@ -14,6 +14,7 @@ from router.model.tools import BASH, EDIT, READ, WRITE, as_in_tool_names
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.config.compiled import Config
+    from router.model.command_rule import CommandRule
     from router.model.folders import Folders
     from router.model.request import Request
 
@@ -42,12 +43,15 @@ def withheld_tools(request: Request) -> set[str]:
     withheld = set(flags.values("--excluded-tools"))
     if flags.has("--available-tools"):
         withheld |= set(TOOLS) - set(flags.values("--available-tools"))
-    may_write = (
-        flags.has(*_ALLOWING_ALL)
-        or request.environment("COPILOT_ALLOW_ALL")
-        or "write" in flags.values("--allow-tool")
-    )
-    return withheld | ({"edit", "create"} if flags.has("-p", "--prompt") and not may_write else set())
+    if _is_unattended(request, flags) and "write" not in flags.values("--allow-tool"):
+        withheld |= {"edit", "create"}
+    return withheld
+
+
+def _is_unattended(request: Request, flags: Flags) -> bool:
+    """Whether a call that no rule allows is refused."""
+    allows_all = flags.has(*_ALLOWING_ALL) or request.environment("COPILOT_ALLOW_ALL")
+    return flags.has("-p", "--prompt") and not allows_all
 
 
 def servers(request: Request) -> list[Server]:
@@ -94,10 +98,23 @@ def protections(request: Request, config: Config) -> Protections:
     )
     found.after_hook = files.foreign_hook(holders, ("postToolUse", "PostToolUse"))
     found.unreadable, found.reader_limit = files.unreadable, _reader_limit
+    found.is_unattended = _is_unattended(request, flags)
+    found.read_command_rules = lambda: _command_rules(folders, flags, files)
     found.sandboxed |= flags.has("--sandbox")
     if found.sandboxed or flags.has("--deny-url"):
         found.confinements["*"] = "Copilot's sandbox" if found.sandboxed else "Copilot's --deny-url"
     return found
+
+
+def _command_rules(folders: Folders, flags: Flags, files: Files) -> list[CommandRule]:
+    from router.hosts.copilot.command_rules import rules_in_flag, saved_approvals
+
+    saved = f"{folders.host}/permissions-config.json"
+    return [
+        *rules_in_flag("allow", "--allow-tool", flags.values("--allow-tool")),
+        *rules_in_flag("deny", "--deny-tool", flags.values("--deny-tool")),
+        *saved_approvals(saved, files.read(saved), folders.project),
+    ]
 
 
 def _reader_limit(path: str) -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from router.base.codec import Json
     from router.config.compiled import Config
+    from router.model.command_rule import CommandRule
     from router.model.request import Request
 
 _SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
@@ -61,15 +62,18 @@ def _user_turns_trust_off(request: Request) -> bool:
     return as_object(security.get("folderTrust")).get("enabled") is False
 
 
+def _approval_mode(request: Request, flags: Flags) -> object:
+    modes = [*values(request, "general", "defaultApprovalMode"), *flags.values("--approval-mode")[:1]]
+    return "yolo" if flags.has("--yolo", "-y") else next(reversed(modes), "default")
+
+
 def withheld_tools(request: Request) -> set[str]:
     """With nobody to ask, a tool that would need approval is taken out of the model's list."""
     flags = Flags(request.environment)
     withheld = {_OLD_NAMES.get(name, name) for name in _listed(request, "tools", "exclude")}
     if core := _listed(request, "tools", "core"):
         withheld |= set(TOOLS) - {_OLD_NAMES.get(name := each.partition("(")[0], name) for each in core}
-    modes = [*values(request, "general", "defaultApprovalMode"), *flags.values("--approval-mode")[:1]]
-    may_edit = flags.has("--yolo", "-y") or modes[-1:] in (["yolo"], ["auto_edit"])
-    if flags.has("-p", "--prompt") and not may_edit:
+    if flags.has("-p", "--prompt") and _approval_mode(request, flags) not in ("yolo", "auto_edit"):
         withheld |= set(_EDITORS) - {*flags.values("--allowed-tools"), *_listed(request, "tools", "allowed")}
     return withheld
 
@@ -125,13 +129,13 @@ def protections(request: Request, config: Config) -> Protections:
         found.rules.append(Rule("Gemini's tools.core", BASH))
     places = [f"{folder}/policies" for folder in (folders.host, f"{folders.project}/.gemini", *_SYSTEM)]
     places += flags.values("--policy", "--admin-policy") + _listed(request, "policyPaths")
+    policies: list[tuple[str, Json]] = []
     for place in (absolute(each.replace("~", folders.home, 1), folders.project) for each in places):
         for path in [place] if system.is_file(place) else files_in(place, ".toml"):
-            found.rules += [
-                rule
-                for given in as_list(files.read(path).get("rule"))
-                for rule in _policy(path, as_object(given))
-            ]
+            policies += [(path, as_object(given)) for given in as_list(files.read(path).get("rule"))]
+    found.rules += [rule for path, given in policies for rule in _policy(path, given)]
+    found.is_unattended = flags.has("-p", "--prompt") and _approval_mode(request, flags) != "yolo"
+    found.read_command_rules = lambda: _command_rules(request, flags, policies)
     found.guard = files.foreign_hook(paths, ("BeforeTool",))
     found.after_hook = files.foreign_hook(paths, ("AfterTool",))
     found.unreadable = files.unreadable
@@ -147,6 +151,23 @@ def protections(request: Request, config: Config) -> Protections:
         BASH: "Gemini's sandbox" if found.sandboxed else "",
     }
     return found
+
+
+def _command_rules(request: Request, flags: Flags, policies: list[tuple[str, Json]]) -> list[CommandRule]:
+    from router.hosts.gemini.command_rules import rules_in_list, rules_in_policy
+
+    return [
+        *rules_in_list("allow", "--allowed-tools", flags.values("--allowed-tools")),
+        *rules_in_list("allow", "Gemini's tools.allowed", _listed(request, "tools", "allowed")),
+        *rules_in_list("deny", "Gemini's tools.exclude", _listed(request, "tools", "exclude")),
+        # Gemini doesn't load a project's own policies, so they allow nothing.
+        *(
+            rule
+            for path, given in policies
+            for rule in rules_in_policy(path, given)
+            if parent(path) != f"{request.folders.project}/.gemini/policies"
+        ),
+    ]
 
 
 def _policy(path: str, given: Json) -> Iterator[Rule]:

@@ -1,0 +1,124 @@
+"""The place where a command runs, and the answer to whether a replacement fits there."""
+
+from __future__ import annotations
+
+import tomllib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from router.base.codec import Json, read_object
+from router.base.paths import absolute, is_inside, lineage
+from router.policy.decision import Skip
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from router.classify.command_line import CommandLine
+    from router.policy.facts import Disk
+    from router.policy.job import Job
+    from router.shell.command import Command
+
+
+@dataclass(eq=False, repr=False)
+class Fit:
+    """A replacement that may be named. One that may not be named raises Skip instead."""
+
+    command: str  # The replacement's words, with any flag that this folder needs.
+    doubt: str = ""  # Why the agent gets no ready command, as a clause. Empty when it gets one.
+
+
+def cannot(reason: str) -> Skip:
+    return Skip(f"can't do the job: {reason}")
+
+
+class Folders:
+    """Reads the files of one folder and of those above it, up to the root of its repository."""
+
+    def __init__(self, disk: Disk, folder: str, project: str) -> None:
+        self.disk = disk
+        self.folder = disk.real_path(folder)
+        self.project = disk.real_path(project)
+        self.checkout = self._checkout_of(self.folder)
+        top = self.checkout or self.project
+        # The folder itself comes first, and the root comes last.
+        self.upward = [each for each in reversed(lineage(self.folder)) if is_inside(each, top)]
+
+    def nearest(self, *names: str) -> str:
+        """The closest folder that holds one of these files. Empty when there is none."""
+        return next((folder for folder in self.upward if self.first_in(folder, *names)), "")
+
+    def first_in(self, folder: str, *names: str) -> str:
+        """The first of these files that the folder holds. Empty when it holds none."""
+        return next((name for name in names if self.disk.exists(f"{folder}/{name}")), "")
+
+    def text(self, path: str) -> str:
+        """Empty for a file that is missing or too large."""
+        return (self.disk.read_text(path) or "").removeprefix("\ufeff")
+
+    def json(self, path: str) -> Json:
+        return read_object(self.text(path).encode())
+
+    def toml(self, path: str) -> Json:
+        try:
+            return tomllib.loads(self.text(path))
+        except tomllib.TOMLDecodeError:
+            return {}
+
+    def is_in_project(self) -> bool:
+        """Whether the folder belongs to the project's repository, or to one of its worktrees."""
+        own_checkout = self._checkout_of(self.project)
+        if not own_checkout or not self.checkout:
+            return self.checkout == own_checkout and is_inside(self.folder, self.project)
+        return self._repository_of(self.checkout) == self._repository_of(own_checkout)
+
+    def _checkout_of(self, folder: str) -> str:
+        return next((each for each in reversed(lineage(folder)) if self.first_in(each, ".git")), "")
+
+    def git_folder(self) -> str:
+        """Where git keeps the state of this checkout. Empty outside a repository."""
+        return self.checkout and self._git_folder_of(self.checkout)
+
+    def _git_folder_of(self, checkout: str) -> str:
+        """In a worktree, `.git` is a file that points to the folder."""
+        pointer = self.text(f"{checkout}/.git").partition("gitdir:")[2].strip()
+        return absolute(pointer or ".git", checkout)
+
+    def _repository_of(self, checkout: str) -> str:
+        """The git folder that a checkout shares with its worktrees."""
+        own = self._git_folder_of(checkout)
+        return self.disk.real_path(absolute(self.text(f"{own}/commondir").strip(), own))
+
+
+class Site(Folders):
+    """One matched command, with its folder and the other commands of its call."""
+
+    def __init__(self, line: CommandLine, job: Job, replacement_of: Callable[[Command], str]) -> None:
+        super().__init__(job.facts.disk, job.folder(), job.facts.place.project)
+        self.line = line
+        self.job = job
+        # The words that another command of the call is swapped for. Empty when that command stays.
+        self.replacement_of = replacement_of
+        commands = job.analysis.commands
+        self.earlier = commands[: commands.index(line.command)]
+        self.later = commands[commands.index(line.command) + 1 :]
+
+    def is_folder_known(self) -> bool:
+        """False when only the shell knows the folder, or when the call may be about to make it."""
+        if not self.line.command.cwd or not self.job.facts.host.knows_folder:
+            return False
+        if self.disk.is_folder(self.folder) or not self.job.facts.sees_files:
+            return True
+        return all(command.program == "cd" for command in self.earlier)
+
+    def check_for_package_manager(self, manifest: str) -> None:
+        """Raises Skip unless the files on disk show whose project the command works on."""
+        if "/" in self.line.argv[0] or set(self.line.wrappers) - {"xargs"}:
+            raise cannot("the command picks its own copy of the program")
+        if not self.is_folder_known():
+            raise cannot("the folder that the command runs in is not known, or is not there yet")
+        if not self.is_in_project():
+            raise cannot("the command runs outside this project's repository")
+        written = [path for work in self.job.analysis.local for path in work.paths]
+        is_started = any(command.args[:1] in (["init"], ["create"]) for command in self.earlier)
+        if is_started or any(path.endswith(f"/{manifest}") for path in written):
+            raise cannot(f"the call may write a {manifest} of its own")
