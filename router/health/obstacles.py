@@ -13,7 +13,9 @@ from router.policy.obeying import commands_in
 if TYPE_CHECKING:
     from router.config.compiled import Config
 
-_ENTRY = "replacement-commands"  # Among the catalogue's servers, it lists the texts of such errors.
+# The texts of such errors are in the catalogue, under this name among the servers. The kind `transport` means
+# that the program can't work here at all, and `absent` that only this command can't.
+_ENTRY = "replacement-commands"
 # A command that could not start says little. A long output comes from work that has been done.
 _MOST_LINES = 25
 _TESTS_RAN = re.compile(
@@ -33,7 +35,7 @@ _OPEN_VERBS = ("run", "exec", "dlx", "x")
 @dataclass(eq=False, repr=False)
 class Obstacle:
     reason: str  # A text of the catalogue and never of the output, so it is safe to store.
-    resting: str  # The words that can't run here at all. Empty when only this one call can't.
+    resting: str  # The words to stop suggesting. Empty when only this one call could not run.
 
 
 def obstacle_to(
@@ -63,7 +65,7 @@ def obstacle_to(
 
 def _resting_words(replacement: str, line: str, is_programs_fault: bool) -> str:
     program, *rest = replacement.split()
-    if is_programs_fault or line.endswith((f"{program}: command not found", f"not found: {program}")):
+    if is_programs_fault or f" {line}".endswith((f" {program}: command not found", f"not found: {program}")):
         return program
     verbs = [word for word in rest if not word.startswith("-")]
     if not verbs or verbs[-1] in _OPEN_VERBS:

@@ -25,7 +25,7 @@ _BEFORE_DEFINITION = r"^\ufeff?[ \t]*(?:[a-z()]+ ){0,4}?"
 
 
 def check_indexed(server: ServerEntry, job: Job) -> None:
-    """Raises Skip unless the server has indexed all of them."""
+    """Raises Skip unless the server has indexed every file that the job is about."""
     search = search_of(job)
     if search and _SPECIAL_IN_PATTERNS.search(search.text):
         raise Skip("can't do the job: it searches for a pattern, and not for a name")

@@ -21,8 +21,9 @@ def commands_in(text: str, folder: str = "/") -> list[Command]:
     from router.shell.command import Unparsed, Word
     from router.shell.reader import Reader
 
+    home, temp_folder = "~", "/tmp"  # Only the words matter here, and not where they lead.
     try:
-        return [command for command in Reader("~", "/tmp").read(text, Word(folder)) if command.argv]
+        return [command for command in Reader(home, temp_folder).read(text, Word(folder)) if command.argv]
     except Unparsed:
         return []
 
@@ -54,10 +55,12 @@ def obeys(line: CommandLine, rung: Rung, commands: list[Command]) -> bool:
     words = replacement_words(rung, line.words)
     if only_renames(words, line.words):
         # Any other spelling, such as `python3.12` or `uv run python`, has picked its program on purpose.
+        # `wrappers` holds no harmless one such as `timeout`, and xargs picks no program either.
         return line.argv[0] != line.words.split()[0] or bool(set(line.wrappers) - {"xargs"})
     if any(mark in words for mark in ";&|\n"):
         return runs_replacement(commands, words)
     program = words.partition(" ")[0]
+    # A manager's runner has its name and an x, as `uvx` and `bunx` do.
     if words == line.words or any(wrapper in (program, f"{program}x") for wrapper in line.wrappers):
         return True
     # `npm` -> `npm run` is obeyed by `npm run`, but `npm run` -> `npm` is not.

@@ -1,4 +1,4 @@
-"""A rung that runs another program in the same shell, such as `uv add` for `pip install`."""
+"""Plan a swap: another program for the same shell, such as `uv add` in place of `pip install`."""
 
 from __future__ import annotations
 

@@ -74,7 +74,7 @@ def _new_pattern(rule: CommandRule, words: str, command: str, translation: Trans
     flags = [translation["flags"].get(flag.name) for flag in line.flags if flag.value is None]
     known = [flag for flag in flags if isinstance(flag, str) and "{}" not in flag]
     if translation["syntax"] or len(known) < len(line.flags):
-        # We can't spell these arguments for the replacement. Only a rule that forbids may safely grow wider.
+        # We can't spell these arguments for the replacement. A deny or ask rule may safely grow wider.
         return "" if rule.kind == "allow" else f"{command} *"
     return " ".join(filter(None, [command, *known, *line.operands])) + ending
 

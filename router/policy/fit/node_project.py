@@ -44,6 +44,8 @@ class NodeProject:
         self.manager = manager
         self.package = folders.nearest(MANIFEST) or folders.folder
         self.manifest = folders.json(f"{self.package}/{MANIFEST}")
+        if not self.manifest and folders.text(f"{self.package}/{MANIFEST}").strip() not in ("", "{}"):
+            raise cannot(f"{MANIFEST} is not valid JSON")
         self.scripts = as_object(self.manifest.get("scripts"))
         # The folder that holds the lockfile. In a workspace, it lies above the package.
         self.root = next((each for each in folders.upward if managers_shown(folders, each)), self.package)

@@ -117,7 +117,7 @@ class PythonProject:
         return canonicalize_name(as_text(self._table.get("name")))
 
     @property
-    def has_fixed_dependencies(self) -> bool:
+    def lists_dependencies(self) -> bool:
         """Whether the manifest itself lists them, so that `uv add` can write there."""
         return self.has_project_table and "dependencies" not in as_texts(self._table.get("dynamic"))
 

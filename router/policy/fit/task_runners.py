@@ -43,6 +43,7 @@ RUNNERS = {
     **dict.fromkeys(("npm run", "pnpm run", "yarn run", "bun run"), _PACKAGE_SCRIPTS),
 }
 # These flags tell a runner where to work, so a replacement that has one has chosen its folder.
+# To make alone, -d means "debug".
 _CHOOSING_FOLDER = ("-C", "--directory", "-d", "--dir", "--working-directory", "--prefix", "--cwd")
 # These paste their arguments into the text of a task.
 _PASTING_ARGUMENTS = ("make", "just")
@@ -69,8 +70,11 @@ def fit_task(site: Site, command: str, has_translation: bool) -> Fit:
     runner, line = RUNNERS[key], site.line
     home = site.nearest(*runner.files)
     if not site.is_folder_known():
-        return Fit(command, f"`{key}` works in the folder of its task file, and this one may be another")
-    has_chosen_folder = any(word.partition("=")[0] in _CHOOSING_FOLDER for word in task)
+        return Fit(
+            command, f"`{key}` works in the folder of its task file, and your command's folder may be another"
+        )
+    flags = {word.partition("=")[0] for word in task} - ({"-d"} if key == "make" else set())
+    has_chosen_folder = not flags.isdisjoint(_CHOOSING_FOLDER)
     if has_chosen_folder and site.folder != site.project:
         return Fit(command, f"it is written for {site.project}, and your command runs in another folder")
     if home and home != _folder_of_work(site) and not has_chosen_folder:
@@ -130,7 +134,7 @@ def _package_scripts(site: Site) -> dict[str, object]:
 def _hands_on_operands(site: Site, key: str, task: str, home: str) -> bool:
     """Whether the task gives its arguments to the matched program, as that program's only operands."""
     if not home:
-        # An example of a rule has no files. It is taken at its word where the runner can take arguments.
+        # `test-routes` has no files to read. There, a runner that can take arguments is assumed to.
         return not site.job.facts.sees_files and (key == "just" or RUNNERS[key] is _PACKAGE_SCRIPTS)
     if RUNNERS[key] is _PACKAGE_SCRIPTS:
         # The arguments are put at the end of the script.

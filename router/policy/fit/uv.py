@@ -39,17 +39,16 @@ _RUNNING_OTHER_CODE = frozenset(
     """cProfile code doctest importlib inspect pdb pickle pkgutil profile pydoc runpy site sysconfig
     timeit trace unittest""".split()
 )
-# Many packages have dropped the versions before this one.
-_OLDEST_USUAL_PYTHON = 10
+# This stands for Python 3.10. Many packages have dropped the versions before it.
+_OLDEST_USUAL_MINOR = 10
 
 
 def fit_uv(site: Site, command: str) -> Fit:
     """Raises Skip. It may change the flags of `site.line`."""
     site.check_for_package_manager(MANIFEST)
-    if re.fullmatch(r"(python|pip)(2.*|3\.\d+)", site.line.argv[0]) and command.startswith("uv run"):
-        raise cannot("the command picks its own version of Python")
     project = PythonProject(site)
     environment = Environment(site, project)
+    _check_same_python(site, environment, command)
     if command.startswith("uv add"):
         _check_new_dependencies(site, project, environment)
     elif command.startswith("uv pip"):
@@ -57,6 +56,16 @@ def fit_uv(site: Site, command: str) -> Fit:
     elif command.startswith("uv run"):
         return _fit_run(site, environment, command)
     return Fit(command)
+
+
+def _check_same_python(site: Site, environment: Environment, command: str) -> None:
+    """A name such as `python3.9` or `pip3.9` asks for that version, which may not be the project's."""
+    asked = re.fullmatch(r"(?:python|pip)(2.*|3\.\d+)", site.line.argv[0])
+    if not asked or f"{environment.python_version}.".startswith(f"{asked[1]}."):
+        return
+    # With no environment yet, `uv add` still records the package for whichever Python the project uses.
+    if environment.python_version or command.startswith("uv run") or asked[1].startswith("2"):
+        raise cannot("the command picks its own version of Python")
 
 
 def _requirement(word: Word) -> Requirement | None:
@@ -69,7 +78,7 @@ def _requirement(word: Word) -> Requirement | None:
 
 
 def _check_new_dependencies(site: Site, project: PythonProject, environment: Environment) -> None:
-    if project.manifest and not project.has_fixed_dependencies:
+    if project.manifest and not project.lists_dependencies:
         raise cannot(f"{MANIFEST} has no list of dependencies to add to")
     if site.line.has(*_NOT_FOR_ADDING) or "xargs" in site.line.wrappers:
         raise cannot("it doesn't simply add a dependency")
@@ -97,7 +106,7 @@ def _needs_recent_version(requirement: Requirement) -> bool:
 def _supports_older_python(project: PythonProject, environment: Environment) -> bool:
     """pip looks for a version for this Python. `uv add` needs one for every Python of the project."""
     supported = project.supported_pythons()
-    minor = _OLDEST_USUAL_PYTHON
+    minor = _OLDEST_USUAL_MINOR
     if environment.python_version:
         minor = int(environment.python_version.split(".")[1])
     return bool(supported) and f"3.{minor - 1}.99" in supported
@@ -136,7 +145,7 @@ def _fit_run(site: Site, environment: Environment, command: str) -> Fit:
     if not (follows_install or environment.has_conflict or environment.would_sync_undo()):
         return Fit(command)
     if not environment.exists:
-        raise cannot("`uv run` would start from an empty environment, and could not fill it as needed")
+        raise cannot("there is no environment yet, and the one that `uv run` makes would lack packages")
     if "--no-sync" in command.split():
         return Fit(command)
     return Fit(command.replace("uv run", "uv run --no-sync", 1))
@@ -181,7 +190,8 @@ def _imports_in(code: str) -> list[str]:
         nodes = list(ast.walk(ast.parse(code)))
     except (SyntaxError, ValueError, RecursionError):
         # A variable of the shell may stand where Python allows none, so go by the text.
-        return re.findall(r"(?:^|;)\s*(?:import|from)\s+([\w.]+)", code, re.MULTILINE)
+        lists = re.findall(r"(?:^|;)\s*(?:from\s+([\w.]+)|import\s+([^;\n]+))", code, re.MULTILINE)
+        return [name for pair in lists for name in re.findall(r"(?:^|,)\s*([\w.]+)", "".join(pair))]
     modules = []
     for node in nodes:
         if isinstance(node, ast.Import):

@@ -1,4 +1,7 @@
-"""Which files a grep reads, and the globs that keep ripgrep to just those."""
+"""Which files a grep reads, and the globs that keep ripgrep to just those.
+
+The system's grep reads every file. A host may put ugrep in its place, which skips those that git ignores.
+"""
 
 from __future__ import annotations
 
