@@ -48,6 +48,6 @@ def _findings(facts: LiveFacts) -> Iterator[Finding]:
     yield from chosen.setup.check_docs(facts)
     yield from setup_checks.check_rungs(facts)
     active = [route for route in facts.config.routes.values() if facts.mode(route) != "off"]
-    yield from missed_rules(active, facts.host.protections.command_rules())
+    yield from missed_rules(active, facts)
     for tool, role in setup_checks.stand_ins(facts):
         yield from chosen.setup.check_tool(tool, role, facts)

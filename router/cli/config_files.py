@@ -13,6 +13,7 @@ from router.config.compiled import Config
 from router.config.files import project_files
 from router.config.layers import read_config, read_layers
 from router.config.textfile import TextFile, read_text
+from router.engine.dry_run import DryFacts
 from router.hosts import HOSTS, load_host, load_setup
 from router.install.files import FileChange, backup_path, check_links
 from router.model.config import Route
@@ -81,6 +82,6 @@ def warn_of_missed_rules(routes: list[Route], config: Config, folders: Folders) 
         host = load_host(name)
         its_folders = host.folders(folders.project, environment)
         if name == chosen.name or load_setup(name).installed_scopes(its_folders):
-            rules = host.view(request_in(its_folders), config).protections.command_rules()
-            for finding in missed_rules(routes, rules):
+            request = request_in(its_folders)
+            for finding in missed_rules(routes, DryFacts(request, config, host.view(request, config))):
                 complain(finding.problem, finding.fix, "warning")

@@ -74,7 +74,8 @@ def _translation(words: str, rung: Rung) -> Translation:
 
 
 def _is_wrapper(words: str) -> bool:
-    return any(
+    """Whether the program after these words is run with the words that follow it."""
+    return words.endswith(("&&", ";")) or any(
         f"{words} ".startswith(f"{key} ") for key in (*WRAPPERS, "python -m", "python3 -m", "docker compose")
     )
 

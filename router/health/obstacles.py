@@ -26,6 +26,7 @@ _TESTS_RAN = re.compile(
 _ERROR_LINE = re.compile(
     r"(?:error|cause|caused by|npm error|err_|usage error|\S*(?:sh|make|\]):)", re.IGNORECASE
 )
+_SHELLS_ERROR = re.compile(r"sh: .*(not found|bad interpreter)")
 # The shell's own exit codes for a program that is missing, or that it may not run.
 _NOT_STARTED = ("Exit code 126", "Exit code 127")
 # A replacement that ends in one of these is given its task or its program by the call's operands.
@@ -43,24 +44,31 @@ def obstacle_to(
 ) -> Obstacle | None:
     """`call` is the text that has run. Its status may hide a failure, as it does behind `| tail`."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    if len(lines) > _MOST_LINES or _TESTS_RAN.search(output):
+    may_hide_failure = any(mark in call for mark in ";|\n")
+    if not (has_failed or may_hide_failure) or len(lines) > _MOST_LINES or _TESTS_RAN.search(output):
         return None
-    own = {basename(word) for command in commands_in(replacement) for word in command.argv}
+    parts = commands_in(replacement)
+    own = {basename(word) for command in parts for word in command.argv}
     others = {command.program for command in commands_in(call)} - own - {"cd"}
+    # Behind `uv run` the agent's own program runs, and whatever that fails to find is its own affair.
+    wraps_a_program = any(command.argv[0] != command.name for command in parts)
     failures = config.servers[_ENTRY]["failures"] if _ENTRY in config.servers else {}
     for line in lines:
-        is_about_another = any(
-            f"{program}:" in line.split() or line.endswith(f": {program}") for program in others
-        )
-        if is_about_another or not (has_failed or _ERROR_LINE.match(line)):
+        is_inner_error = wraps_a_program and _SHELLS_ERROR.search(line) and not _names_any(line, own)
+        if is_inner_error or _names_any(line, others) or not (has_failed or _ERROR_LINE.match(line)):
             continue
         for text, kind in failures.items():
             if matches(f"*{text.lower()}*", line.lower()):
                 resting = _resting_words(replacement, line, is_programs_fault=kind == TRANSPORT)
                 return Obstacle(text.replace("*", "...").strip(": "), resting)
-    if output.startswith(_NOT_STARTED) and not others:
+    if output.startswith(_NOT_STARTED) and not others and not wraps_a_program:
         return Obstacle("it was not found, or may not be run", _resting_words(replacement, "", False))
     return None
+
+
+def _names_any(line: str, programs: set[str]) -> bool:
+    """Whether a line is an error about one of these programs, as bash or zsh words it."""
+    return any(f"{program}:" in line.split() or line.endswith(f": {program}") for program in programs)
 
 
 def _resting_words(replacement: str, line: str, is_programs_fault: bool) -> str:

@@ -7,17 +7,22 @@ from collections.abc import Iterable, Iterator
 from router.base.paths import matches
 from router.classify.command_line import CommandLine, read_line
 from router.config.rule_text import better_rungs
+from router.engine.judging import find_jobs
 from router.model.command_rule import CommandRule
-from router.model.config import Match, Route, Translation
+from router.model.config import Match, Route, Rung, Translation
 from router.model.finding import WARNING, Finding
+from router.model.tools import BASH, ToolCall
+from router.policy.decision import Skip
+from router.policy.facts import Facts
 from router.policy.obeying import commands_in, only_renames, replacement_words
 
 
-def missed_rules(routes: Iterable[Route], rules: list[CommandRule]) -> Iterator[Finding]:
+def missed_rules(routes: Iterable[Route], facts: Facts) -> Iterator[Finding]:
     """A finding for each such rule, with the rules to add beside it."""
-    routes = list(routes)
+    rules = facts.host.protections.command_rules()
+    swaps = [swap for route in routes for swap in _swaps_of(route, facts)] if rules else []
     for rule in rules:
-        needed = dict.fromkeys(pattern for route in routes for pattern in _new_patterns(route, rule))
+        needed = dict.fromkeys(pattern for swap in swaps for pattern in _new_patterns(rule, *swap))
         missing = [pattern for pattern in needed if not _is_covered(pattern, rule, rules)]
         if missing:
             yield Finding(
@@ -37,22 +42,38 @@ def _is_covered(pattern: str, rule: CommandRule, rules: list[CommandRule]) -> bo
     )
 
 
-def _new_patterns(route: Route, rule: CommandRule) -> Iterator[str]:
+def _swaps_of(route: Route, facts: Facts) -> Iterator[tuple[str, str, Translation, Match]]:
+    """The matched words and the replacement of each swap that a route makes, with what governs the swap."""
     match = route["match"]
     if match is None or route["mode"] == "off":
         return
     for words in match["programs"]:
         for rung in better_rungs(route):
-            if not rung["command"]:
-                continue
-            command = replacement_words(rung, words)
-            if pattern := _new_pattern(rule, words, command, rung["translations"][words], match):
-                parts = commands_in(command)
-                # A host judges each part of `make db && pytest` by itself.
-                is_compound = sum(not part.within for part in parts) > 1
-                if is_compound and rule.kind == "allow":
-                    yield from (part.text for part in parts[:-1])
-                yield pattern.replace(command, parts[-1].text, 1) if is_compound else pattern
+            if rung["command"]:
+                spellings = [replacement_words(rung, words), *_spelled_here(route, words, rung, facts)]
+                for command in dict.fromkeys(spellings):
+                    yield words, command, rung["translations"][words], match
+
+
+def _spelled_here(route: Route, words: str, rung: Rung, facts: Facts) -> list[str]:
+    """The replacement with any flag that this project needs today, as in `uv run --no-sync`."""
+    jobs = find_jobs(ToolCall(BASH, {"command": f"{words} sample"}), facts)[1]
+    try:
+        offers = [offer for job in jobs if job.route is route for offer in job.offers(rung)]
+    except Skip:
+        return []
+    return [offer.command for offer in offers if offer.command]
+
+
+def _new_patterns(
+    rule: CommandRule, words: str, command: str, translation: Translation, match: Match
+) -> list[str]:
+    pattern = _new_pattern(rule, words, command, translation, match)
+    parts = [part.text for part in commands_in(command) if not part.within]
+    if not pattern or len(parts) < 2:
+        return [pattern] if pattern else []
+    # A host judges each part of `make db && pytest` by itself. Only the last part does the matched work.
+    return [*(parts[:-1] if rule.kind == "allow" else []), pattern.replace(command, parts[-1], 1)]
 
 
 def _new_pattern(rule: CommandRule, words: str, command: str, translation: Translation, match: Match) -> str:

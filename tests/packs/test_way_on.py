@@ -39,6 +39,8 @@ def follow(agent, command, **outcome):
         ("strict", "cargo test", "Exit code 2\nmake: *** [Makefile:2: test] Error 1", False),
         ("strict", "pytest", "Exit code 1\n" + "line\n" * 40 + "Read-only file system", False),
         ("strict", "pytest && other", "Exit code 127\nbash: line 1: other: command not found", False),
+        ("strict", "python a.py", "Exit code 127\n/bin/sh: 1: ffmpeg: not found", False),
+        ("strict", "cargo test", "Exit code 2\n/bin/sh: 1: nextest: not found", True),
         ("strict", "cargo test", f"Exit code 2\n{NO_TARGET}", True),
         ("strict", "pytest", f"Exit code 2\n{READ_ONLY}", True),
         ("strict", "pytest", "Exit code 127\n/bin/bash: line 1: uv: command not found", True),
@@ -61,7 +63,7 @@ def test_a_pipe_hides_no_replacement_that_could_not_run(box):
 
 def test_output_that_only_quotes_such_an_error_frees_nothing(box):
     agent = configure(box, "strict")
-    assert follow(agent, "python a.py", result="log.txt:3: Read-only file system").silent
+    assert follow(agent, "python a.py", result=READ_ONLY).silent
     assert agent.bash("python a.py").denial
 
 
@@ -167,3 +169,9 @@ def test_add_route_lists_the_missed_rules_of_each_host_that_has_our_hooks(box, c
     said = cli("add-route", "cargo test", "--use", "make test").err
     assert "add Bash(make test:*)" in said
     assert 'add prefix_rule(pattern=["make", "test"], decision="allow")' in said
+
+
+def test_the_missed_rules_cover_the_spelling_that_this_project_gets_today(box, cli):
+    box.write(".venv/lib/python3.11/site-packages/six-1.15.0.dist-info/METADATA", "")
+    box.settings(permissions={"allow": ["Bash(pytest:*)", "Bash(uv run pytest:*)"]})
+    assert "hint: add Bash(uv run --no-sync pytest:*)\n" in cli("add-pack", "uv").err

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.agent import Agent
+from tests.support.programs import link_programs
 
 PROJECT = '[project]\nname = "shop"\nrequires-python = ">=3.11"\ndependencies = ["Left_Pad>=1"]\n'
 UV = {"pyproject.toml": PROJECT, "uv.lock": "", ".venv/pyvenv.cfg": "version_info = 3.11.7\n"}
@@ -71,6 +72,7 @@ def test_pnpm_is_named_only_in_its_own_folders(box, files, folder, is_swapped):
 
 
 YARN_1 = {"yarn.lock": "# yarn lockfile v1\n"}
+YARN_4 = {"yarn.lock": "__metadata:\n", "node_modules/.yarn-state.yml": ""}
 BUILD = {"build": "tsc", "prebuild": "echo"}
 
 
@@ -101,6 +103,11 @@ BUILD = {"build": "tsc", "prebuild": "echo"}
         ("bun", manifest(name="a"), "npm test", None),
         ("bun", manifest(name="a") | {"seed.js": ""}, "npm run seed", None),
         ("bun", manifest(scripts=BUILD), "npm run build -- ''", None),
+        ("bun", manifest(scripts={"a": "npm run b", "b": "tsc -p ."}), "npm run a", "bun run a"),
+        ("bun", manifest(scripts={"a": "npm run b", "b": "npm run c --workspaces"}), "npm run a", None),
+        ("pnpm", PNPM, "CI=1 npm install", "CI=1 pnpm install --no-frozen-lockfile"),
+        ("yarn", YARN_4 | manifest(scripts={"a": "echo"}), "npm run a", "yarn run a"),
+        ("yarn", YARN_4 | manifest(scripts={"a": "tsc"}) | {"node_modules/.bin/tsc": ""}, "npm run a", None),
         ("pnpm", PNPM, "npx cowsay hi", "pnpm dlx cowsay hi"),
         ("pnpm", PNPM, "npx cargo build", None),
         ("bun", {}, "npx cargo build", None),
@@ -192,6 +199,8 @@ def test_uv_is_not_named_in_another_active_environment(box, monkeypatch, variabl
         ('python -c "import sys; print($X)"', None),
         ('python -c "import os, numpy; print($X)"', 'uv run python -c "import os, numpy; print($X)"'),
         ("pip3.9 install six", None),
+        ("PIP_TARGET=vendor pip install six", None),
+        ("export PIP_CONSTRAINT=c.txt; pip install six", None),
         ("pip3.11 install six", "uv add six"),
         ("python -m http.server", None),
         ("python -c 'import os, shop'", "uv run python -c 'import os, shop'"),
@@ -201,6 +210,35 @@ def test_uv_is_not_named_in_another_active_environment(box, monkeypatch, variabl
 )
 def test_uv_takes_only_what_it_does_as_asked(box, command, expected):
     assert told(box, "uv", UV, command) == expected
+
+
+@pytest.mark.parametrize(("index", "expected"), [("", None), ("[[tool.uv.index]]\n", "uv add six")])
+def test_a_private_index_of_pips_keeps_the_install_with_pip(box, index, expected):
+    files = UV | {
+        ".venv/pip.conf": "[global]\nindex-url = https://example.com\n",
+        "pyproject.toml": PROJECT + index,
+    }
+    assert told(box, "uv", files, "pip install six") == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("pip freeze > r.txt", "uv pip freeze --exclude pip > r.txt"),
+        ("git switch main && pytest", "git switch main && uv run --no-sync pytest"),
+        ("git status && pytest", "git status && uv run pytest"),
+    ],
+)
+def test_uv_minds_what_is_installed(box, command, expected):
+    files = UV | {".venv/lib/python3.11/site-packages/pip-24.0.dist-info/METADATA": ""}
+    files["uv.lock"] = '[[package]]\nname = "shop"\nversion = "1"\nsource = { virtual = "." }\n'
+    assert told(box, "uv", files, command) == expected
+
+
+def test_yarn_1_is_not_named_in_a_project_that_asks_for_yarn_4(box):
+    told(box, "yarn", manifest(packageManager="yarn@4.5.0"), "ls")
+    link_programs(box, "yarn")
+    assert Agent(box, session="s2").bash("npm install").silent
 
 
 def test_with_no_environment_uv_run_would_miss_what_pip_has_just_installed(box):

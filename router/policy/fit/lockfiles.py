@@ -75,8 +75,9 @@ def _advice_on_conflict(lockfile: Lockfile, command: str, path: str, folders: Fo
     git_folder = folders.git_folder()
     if not git_folder or not folders.first_in(git_folder, *_MERGING):
         raise cannot(f"`{command}` fails on conflict markers, and git may have no clean side to take")
+    lost = "An upgrade that the other side made in the lockfile alone must then be made again."
     take_one_side = f"git checkout --ours -- {shell_quoted(basename(path))}"
-    return f"{first}, then run `{take_one_side} && {command}` in that folder."
+    return f"{first}, then run `{take_one_side} && {command}` in that folder. {lost}"
 
 
 def _is_kept_by_regenerating(work: LocalWork, text: str, job: Job) -> bool:

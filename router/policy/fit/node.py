@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from router.base.codec import as_object, as_text
+from router.base.paths import parent
 from router.policy.fit.node_project import MANIFEST, NodeProject
 from router.policy.fit.site import Fit, cannot
 from router.shell.command import Word
@@ -23,6 +24,8 @@ _SECTION_OF_FLAG = {
 _FROM_REGISTRY = re.compile(r"(?P<name>(?:@[\w.-]+/)?\w[\w.-]*)(?:@(?P<range>[^:/]+))?")
 # npm gives these names a meaning even where the manifest has no such script.
 _BUILT_IN_SCRIPTS = ("start", "restart", "env")
+# In a script, bun turns `npm run x` into `bun run x`, and then takes npm's flags for the script's own.
+_REWRITTEN_BY_BUN = re.compile(r"\b(?:npm|pnpm|yarn) [^&|;\n]*?(?<!\S)-")
 # Yarn 2 and later run scripts in a shell of their own, which lacks these or reads them differently.
 _BEYOND_YARNS_SHELL = re.compile(r"[$`*]|(?:^|[;&|(]\s*)(?:for|if|while|until|case|export|set|source|\.)\s")
 
@@ -30,11 +33,13 @@ _BEYOND_YARNS_SHELL = re.compile(r"[$`*]|(?:^|[;&|(]\s*)(?:for|if|while|until|ca
 def fit_node_manager(site: Site, command: str) -> Fit:
     """Raises Skip. It may change the operands of `site.line`."""
     site.check_for_package_manager(MANIFEST)
-    if any(name.lower().startswith("npm_config_") for name in site.line.command.assigned):
+    if any(name.lower().startswith("npm_config_") for name in site.variables_set()):
         raise cannot("the command has settings for npm")
     manager, *verbs = command.split()
     project = NodeProject(site, manager)
     verb = next(iter(verbs), "")
+    if project.is_modern_yarn() and _has_only_yarn_1(site):
+        raise cannot("the project asks for a later yarn than the one that is installed")
     if manager == "bun" and "" in site.line.operands:
         raise cannot("bun drops an empty argument")
     if site.line.argv[0] == "npx":
@@ -47,7 +52,21 @@ def fit_node_manager(site: Site, command: str) -> Fit:
         _check_script(site, project, [*verbs[1:], *site.line.operands])
     elif site.line.words == "npm ci":
         return _fit_clean_install(site, project, command)
+    elif verbs == ["install"] and ("CI" in site.variables_set() or site.job.facts.environment("CI")):
+        # Where CI is set, these two refuse to update their lockfile. npm updates its own.
+        if manager == "pnpm":
+            return Fit(f"{command} --no-frozen-lockfile")
+        if project.is_modern_yarn():
+            return Fit(f"{command} --no-immutable")
     return Fit(command)
+
+
+def _has_only_yarn_1(site: Site) -> bool:
+    """Yarn 1 hands over to a later version only where the project keeps a copy of that."""
+    package = parent(parent(site.disk.real_path(site.disk.find_program("yarn") or "/")))
+    about = site.json(f"{package}/{MANIFEST}")
+    is_yarn_1 = about.get("name") == "yarn" and as_text(about.get("version")).startswith("1.")
+    return is_yarn_1 and "yarnPath" not in site.text(f"{site.nearest('.yarnrc.yml')}/.yarnrc.yml")
 
 
 def _fit_add(site: Site, project: NodeProject, command: str) -> Fit:
@@ -110,14 +129,19 @@ def _check_script(site: Site, project: NodeProject, words: list[str]) -> None:
         raise cannot("only the shell knows which script it runs")
     if name not in project.scripts:
         if project.manifest and _runs_something_else(site, project, name):
-            raise cannot(f"there is no script of that name, and {manager} would not do what npm does")
+            raise cannot(f"this package has no script of that name, and {manager} would not do what npm does")
         return
     has_hooks = f"pre{name}" in project.scripts or f"post{name}" in project.scripts
     if has_hooks and not project.runs_pre_and_post_scripts():
         raise cannot(f"{manager} may skip the script's pre and post scripts here")
+    if manager == "bun" and _REWRITTEN_BY_BUN.search(project.text_of_scripts(name)):
+        raise cannot("bun would put itself in place of the manager that the script calls, with other flags")
     if project.is_modern_yarn():
-        if _BEYOND_YARNS_SHELL.search(as_text(project.scripts[name])):
+        script = as_text(project.scripts[name])
+        if _BEYOND_YARNS_SHELL.search(script):
             raise cannot("yarn's own shell may run this script differently")
+        for word in re.findall(r"[\w.-]+", script):
+            _check_binary_is_declared(site, project, word)
         is_installed = site.first_in(project.root, ".pnp.cjs", "node_modules/.yarn-state.yml")
         if not is_installed and not _follows_install(site):
             raise cannot("yarn runs no script before it has installed the project")
@@ -166,14 +190,20 @@ def _fit_yarn_binary(site: Site, project: NodeProject, command: str, name: str) 
     if site.folder != project.package:
         raise cannot("yarn would run the binary in another folder")
     if project.is_modern_yarn():
-        target = site.disk.real_path(f"{site.folder}/node_modules/.bin/{name}")
-        package = re.match(r"(?:@[^/]+/)?[^/]+", target.rpartition("/node_modules/")[2])
-        if not package or not project.section_of(package[0]):
-            raise cannot("yarn runs only the binaries of packages that are declared")
+        _check_binary_is_declared(site, project, name)
     elif site.line.command.stdout:
         # Yarn 1 prints lines of its own among the binary's output.
         return Fit(f"{command} --silent")
     return Fit(command)
+
+
+def _check_binary_is_declared(site: Site, project: NodeProject, name: str) -> None:
+    """npm finds every installed binary. Yarn 2 and later find only those of this package's dependencies."""
+    holder = site.nearest(f"node_modules/.bin/{name}") if name.strip(".") else ""
+    target = site.disk.real_path(f"{holder}/node_modules/.bin/{name}")
+    package = re.match(r"(?:@[^/]+/)?[^/]+", target.rpartition("/node_modules/")[2])
+    if holder and not (package and project.section_of(package[0])):
+        raise cannot("yarn runs only the binaries of packages that this one declares")
 
 
 def _follows_install(site: Site) -> bool:

@@ -72,6 +72,14 @@ class NodeProject:
         """The part of the manifest that declares this package. Empty when none does."""
         return next((each for each in SECTIONS if name in as_object(self.manifest.get(each))), "")
 
+    def text_of_scripts(self, name: str) -> str:
+        """That script, with its pre and post scripts and all the others that these may call."""
+        reached = [name]
+        for each in reached:
+            words = [f"pre{each}", f"post{each}", *re.findall(r"[\w:.-]+", as_text(self.scripts.get(each)))]
+            reached += [word for word in dict.fromkeys(words) if word in self.scripts and word not in reached]
+        return "\n".join(as_text(self.scripts.get(each)) for each in reached)
+
     def member_names(self) -> set[str]:
         """The names of the workspace's own packages."""
         disk, names = self._folders.disk, set()

@@ -93,7 +93,7 @@ class PythonProject:
         is_shown = managers_shown(self._folders, self.root)
         is_blank = not self._folders.text(f"{self.package}/{MANIFEST}").strip()
         if not self._table and "workspace" not in self._uv and not (is_blank and is_shown):
-            raise cannot(f"{MANIFEST} describes no project here")
+            raise cannot(f"{MANIFEST} describes no project, or is not valid TOML")
         if not is_shown and not self.declared() and self._folders.first_in(self.package, "requirements.txt"):
             raise cannot(f"this project lists its packages in requirements.txt, and not in {MANIFEST}")
 

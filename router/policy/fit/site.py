@@ -110,6 +110,11 @@ class Site(Folders):
             return True
         return all(command.program == "cd" for command in self.earlier)
 
+    def variables_set(self) -> list[str]:
+        """The names of the variables that the call sets for this command."""
+        exported = [word for each in self.earlier if each.program == "export" for word in each.words]
+        return [*self.line.command.assigned, *(word.partition("=")[0] for word in exported)]
+
     def check_for_package_manager(self, manifest: str) -> None:
         """Raises Skip unless the files on disk show whose project the command works on."""
         if "/" in self.line.argv[0] or set(self.line.wrappers) - {"xargs"}:

@@ -47,7 +47,8 @@ RUNNERS = {
 _CHOOSING_FOLDER = ("-C", "--directory", "-d", "--dir", "--working-directory", "--prefix", "--cwd")
 # These paste their arguments into the text of a task.
 _PASTING_ARGUMENTS = ("make", "just")
-_READS_ARGUMENTS = re.compile(r"\$\{?[@*#1-9]|\bgetopts\b|^\s*for \w+\s*(;|$)", re.MULTILINE)
+_READS_ALL_ARGUMENTS = re.compile(r"\$\{?[@*]|\bshift\b|^\s*for \w+\s*(;|$)", re.MULTILINE)
+_READS_ARGUMENTS = re.compile(rf"\$\{{?1|{_READS_ALL_ARGUMENTS.pattern}", re.MULTILINE)
 
 
 def runner_in(site: Site, command: str) -> tuple[str, list[str]]:
@@ -78,7 +79,7 @@ def fit_task(site: Site, command: str, has_translation: bool) -> Fit:
     if has_chosen_folder and site.folder != site.project:
         return Fit(command, f"it is written for {site.project}, and your command runs in another folder")
     if home and home != _folder_of_work(site) and not has_chosen_folder:
-        doubt = f"it works on all of {home}, and your command on another folder"
+        doubt = f"`{key}` runs its task in {home}, which is not the folder of your command"
         return Fit(_run_from(home, command, key), doubt)
     if not task:
         return Fit(command)  # With no task among the replacement's words, the operands are the tasks.
@@ -103,6 +104,8 @@ def fit_script(site: Site, command: str) -> Fit:
         return Fit(command)
     if site.line.operands and not _READS_ARGUMENTS.search(text):
         return Fit(command, f"{basename(path)} reads no arguments")
+    if len(site.line.operands) > 1 and not _READS_ALL_ARGUMENTS.search(text):
+        return Fit(command, f"{basename(path)} may not read all of its arguments")
     if site.folder != site.project and re.search(r"^\s*(cd|pushd) ", text, re.MULTILINE):
         return Fit(command, f"{basename(path)} picks its own folder, and your command runs in another")
     return Fit(command)

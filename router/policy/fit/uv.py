@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from router.classify.command_line import read_line
 from router.model.programs import plain_program
+from router.policy.fit.pip_settings import check_pip_settings
 from router.policy.fit.python_environment import Environment
 from router.policy.fit.python_project import LOCKFILE, MANIFEST, PythonProject, requirement_in
 from router.policy.fit.site import Fit, cannot
@@ -49,6 +50,8 @@ def fit_uv(site: Site, command: str) -> Fit:
     project = PythonProject(site)
     environment = Environment(site, project)
     _check_same_python(site, environment, command)
+    if not command.startswith("uv run"):
+        check_pip_settings(site, project, environment)
     if command.startswith("uv add"):
         _check_new_dependencies(site, project, environment)
     elif command.startswith("uv pip"):
@@ -129,6 +132,8 @@ def _fit_pip(site: Site, environment: Environment, command: str) -> Fit:
     names = [each.name for each in requirements if each]
     for name in names:
         _check_not_run_later(site, environment, name)
+    if line.words == "pip freeze":
+        return Fit(" ".join([command, *(f"--exclude {name}" for name in _left_out_by_freeze(environment))]))
     if not line.has(*_UPGRADING):
         return Fit(command)
     # uv's --upgrade also upgrades all that a package depends on, and pip's doesn't.
@@ -138,11 +143,18 @@ def _fit_pip(site: Site, environment: Environment, command: str) -> Fit:
     return Fit(" ".join([command, *(f"--upgrade-package {name}" for name in names)]))
 
 
+def _left_out_by_freeze(environment: Environment) -> list[str]:
+    """pip leaves itself out, and before Python 3.12 its build tools too. uv lists them all."""
+    is_before_3_12 = re.match(r"3\.(\d|1[01])\b", environment.python_version)
+    names = ("pip", "setuptools", "wheel") if is_before_3_12 else ("pip",)
+    return [name for name in names if name in environment.installed]
+
+
 def _fit_run(site: Site, environment: Environment, command: str) -> Fit:
     if _needs_only_standard_library(site):
         raise cannot("the code needs none of the project's packages")
-    follows_install = _follows_other_install(site)
-    if not (follows_install or environment.has_conflict or environment.would_sync_undo()):
+    follows_change = _follows_other_install(site) or (bool(environment.installed) and _follows_checkout(site))
+    if not (follows_change or environment.has_conflict or environment.would_sync_undo()):
         return Fit(command)
     if not environment.exists:
         raise cannot("there is no environment yet, and the one that `uv run` makes would lack packages")
@@ -157,6 +169,12 @@ def _follows_other_install(site: Site) -> bool:
         _is_pip_change(command) and not site.replacement_of(command).startswith("uv add")
         for command in site.earlier
     )
+
+
+def _follows_checkout(site: Site) -> bool:
+    """Whether git may first bring in another lockfile, which a sync would then hold the environment to."""
+    verbs = {"checkout", "switch", "pull", "merge", "rebase", "reset", "restore", "stash", "cherry-pick"}
+    return any(command.program == "git" and verbs & set(command.args) for command in site.earlier)
 
 
 def _is_pip_change(command: Command) -> bool:
