@@ -24,11 +24,14 @@ def judge(call: ToolCall, facts: Facts) -> Decision:
 
     if facts.memory.session["turnOff"]:
         return Decision(analysis.classes, "the prompt turned routing off for this turn")
+    passes = []
     for job in jobs:
         decision = decide(job)
         if decision.action != PASS or decision.would or decision.is_final:
-            break
-    return decision
+            return decision
+        passes.append(decision)
+    # A job whose rungs were tried says more about why the call passes than one that was exempt.
+    return next((each for each in reversed(passes) if each.trace), decision)
 
 
 def find_jobs(call: ToolCall, facts: Facts) -> tuple[Analysis, list[Job]]:

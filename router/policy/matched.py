@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from router.policy.swaps import Swap
     from router.shell.command import Command
 
+_SEARCHES = ("grep", "egrep", "fgrep", "rg")
+
 
 class MatchedJob(Job):
     def __init__(
@@ -27,6 +29,10 @@ class MatchedJob(Job):
         self.found, self.line = found, found.line
         self.program = self.line.words if self.line else call.tool
         self.paths = found.paths
+        if self.line and self.line.words in _SEARCHES and not self.line.has("-e", "--regexp", "-f", "--file"):
+            self.paths = self.paths[
+                1:
+            ]  # The first operand is a pattern, even if it reads like `process.env`.
         self.why = route["message"].rstrip(". ") or f"this project prefers it for {route['operation']}"
         about = " ".join([self.line.words, *self.line.operands] if self.line else [*found.paths, *found.urls])
         self.targets = [f"{route['operation']}:{digest(about) if about else call.fingerprint()}"]

@@ -44,4 +44,7 @@ def hint_for_search(line: CommandLine, translation: Translation, job: Job) -> st
             raise would_differ("the rule has no flag that keeps hidden and ignored files in") from None
         words += [shell_quoted(word.replace("{}", value or "")) for word in mapping.split()]
     flags = " ".join(words)
-    return f"End its flags with `{flags}`, to cover the same hidden and ignored files as `{line.words}` does."
+    hint = f"End its flags with `{flags}`, to cover the same hidden and ignored files as `{line.words}` does."
+    if translation["syntax"] == "grep":
+        hint += " Leave out -r and -E, which mean other things to it."
+    return hint

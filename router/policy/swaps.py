@@ -13,6 +13,7 @@ from router.policy.decision import Skip
 from router.policy.fit.choice import fit_of
 from router.policy.fit.site import Fit, Site, cannot
 from router.policy.job import shell_quoted
+from router.policy.messages import can_show
 from router.policy.obeying import commands_in
 from router.policy.translate import Untranslatable
 from router.policy.translate.to_command import swapped_text
@@ -57,6 +58,8 @@ def plan_swap(
     _check_swappable(line, translation, job)
     fit = _fit(Site(line, job, replacement_of), command, translation)
     swap = Swap(fit.command, doubt=fit.doubt)
+    if not swap.doubt and not can_show(shell_command(job.call, job.config), job):
+        swap.doubt = "it is too long to repeat, or may hold a secret"
     if not swap.doubt:
         try:
             swap.stretch = swapped_text(

@@ -18,7 +18,7 @@ SEEDS = range(int(os.environ.get("SEARCH_SEEDS", 2)))
 PIECES = r"""a b ab A foo Foo f(x) a|b a+b a?b {2} a.b a*b [a] ^a a$ x_1 42 - -- \ / é & ~ ] ) : ,""".split()
 ATOMS = r"""a b foo x 4 é . . * + ? | ( ) { } ^ $ - _ / \| \| \( \) \+ \? \. \* \[ \] \b \w \s \W \\ \<
     \1 \d \- \{2\} {2} {1,2} \{1,\} [ab] [^a] [a-c] []a] [\.] [a-] [[:digit:]] [[:space:]] [[:alpha:]]
-    [&&] [a^] [[] \$ \^""".split()
+    [\w] [^\]] [\d.] [&&] [a^] [[] \$ \^""".split()
 GREP_FLAGS = """-n -n -i -v -w -x -l -c -o -q -s -H -h -E -E -F -I -A1 -B2 -C1 -2 -m1 -L -P -e
     --include=*.py --include='*.md' --include=*.{py,md} --exclude=*.md --exclude-dir=src
     --exclude-dir={lib,src} --line-number --context=1 -ni -vc -a --include='*.log'
@@ -82,7 +82,8 @@ def a_grep(chance):
     flags = sorted(chance.sample(GREP_FLAGS, chance.randint(0, 3)), key="-e".__eq__)
     program = chance.choice(["grep"] * 9 + ["egrep", "command grep", "timeout 9 grep"])
     recursion = chance.choice(["-r", "-r", "-r", "-R", ""])
-    return " ".join([program, recursion, *flags, shlex.quote(pattern), chance.choice(PATHS)])
+    errors = chance.choice(["", "", "2>/dev/null | sort"])
+    return " ".join([program, recursion, *flags, shlex.quote(pattern), chance.choice(PATHS), errors])
 
 
 def a_find(chance):

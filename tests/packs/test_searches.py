@@ -181,3 +181,18 @@ def test_the_saved_shell_shows_the_grep_of_a_session_without_a_tool_list(box):
 def test_an_alias_that_changes_the_results_leaves_a_search_alone(box, alias, is_swapped):
     save_snapshot(box, f"alias -- {alias}")
     assert agent_for(box, "system").bash("grep -r needle src").is_ready == is_swapped
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_awkward_searches_find_the_same(box, shell):
+    plant(box, {"src/env.js": "process.env.A = 1.5\n", "src/a.bin": "\0process.env", "#a#": "process.env\n"})
+    box.write(".gitignore", box.read(".gitignore") + "\\#*\n")
+    commands = ["grep -rn 'process\\.env' . 2>/dev/null | sort", "grep -n self.key src/env.js"]
+    swapped = [suggestion(agent_for(box, shell), command) for command in commands]
+    assert results_of(box, shell, swapped) == results_of(box, shell, commands)
+
+
+@pytest.mark.parametrize("command", ["grep -rnE '= [\\d.]+' src", "grep -rn API_KEY=abc src"])
+def test_a_search_with_no_ready_command_gets_its_flags(box, command):
+    answer = Agent(box).bash(command)
+    assert not answer.is_ready and "End its flags with `-uu" in answer.denial and "-r and -E" in answer.denial

@@ -49,7 +49,9 @@ def mapping_of(name: str, value: Word | None, translation: Translation) -> str |
             if value is not None and key == name and name not in translation["valued"]:
                 break
             return translation["flags"][key]
-    is_plain = name.lstrip("-:").replace("-", "").isalpha()
+    if name.startswith(":"):
+        raise Untranslatable("the replacement would not cover the same files or lines")
+    is_plain = name.lstrip("-").replace("-", "").isalpha()
     raise Untranslatable(f"the rule doesn't know {name if is_plain else 'one of its flags'}")
 
 

@@ -79,6 +79,8 @@ def read(parts: Parts, line: CommandLine, job: Job, tool: str) -> None:
         _read_ripgrep(parts, setting)
         return
     scope = _scope(parts, setting)
+    if _hides_binary_matches(parts, setting):
+        parts.flags.append(("-I", None))
     pattern = _pattern(parts, setting)
     reading = _reading(parts, pattern, setting)
     _check_flags(parts, reading)
@@ -103,6 +105,13 @@ def flags_for_same_files(setting: Setting, translation: Translation) -> Flags:
         _check_unseen(unseen, scope, setting)
         reach = Reach([])
     return _reach_flags(parts, reach, setting)
+
+
+def _hides_binary_matches(parts: Parts, setting: Setting) -> bool:
+    """The system's grep reports a match in a binary file as an error, which the call may throw away."""
+    prints_lines = not parts.has(*_NAMES, *_COUNT, *_QUIET, *_AS_TEXT)
+    hides_errors = re.search(r"\s2> ?/dev/null", setting.command.text) is not None
+    return prints_lines and hides_errors and not setting.is_hosts_own and not setting.is_status_used()
 
 
 def _scope(parts: Parts, setting: Setting) -> Scope:

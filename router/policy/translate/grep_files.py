@@ -168,7 +168,7 @@ def globs_to_skip(reach: Reach) -> list[str]:
     names: set[str] = set()
     paths: list[str] = []
     for entry, rule in reach.skipped:
-        choices = [rule] if _PLAIN_GLOB.fullmatch(rule) and "**" not in rule else []
+        choices = [rule] if _PLAIN_GLOB.fullmatch(rule.replace("#", "_")) and "**" not in rule else []
         choices += [entry.name] if _PLAIN_NAME.fullmatch(entry.name) else []
         for glob in choices:
             if glob not in is_free:

@@ -59,7 +59,7 @@ class UgrepRules:
         rules = self._rules if self._any_name.fullmatch(entry.name) else self._path_rules
         rule = next((rule for rule in reversed(rules) if rule.fits(entry)), None)
         if rule and not rule.is_sure:
-            raise Unseen("an ignore file has a rule that programs read differently")
+            raise Unseen(f"programs read the rule {rule.glob} of an ignore file differently")
         return rule
 
 
@@ -69,7 +69,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _ugrep_rule(line: str, folder: str) -> Rule:
-    glob = line.removeprefix("!").removesuffix("/")
+    glob = line.removeprefix("!").removesuffix("/").replace("\\#", "#")
     # Only a leading slash ties a rule to its file's folder. `a/b` is held against the path as it is printed.
     start = folder.rstrip("/") + "/" if glob.startswith("/") else ""
     *folders, last = glob.removeprefix("/").removeprefix("./").split("/")

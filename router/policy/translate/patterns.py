@@ -38,7 +38,11 @@ def converted(pattern: str, is_extended: bool, is_ugrep: bool) -> str:
         elif is_escaped:
             part, can_repeat = f"\\{letter}" if letter in "bBwWsS" else escaped(letter), letter not in "bB"
         elif letter == "[":
-            (part, at), can_repeat = _bracket(pattern, at), True
+            (part, end), can_repeat = _bracket(pattern, at), True
+            # In brackets, a backslash is a plain letter to the system's grep, and an escape to ugrep.
+            if is_ugrep and "\\" in pattern[at:end]:
+                raise Untranslatable(_DIFFERS)
+            at = end
         elif letter in "^$":
             is_end = at == len(pattern) or pattern.startswith(("\\)", "\\|"), at)
             is_anchor = is_extended or (is_start if letter == "^" else is_end)

@@ -61,7 +61,7 @@ class Setting:
     @property
     def must_be_exact(self) -> bool:
         """Whether more than the agent's eyes depend on the search, which can tell a notice from a result."""
-        return self.use != "shown" or self._is_status_used()
+        return self.use != "shown" or self.is_status_used()
 
     @property
     def earlier_commands(self) -> list[Command]:
@@ -95,7 +95,7 @@ class Setting:
             return "acted on"
         return "filtered" if filters else "shown"
 
-    def _is_status_used(self) -> bool:
+    def is_status_used(self) -> bool:
         if re.search(r"PIPESTATUS|pipefail|\bset -", self.call_text):
             return True
         if self.later_stages:
