@@ -18,3 +18,7 @@ class Overtime(BaseException):
 
     def __str__(self) -> str:
         return "no answer within the deadline"
+
+
+class SlowPattern(Exception):
+    """A rule's regular expression has run past its limit. The text says so, as a clause."""

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from router.base.codec import encode
-from router.base.paths import absolute, matches, matches_glob
+from router.base.paths import absolute, matches
 from router.classify.call import named_path, place_of, shell_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from router.classify.command_line import CommandLine, Flag
     from router.classify.work import Analysis, Place
     from router.config.compiled import Config
     from router.model.config import Match, Route
     from router.model.tools import ToolCall
     from router.shell.command import Command
+
+    # Whether a path fits one of a rule's globs.
+    FitsGlobs = Callable[[list[str], str], bool]
 
 _MOST_MATCHES = 16
 _ASKS_ABOUT_ITSELF = ("--help", "--version")
@@ -22,27 +27,32 @@ _ASKS_ABOUT_ITSELF = ("--help", "--version")
 class Matched:
     """What fitted: the call as a whole, or one simple command of it."""
 
-    __slots__ = ("line", "paths", "urls")
+    __slots__ = ("line", "paths", "problem", "urls")
 
-    def __init__(self, line: CommandLine | None, paths: list[str], urls: list[str]) -> None:
+    def __init__(
+        self, line: CommandLine | None, paths: list[str], urls: list[str], problem: str = ""
+    ) -> None:
+        self.problem = problem  # why it can't be told whether the call fits; then nothing else is known
         self.line = line
         self.paths = paths
         self.urls = urls
 
 
 def find_matches(
-    route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place
+    route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place, fits: FitsGlobs
 ) -> list[Matched]:
-    matcher = _Matcher(route, call, analysis, config, place_of(call, config, place))
+    """Raises SlowPattern."""
+    matcher = _Matcher(route, call, analysis, config, place_of(call, config, place), fits)
     return matcher.matches(route["match"])[:_MOST_MATCHES] if route["match"] else []
 
 
 class _Matcher:
-    __slots__ = ("analysis", "call", "config", "place", "valued")
+    __slots__ = ("analysis", "call", "config", "fits_globs", "place", "valued")
 
     def __init__(
-        self, route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place
+        self, route: Route, call: ToolCall, analysis: Analysis, config: Config, place: Place, fits: FitsGlobs
     ) -> None:
+        self.fits_globs = fits
         self.valued = route["valued"]
         self.call = call
         self.analysis = analysis
@@ -64,10 +74,7 @@ class _Matcher:
         return Matched(None, [path] if path else [], [url] if isinstance(url, str) else [])
 
     def _written(self, globs: list[str]) -> list[str]:
-        return [path for work in self.analysis.local for path in work.paths if self._is_among(globs, path)]
-
-    def _is_among(self, globs: list[str], path: str) -> bool:
-        return any(matches_glob(pattern, path, self.place.project) for pattern in globs)
+        return [path for work in self.analysis.local for path in work.paths if self.fits_globs(globs, path)]
 
     def _in_command(self, match: Match, command: Command) -> Matched | None:
         from router.classify.command_line import read_line
@@ -94,7 +101,7 @@ class _Matcher:
             return False
         if match["hosts"] and not _is_on_hosts(match["hosts"], found.urls):
             return False
-        if match["paths"] and not any(self._is_among(match["paths"], path) for path in found.paths):
+        if match["paths"] and not any(self.fits_globs(match["paths"], path) for path in found.paths):
             return False
         if match["writes"] and not self._written(match["writes"]):
             return False
@@ -136,9 +143,9 @@ def _fits_any(tests: list[str], value: object) -> bool:
 
 
 def _searches(pattern: str, text: str) -> bool:
-    import re
+    from router.base.patterns import searches
 
-    return re.search(pattern, text[:4000]) is not None
+    return searches(pattern, text)
 
 
 def _is_allowed(flag: Flag, allowed: list[str]) -> bool:

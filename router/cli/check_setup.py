@@ -46,6 +46,7 @@ def _findings(facts: LiveFacts) -> Iterator[Finding]:
     yield from setup_checks.check_state(facts)
     yield from setup_checks.check_config(facts, chosen.setup.OTHER_TOOLS)
     yield from chosen.setup.check_docs(facts)
+    yield from setup_checks.check_programs(facts)
     yield from setup_checks.check_rungs(facts)
     active = [route for route in facts.config.routes.values() if facts.mode(route) != "off"]
     yield from missed_rules(active, facts)

@@ -9,9 +9,15 @@ from router.base.codec import Json
 from router.config import routes as route_schema
 from router.config import schema
 from router.config.compiled import ADHOC_ROUTE, LOCAL_ROUTE, Config, ServerNames
-from router.config.packs import pack_of, shipped_packs
+from router.config.packs import packs_by_route, shipped_packs
 from router.config.ranking import rank_key
-from router.config.translations import add_translations, compiled_translation, trigger_of
+from router.config.translations import (
+    KnownSwaps,
+    add_translations,
+    compiled_translation,
+    swaps_of_packs,
+    trigger_of,
+)
 from router.config.trust import hold_to, trusted_sections
 from router.model.config import Route, ServerEntry, System, SystemSigns, ToolEntry, VerbTable
 from router.model.tools import BASH, DOWNLOAD, plain_server_name, split_tool
@@ -73,9 +79,13 @@ def compile_config(data: Json, own_layers: list[Json], trusted: Config | None = 
     }
     config = Config(sections.__getitem__)
     sections |= trusted_sections(trusted or config, aliases, data["safeguards"])
-    routes = {route["operation"]: _route(route, config) for route in data["routes"]}
+    packs, swaps = packs_by_route(data["packs"]), swaps_of_packs()
+    routes = {
+        route["operation"]: _route(route, packs.get(route["operation"], ""), swaps, config)
+        for route in data["routes"]
+    }
     sections["routes"] = routes
-    sections["blank_route"] = _route(blank.model_dump(by_alias=True, exclude={"examples"}), config)
+    sections["blank_route"] = _route(blank.model_dump(by_alias=True, exclude={"examples"}), "", {}, config)
     # Users' own rules come before those of packs.
     in_order = sorted(routes.values(), key=lambda route: bool(route["pack"]))
     sections["triggers"] = [trigger_of(route, route["match"]) for route in in_order if route["match"]]
@@ -180,10 +190,10 @@ def _merged_by(servers: Json, key_of: Callable[[str], str]) -> dict[str, ServerE
     return merged
 
 
-def _route(written: Any, config: Config) -> Route:
+def _route(written: Any, pack: str, swaps: KnownSwaps, config: Config) -> Route:
     for place, preference in enumerate(written["preferences"], 1):
         preference["priority"] = place if preference["priority"] is None else preference["priority"]
-    route: Route = written | {"pack": pack_of(written["operation"], config.packs), "isForTurn": False}
+    route: Route = written | {"pack": pack, "isForTurn": False}
     rungs = route["preferences"]
     task = _ROUTE_TASKS.get(route["operation"]) or route["operation"]
     rungs.sort(key=lambda rung: (rung["priority"], rank_key(config, rung["tool"], task)))
@@ -195,7 +205,7 @@ def _route(written: Any, config: Config) -> Route:
     for rung in rungs:
         named = config.canonical(rung["tool"])
         rung["tools"] = list(dict.fromkeys([named, *config.groups.get(config.group_of(named), ())]))
-    add_translations(route, config)
+    add_translations(route, swaps, config)
     for name, exception in route["frameworkExceptions"].items():
         if not exception["imports"] and not exception["commands"]:
             exception.update({"imports": [name], "commands": [name]})

@@ -21,6 +21,11 @@ def default_files() -> list[str]:
     return [f"{folder}/tool-router.json", *(f"{folder}/catalogue/{name}.json" for name in _CATALOGUE)]
 
 
+def pack_files() -> list[str]:
+    folder = f"{shipped('tool-router')}/packs"
+    return [f"{folder}/{name}" for name in system.list_folder(folder) if name.endswith(".json")]
+
+
 def project_files(folders: Folders, with_local: bool = True) -> list[str]:
     """Weakest first. In a monorepo, those from the repository's root down to the project's own folder."""
     above, places = lineage(folders.project), [folders.project]

@@ -24,6 +24,8 @@ from router.model.folders import Folders
 
 _SWITCHED = ("briefing", "promptRouting", "registry", "distill")
 _MOST_MEGABYTES = 1  # a hook must be able to read it well within its deadline
+_MOST_ROUTES = 500  # in all layers together
+_MOST_IN_A_MATCH, _MOST_IN_ALL_MATCHES = 500, 2000  # names, globs and tests
 _HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"
 
 
@@ -154,11 +156,26 @@ def _merge(base: Json, layer: Json) -> Json:
 def _validate(merged: Json, path: str) -> schema.Config:
     """Every earlier layer has passed, so whatever is wrong is the fault of `path`."""
     data = merged | {"routes": list(merged.get("routes", {}).values())}
+    if len(data["routes"]) > _MOST_ROUTES:
+        name = list(merged["routes"])[_MOST_ROUTES]
+        raise UserError(
+            f"{path}: routes[{name}]: a config and its packs may have at most {_MOST_ROUTES} routes",
+            "join rules that differ only in what they match",
+        )
     try:
         model = schema.Config.model_validate(data)
     except ValidationError as error:
         raise UserError(f"{path}: {_describe(error.errors()[0], data)}", _HINT) from None
+    entries = 0
     for route in model.routes:
+        size = route.match.size() if route.match else 0
+        entries += size
+        if size > _MOST_IN_A_MATCH or entries > _MOST_IN_ALL_MATCHES:
+            raise UserError(
+                f"{path}: routes[{route.operation}]: a match may list at most {_MOST_IN_A_MATCH} names, "
+                f"globs and tests, and all matches together {_MOST_IN_ALL_MATCHES:,}",
+                "use wildcards",
+            )
         if problem := _route_problem(route):
             raise UserError(f"{path}: routes[{route.operation}]: {problem}", _HINT)
     return model

@@ -10,6 +10,7 @@ from router.base.words import did_you_mean
 from router.config.compiled import BUILT_IN_ROUTES, CLOUD_ROUTE, LOCAL_ROUTE, Config
 from router.config.dead_rules import dead_rules
 from router.config.ranking import known_tasks
+from router.config.slow_patterns import slow_patterns
 from router.model.config import RecipeStep, Route, Rung
 from router.model.finding import ERROR, WARNING, Finding
 from router.model.tools import ASK, BASH, DOWNLOAD, SYSTEM_MCP, split_tool
@@ -30,14 +31,16 @@ def lint_config(config: Config, probed: dict[str, list[str]], host_tools: Sequen
             for check in checks
             for f in check
         ]
+    matching = _routes_by_program(config)
     return [
         *findings,
-        *_cycles(config),
+        *_cycles(config, matching),
         *_diverted_prerequisites(config),
         *_unknown_tasks(config),
         *_unknown_servers(config),
         *dead_rules(config),
-        *_chains(config),
+        *_chains(config, matching),
+        *slow_patterns(config),
     ]
 
 
@@ -155,20 +158,30 @@ def _is_active(route: Route, config: Config) -> bool:
     return config.mode_of(route) != "off"
 
 
-def _matched_as(target: str, route: Route, config: Config) -> list[str]:
+def _routes_by_program(config: Config) -> dict[str, set[str]]:
+    """The words that routes match -> the names of those routes."""
+    matching: dict[str, set[str]] = {}
+    for name, route in config.routes.items():
+        if route["match"] and _is_active(route, config):
+            for words in route["match"]["programs"]:
+                matching.setdefault(words, set()).add(name)
+    return matching
+
+
+def _matched_as(target: str, route: Route, matching: dict[str, set[str]]) -> list[str]:
     """A command is caught by every other route whose program it starts with, as `rg -n` is by one on `rg`."""
     if not target.startswith("`"):
         return [target]
-    others = [other for other in config.routes.values() if other is not route and _is_active(other, config)]
-    programs = [words for other in others if other["match"] for words in other["match"]["programs"]]
-    return [f"`{words}`" for words in programs if f"{target[1:-1]} ".startswith(f"{words} ")]
+    words = target[1:-1].split(" ")
+    starts = (" ".join(words[:count]) for count in range(1, len(words) + 1))
+    return [f"`{start}`" for start in starts if matching.get(start, set()) - {route["operation"]}]
 
 
-def _chains(config: Config) -> Iterator[Finding]:
+def _chains(config: Config, matching: dict[str, set[str]]) -> Iterator[Finding]:
     """The named call always passes, so such a rule undoes the other."""
     for name, route in config.routes.items():
         for rung in route["preferences"] if not route["pack"] and _is_active(route, config) else ():
-            if rung["command"] and (caught := _matched_as(_node(rung, config), route, config)):
+            if rung["command"] and (caught := _matched_as(_node(rung, config), route, matching)):
                 problem = (
                     f"routes[{name}]: it names `{rung['command']}`, though another rule replaces {caught[0]}"
                 )
@@ -183,13 +196,13 @@ def _unknown_servers(config: Config) -> Iterator[Finding]:
             yield Finding(ERROR, problem, 'correct the name, or describe its tools under "tools"')
 
 
-def _cycles(config: Config) -> Iterator[Finding]:
+def _cycles(config: Config, matching: dict[str, set[str]]) -> Iterator[Finding]:
     edges: dict[str, dict[str, str]] = {}
     for operation, route in config.routes.items():
         for source in _sources(route, config) if _is_active(route, config) else ():
             for target in _targets(source, route, config):
                 edges.setdefault(source, {}).update(
-                    dict.fromkeys(_matched_as(target, route, config), operation)
+                    dict.fromkeys(_matched_as(target, route, matching), operation)
                 )
     try:
         TopologicalSorter(edges).prepare()

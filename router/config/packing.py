@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import marshal
 
+from router import __version__
 from router.base import system
 
 TYPE_CHECKING = False
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
         format: int
         release: str
         stamp: list[object]  # of the files that it was compiled from
-        overran: bool  # compiling them ran past a hook's deadline
+        overran: int  # how often in a row compiling them has run past a hook's deadline
         body: Span
         sections: dict[str, Span]  # empty when no config has been good yet
 
@@ -107,6 +108,15 @@ class _Keyed:
         return [(key, self[key]) for key in self._spans]
 
 
+def open_packed(path: str) -> PackedFile | None:
+    """None for a file that is missing, damaged or another release's."""
+    try:
+        packed = PackedFile(path)
+    except (OSError, ValueError, Damaged):
+        return None
+    return packed if packed.header["release"] == __version__ else None
+
+
 def pack_sections(sections: dict[str, Any]) -> tuple[dict[str, Span], bytes]:
     """Where each section lies, and the body."""
     body = bytearray()
@@ -124,7 +134,7 @@ def pack_sections(sections: dict[str, Any]) -> tuple[dict[str, Span], bytes]:
 
 
 def pack_file(
-    release: str, stamp: list[object], spans: dict[str, Span], body: bytes, overran: bool = False
+    release: str, stamp: list[object], spans: dict[str, Span], body: bytes, overran: int = 0
 ) -> bytes:
     header: Header = {
         "format": FORMAT,

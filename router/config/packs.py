@@ -10,7 +10,7 @@ from router.base.codec import Json
 from router.base.errors import UserError
 from router.base.words import did_you_mean
 from router.config.fields import Model
-from router.config.files import shipped
+from router.config.files import pack_files
 from router.config.routes import Route
 
 
@@ -28,19 +28,30 @@ class Pack(Model):
     routes: list[Route]
 
 
-@cache
 def shipped_packs() -> dict[str, Pack]:
-    paths = sorted(Path(shipped("tool-router"), "packs").glob("*.json"))
-    return {path.stem: Pack.model_validate(json.loads(path.read_bytes())) for path in paths}
+    """A file that is broken is left out, so that it harms only those who turn it on."""
+    packs = {Path(path).stem: _parsed(Path(path).read_bytes()) for path in pack_files()}
+    return {name: pack for name, pack in packs.items() if isinstance(pack, Pack)}
+
+
+@cache
+def _parsed(data: bytes) -> Pack | str:
+    """The pack, or else what is wrong with it."""
+    try:
+        return Pack.model_validate(json.loads(data))
+    except ValueError as error:
+        return " ".join(str(error).split())[:300]
 
 
 def check_pack(name: str, where: str = "") -> str:
     """The name as the packs have it. Raises UserError."""
-    name, packs = name.strip().lower(), shipped_packs()
-    if name not in packs:
+    name, paths = name.strip().lower(), {Path(path).stem: Path(path) for path in pack_files()}
+    if name not in paths:
         raise UserError(
-            f'{where}unknown pack "{name}"{did_you_mean(name, packs)}', f"choose from {', '.join(packs)}"
+            f'{where}unknown pack "{name}"{did_you_mean(name, paths)}', f"choose from {', '.join(paths)}"
         )
+    if isinstance(problem := _parsed(paths[name].read_bytes()), str):
+        raise UserError(f"{paths[name]}: {problem}", "correct that file, or install tool-router again")
     return name
 
 
@@ -51,12 +62,7 @@ def pack_layer(name: str) -> Json:
     }
 
 
-def pack_of(operation: str, names: list[str]) -> str:
-    return next(
-        (
-            name
-            for name in names
-            if any(route.operation == operation for route in shipped_packs()[name].routes)
-        ),
-        "",
-    )
+def packs_by_route(names: list[str]) -> dict[str, str]:
+    """The name of each rule of these packs -> its pack."""
+    packs = shipped_packs()
+    return {route.operation: name for name in reversed(names) for route in packs[name].routes}

@@ -14,7 +14,7 @@ def packed(config: Config, stamp: list[object]) -> bytes:
     return pack_file(__version__, stamp, *pack_sections(sections))
 
 
-def copied(source: PackedFile, stamp: list[object] | None = None, overran: bool = False) -> bytes:
+def copied(source: PackedFile, stamp: list[object] | None = None, overran: int = 0) -> bytes:
     """Empty when the source is damaged."""
     try:
         body = source.read(source.header["body"])
@@ -26,8 +26,11 @@ def copied(source: PackedFile, stamp: list[object] | None = None, overran: bool 
 def recompiled(
     folders: Folders, stamp: list[object], last: PackedFile | None
 ) -> tuple[Config | None, bytes, str]:
-    """The config and its cache; or else no config, a cache that keeps the last good one, and the problem."""
-    overran = False
+    """The config and its cache; or else no config, a cache that keeps the last good one, and the problem.
+
+    Running out of time is no problem of the config's. The cache counts it, so that the read is tried again.
+    """
+    problem, overran = "", 0
     try:
         from router.config.layers import read_config
 
@@ -36,7 +39,6 @@ def recompiled(
     except UserError as error:
         problem = str(error)
     except Overtime:
-        overran = True
-        problem = "" if last and last.header["overran"] else "the config takes too long to read"
+        overran = 1 + (last.header["overran"] if last else 0)
     kept = last and copied(last, stamp, overran)
     return None, kept or pack_file(__version__, stamp, {}, b"", overran), problem

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Annotated, Literal
 
@@ -11,11 +12,22 @@ from router.config.fields import AnyCase, Keyword, Language, Mode, Model, Name, 
 from router.model import sets
 from router.model.tools import BASH
 
+_LONGEST_TEST = 1000
+_MOST_REPEATS = 10_000
+
 
 def _checked(test: str) -> str:
+    if len(test) > _LONGEST_TEST:
+        raise ValueError(f"a test may have at most {_LONGEST_TEST:,} characters")
+    pattern = test[3:] if test.startswith("re:") else ""
+    # Counted repeats are written out when a pattern is compiled, and those of nested groups multiply.
+    of_groups = map(int, re.findall(r"\)\{(\d{1,9})", pattern))
+    of_others = map(int, re.findall(r"[^)]\{(\d{1,9})", pattern))
+    if math.prod(of_groups) * max(of_others, default=1) > _MOST_REPEATS:
+        raise ValueError(f"its counted repeats come to more than {_MOST_REPEATS:,}")
     try:
-        re.compile(test[3:] if test.startswith("re:") else "")
-    except re.error as error:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from None
     return test
 
@@ -132,6 +144,20 @@ class Match(Model):
     except_: list[Match] = Field(
         default=[], alias="except", description="A call that fits one of these is exempt."
     )
+
+    def size(self) -> int:
+        """How many names, globs and tests it lists, with those of its exceptions."""
+        lists = (
+            self.tools,
+            self.programs,
+            self.flags or [],
+            self.arguments,
+            self.writes,
+            self.paths,
+            self.hosts,
+        )
+        own = sum(map(len, [*lists, *self.input.values()]))
+        return own + sum(1 + exception.size() for exception in self.except_)
 
 
 class Example(Model):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from router.base.codec import Json
@@ -11,6 +10,9 @@ from router.config.compiled import Config
 from router.config.packs import shipped_packs
 from router.model.config import Match, Route, RouteTrigger, Rung, Translation
 from router.model.programs import WRAPPERS, plain_program
+
+# The matched words -> the pack, the replacement and the translation of each shipped swap for them.
+KnownSwaps = dict[str, list[tuple[str, str, Translation]]]
 
 
 def compiled_translation(written: Any) -> Translation:
@@ -42,23 +44,39 @@ def _texts(mapping: str | Json) -> str:
     )
 
 
-def add_translations(route: Route, config: Config) -> None:
+def swaps_of_packs() -> KnownSwaps:
+    swaps: KnownSwaps = {}
+    for name, pack in shipped_packs().items():
+        for route in pack.routes:
+            for rung in route.preferences:
+                if route.match and rung.command and rung.translate:
+                    translation = compiled_translation(rung.translate.model_dump(by_alias=True))
+                    for words in route.match.programs:
+                        swaps.setdefault(words, []).append(
+                            (name, rung.command.replace("{}", words), translation)
+                        )
+    return swaps
+
+
+def add_translations(route: Route, swaps: KnownSwaps, config: Config) -> None:
     programs = route["match"]["programs"] if route["match"] else []
-    valued = [flag for words in programs for _, known in _of_packs(words) for flag in known["valued"]]
+    known = {words: _swaps_to_borrow(words, route["pack"], swaps) for words in programs}
+    valued = [flag for each in known.values() for _, translation in each for flag in translation["valued"]]
     for rung in route["preferences"]:
         rung["translate"] = rung["translate"] and compiled_translation(rung["translate"])
-        rung["translations"] = {words: _translation(words, rung) for words in programs if rung["command"]}
+        rung["translations"] = {
+            words: _translation(words, rung, known[words]) for words in programs if rung["command"]
+        }
         of_tool = [each for key, each in config.tool(rung["tool"])["commands"].items() if key in programs]
         for translation in filter(None, [rung["translate"], *of_tool]):
             valued += translation["valued"]
     route["valued"] = list(dict.fromkeys(valued))
 
 
-def _translation(words: str, rung: Rung) -> Translation:
+def _translation(words: str, rung: Rung, known: list[tuple[str, Translation]]) -> Translation:
     if rung["translate"]:
         return rung["translate"]
     command = (rung["command"] or "").replace("{}", words)
-    known = list(_of_packs(words))
     for theirs, translation in known:
         if command == theirs or command.startswith(f"{theirs} -"):
             return translation
@@ -80,18 +98,11 @@ def _is_wrapper(words: str) -> bool:
     )
 
 
-def _of_packs(words: str) -> Iterator[tuple[str, Translation]]:
-    """(the replacement, its translation) of each pack's rule for these words."""
+def _swaps_to_borrow(words: str, pack: str, swaps: KnownSwaps) -> list[tuple[str, Translation]]:
+    """A user's rule may borrow from any pack. A pack's rule takes nothing from another, which may be off."""
     program, space, rest = words.partition(" ")
-    words = plain_program(program) + space + rest
-    for pack in shipped_packs().values():
-        for route in pack.routes:
-            for rung in route.preferences if route.match and words in route.match.programs else ():
-                if rung.command and rung.translate:
-                    yield (
-                        rung.command.replace("{}", words),
-                        compiled_translation(rung.translate.model_dump(by_alias=True)),
-                    )
+    found = swaps.get(plain_program(program) + space + rest, [])
+    return [(command, translation) for name, command, translation in found if pack in ("", name)]
 
 
 def trigger_of(route: Route, match: Match) -> RouteTrigger:

@@ -31,7 +31,7 @@ def judge(call: ToolCall, facts: Facts) -> Decision:
             return decision
         passes.append(decision)
     # A job whose rungs were tried says more about why the call passes than one that was exempt.
-    return next((each for each in reversed(passes) if each.trace), decision)
+    return max(reversed(passes), key=lambda each: (bool(each.notice), bool(each.trace)))
 
 
 def find_jobs(call: ToolCall, facts: Facts) -> tuple[Analysis, list[Job]]:

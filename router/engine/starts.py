@@ -5,6 +5,7 @@ from __future__ import annotations
 from router.engine.batch import count_ended, end_batch
 from router.engine.refusals import count_refusals
 from router.policy.modes import may_speak
+from router.policy.programs import missing_programs
 from router.state.memory import MAX_ENTRIES
 from router.state.store import add_bounded
 
@@ -20,6 +21,7 @@ def on_turn_started(prompt: str, context: Context) -> None:
     count_refusals(context)
     count_ended(context.facts.host.cut_off_calls(), context)
     begin_turn(prompt, context.memory)
+    _note_missing_programs(context)
     session, routing = context.memory.session, context.config.prompt_routing
     is_off = session["turnOff"]
     context.facts.listing()  # the commit then keeps the cursor close to the end, and the tool list fresh
@@ -45,7 +47,19 @@ def on_agent_started(is_session: bool, context: Context) -> None:
         note_project(context.facts.request.folders)
         prune_projects(context.facts.request.folders)
         context.facts.listing()  # a resumed session has one
+        _note_missing_programs(context)
     context.memory.store.make_private()
     context.memory.store.prune_sessions()
     if context.config.briefing["enabled"] and may_speak(context.facts):
         context.reply.context.append(context.assistant.briefing(context.facts))
+
+
+def _note_missing_programs(context: Context) -> None:
+    """A host may give its hooks another PATH than its shell has, so only a hook can tell what it lacks."""
+    missing = missing_programs(context.facts)
+    context.memory.health["missingPrograms"] = list(missing)
+    for program in missing:
+        context.tell_once(
+            f"tool-router: the rules that name `{program}` are off, since it is not on the hooks' PATH. "
+            "Install it. If your shell has it already, start the agent from that shell."
+        )

@@ -70,6 +70,7 @@ class HealthRecord(TypedDict):
     servers: dict[str, ServerRecord]
     rests: dict[str, dict[str, Breaker]]  # by the catalogue's name for a tool, then by task
     lastSession: LastSession
+    missingPrograms: list[str]  # those that rules name, and that the hooks last failed to find
     notices: list[str]
 
 

@@ -37,6 +37,9 @@ FAMILIES = {
     **dict.fromkeys(LANGUAGES, "interpreters"),
 }
 
+# The shell runs these itself, so they are on no PATH.
+SHELLS_OWN = ("cd", "pushd", "popd", "export", "source", ".", "set", "unset", "eval", "exit", ":")
+
 # These matter only beside a command that has a class, or that writes a temp file.
 ONLY_MOVE_FILES = ("cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip")
 

@@ -29,6 +29,7 @@ def decide(job: Job) -> Decision:
 
     if exemption := job.exemption():
         decision.reason, advice = exemption
+        decision.notice = job.notice
         _advise_once(decision, job, advice)
     else:
         _climb(decision, job, mode)

@@ -25,6 +25,7 @@ _PARTS = str.maketrans(dict.fromkeys(";&|()`", "\n"))
 class Job:
     why = "this project prefers it"  # completes "use TOOL instead: ..."
     program = ""  # what the agent proposed to run
+    notice = ""  # what the user is told once, if the job is exempt
     subject = ""  # what the job is about, for the log
 
     def __init__(self, route: Route, call: ToolCall, analysis: Analysis, facts: Facts) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base.paths import absolute, matches_glob
+from router.base.paths import absolute
 from router.model.kinds import ABSENT, ASK_STEP, HEALTHY, MISTAKE
 from router.model.tools import ASK, split_tool
 from router.policy.decision import Offer, Skip
@@ -180,12 +180,14 @@ def check_file_conditions(conditions: Conditions, job: Job) -> None:
     if names and not any(_has_file(name, job) for name in names):
         raise Skip(f"condition files: the project has no {' or '.join(conditions['files'])}")
 
-    def fits(path: str, patterns: list[str]) -> bool:
-        return any(matches_glob(pattern, path, facts.place.project) for pattern in patterns)
+    if not conditions["paths"] and not conditions["excludePaths"]:
+        return
+    from router.policy.checkouts import fits_globs
 
-    if conditions["paths"] and not (job.paths and all(fits(path, conditions["paths"]) for path in job.paths)):
+    are_all_wanted = job.paths and all(fits_globs(conditions["paths"], path, facts) for path in job.paths)
+    if conditions["paths"] and not are_all_wanted:
         raise Skip("condition paths: the file doesn't match")
-    if any(fits(path, conditions["excludePaths"]) for path in job.paths):
+    if any(fits_globs(conditions["excludePaths"], path, facts) for path in job.paths):
         raise Skip("condition excludePaths: the file matches")
 
 

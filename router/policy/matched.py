@@ -36,11 +36,15 @@ class MatchedJob(Job):
         self.why = route["message"].rstrip(". ") or f"this project prefers it for {route['operation']}"
         about = " ".join([self.line.words, *self.line.operands] if self.line else [*found.paths, *found.urls])
         self.targets = [f"{route['operation']}:{digest(about) if about else call.fingerprint()}"]
+        if found.problem:
+            self.notice = f"tool-router: the rule {route['operation']} lets some calls pass: {found.problem}."
         self.others: list[MatchedJob] = []  # the call's other matches, whose swaps join this one's message
         self._swaps: dict[str, tuple[Swap, str]] = {}  # by the offer's command, each with its rung's `how`
         self._best: list[Offer | None] = []  # the ladder's answer, once it has been asked
 
     def exemption(self) -> tuple[str, tuple[str, str] | None] | None:
+        if self.found.problem:
+            return f"the rule {self.route['operation']} was given up: {self.found.problem}", None
         source = self.line.command.stdin if self.line else None
         if (
             source

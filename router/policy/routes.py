@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.base.errors import SlowPattern
 from router.config.compiled import BUILT_IN_ROUTES
 from router.model.kinds import CLOUD, LOCAL
 
@@ -22,7 +23,9 @@ def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Route], facts: 
     """Routes with a match first, as the more specific, then the one class that decides."""
     jobs: list[Job] = list(_matched_jobs(call, analysis, own_routes, facts)) if own_routes else []
     # A command may do more than a route matched. Any other call is one thing, and its own route decides it.
-    is_claimed = not analysis.commands and any(facts.mode(job.route) != "off" for job in jobs)
+    is_claimed = not analysis.commands and any(
+        facts.mode(job.route) != "off" and not job.notice for job in jobs
+    )
     if (classes := analysis.classes) and not is_claimed:
         route = facts.config.routes[BUILT_IN_ROUTES[classes[0]]]
         # A swap elsewhere in the command would let its edit or its request through as the call that we named.
@@ -34,13 +37,21 @@ def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Route], facts: 
 
 
 def _matched_jobs(call: ToolCall, analysis: Analysis, routes: list[Route], facts: Facts) -> list[MatchedJob]:
-    from router.classify.matches import find_matches
+    from router.classify.matches import Matched, find_matches
 
-    found = [
-        (route, each)
-        for route in routes
-        for each in find_matches(route, call, analysis, facts.config, facts.place)
-    ]
+    def fits(globs: list[str], path: str) -> bool:
+        from router.policy.checkouts import fits_globs
+
+        return fits_globs(globs, path, facts)
+
+    found: list[tuple[Route, Matched]] = []
+    for route in routes:
+        try:
+            found += [
+                (route, each) for each in find_matches(route, call, analysis, facts.config, facts.place, fits)
+            ]
+        except SlowPattern as slow:
+            found.append((route, Matched(None, [], [], problem=str(slow))))
     if not found:
         return []
     from router.policy.matched import MatchedJob

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from router.classify.call import shell_command
 from router.classify.command_line import read_line
+from router.model.programs import SHELLS_OWN
 from router.policy.decision import Skip
 from router.policy.fit.choice import fit_of
 from router.policy.fit.site import Fit, Site, cannot
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 _AS_ANOTHER_USER = ("sudo", "doas")
 _ENVIRONMENT_VARIABLES = frozenset(("PATH", "VIRTUAL_ENV", "CONDA_PREFIX"))
-_SHELLS_OWN = ("cd", "pushd", "popd", "export", "source", ".", "set", "unset", "eval", "exit", ":")
 
 
 @dataclass(eq=False, repr=False)
@@ -94,7 +94,7 @@ def located(words: str, folder: str, job: Job) -> str:
 
 
 def _check_installed(program: str, job: Job) -> None:
-    if program not in _SHELLS_OWN and not job.facts.disk.has_program(program):
+    if program not in SHELLS_OWN and not job.facts.disk.has_program(program):
         raise Skip(f"{program} is not installed")
 
 

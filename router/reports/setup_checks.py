@@ -13,6 +13,7 @@ from router.model.finding import ERROR, OK, WARNING, Finding
 from router.model.kinds import HEALTHY
 from router.model.sets import Role
 from router.model.tools import ASK, DOWNLOAD, split_tool
+from router.policy.programs import missing_programs
 from router.policy.samples import survey_route
 
 
@@ -35,6 +36,21 @@ def check_config(facts: LiveFacts, host_tools: Sequence[str]) -> Iterator[Findin
     yield from (Finding(WARNING, finding.problem, finding.fix) for finding in findings)
     if not findings:
         yield Finding(OK, f"the config is valid; mode {', '.join(sorted(modes))}")
+
+
+def check_programs(facts: LiveFacts) -> Iterator[Finding]:
+    """This command has the user's PATH. The hooks have noted what they could not find on theirs."""
+    for program, rules in missing_programs(facts).items():
+        yield Finding(
+            WARNING, f"{program} is not on PATH, so these rules are off: {', '.join(rules)}", "install it"
+        )
+    for program in facts.memory.health["missingPrograms"]:
+        if path := facts.disk.find_program(program):
+            yield Finding(
+                WARNING,
+                f"your shell has {path}, but the last session's hooks didn't find it, so its rules were off",
+                "start the agent from this shell, or link the program into a folder on the agent's PATH",
+            )
 
 
 def check_rungs(facts: LiveFacts) -> Iterator[Finding]:

@@ -49,6 +49,7 @@ _HEALTH: HealthRecord = {
     "servers": {"*": _SERVER},
     "rests": {"*": {"*": BREAKER}},
     "lastSession": {"id": "", "at": 0.0, "listing": _LISTING, "configured": [""]},
+    "missingPrograms": [""],
     "notices": [""],
 }
 _OUTLINE: ToolOutline = {"required": [""], "types": {"*": ""}, "description": "", "hints": {"*": False}}

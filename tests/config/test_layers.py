@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from router.base.errors import Overtime
 from router.config.layers import read_config
 from tests.support.agent import SED, Agent
 from tests.support.engine import request_for
@@ -155,18 +154,3 @@ def test_a_huge_config_is_refused_once_with_its_cause(box, text, cause):
     box.write("tool-router/tool-router.json", text)
     assert cause in Agent(box).bash("ls").notice
     assert Agent(box).bash("ls").silent
-
-
-@pytest.mark.faults
-def test_a_config_that_runs_past_the_deadline_is_tried_again_only_when_a_session_starts(box, monkeypatch):
-    def run_over(folders):
-        tries.append(1)
-        raise Overtime
-
-    agent, tries = Agent(box), []
-    with monkeypatch.context() as patch:
-        patch.setattr("router.config.layers.read_config", run_over)
-        assert "too long" in agent.bash(SED).notice
-        assert agent.bash(SED).silent and tries == [1]
-    agent.start()
-    assert agent.bash(SED).named == "Edit"

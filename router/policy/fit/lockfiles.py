@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from router.base.paths import basename, parent
 from router.classify.call import shell_command
 from router.classify.work import Unsure
+from router.policy.checkouts import git_folder_of
 from router.policy.fit.site import Folders, cannot
 from router.policy.job import shell_quoted
 
@@ -51,7 +52,7 @@ def advice_on_lockfile(lockfile: Lockfile, command: str, job: Job) -> str:
     facts, advice = job.facts, ""
     for path in job.paths:
         folders = Folders(facts.disk, parent(path), facts.place.project)
-        if not folders.is_in_project():
+        if not folders.is_in_project:
             raise cannot("the lockfile lies outside this project's repository")
         below_root = folders.folder.removeprefix(folders.upward[-1])
         if any(map(_NOT_THE_PROJECTS_OWN.fullmatch, below_root.split("/"))):
@@ -72,8 +73,7 @@ def _advice_on_conflict(lockfile: Lockfile, command: str, path: str, folders: Fo
     first = f"It has conflict markers. Resolve any in {lockfile['manifest']} first"
     if lockfile["mergesConflicts"]:
         return f"{first}, then run `{command}` in that folder, which merges both sides."
-    git_folder = folders.git_folder()
-    if not git_folder or not folders.first_in(git_folder, *_MERGING):
+    if not folders.checkout or not folders.first_in(git_folder_of(folders.checkout, folders.disk), *_MERGING):
         raise cannot(f"`{command}` fails on conflict markers, and git may have no clean side to take")
     lost = "An upgrade that the other side made in the lockfile alone must then be made again."
     take_one_side = f"git checkout --ours -- {shell_quoted(basename(path))}"

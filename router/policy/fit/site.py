@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from router.base.codec import Json, read_object
-from router.base.paths import absolute, is_inside, lineage
+from router.base.paths import is_inside, lineage
+from router.policy.checkouts import checkout_of, project_around
 from router.policy.decision import Skip
 
 if TYPE_CHECKING:
@@ -37,8 +38,11 @@ class Folders:
     def __init__(self, disk: Disk, folder: str, project: str) -> None:
         self.disk = disk
         self.folder = disk.real_path(folder)
-        self.project = disk.real_path(project)
-        self.checkout = self._checkout_of(self.folder)
+        own_project = project_around(self.folder, project, disk)
+        # Whether the folder belongs to the project's repository, or to one of its worktrees.
+        self.is_in_project = bool(own_project)
+        self.project = own_project or project
+        self.checkout = checkout_of(self.folder, disk)
         top = self.checkout or self.project
         # The folder itself comes first, and the root comes last.
         self.upward = [each for each in reversed(lineage(self.folder)) if is_inside(each, top)]
@@ -63,30 +67,6 @@ class Folders:
             return tomllib.loads(self.text(path))
         except tomllib.TOMLDecodeError:
             return {}
-
-    def is_in_project(self) -> bool:
-        """Whether the folder belongs to the project's repository, or to one of its worktrees."""
-        own_checkout = self._checkout_of(self.project)
-        if not own_checkout or not self.checkout:
-            return self.checkout == own_checkout and is_inside(self.folder, self.project)
-        return self._repository_of(self.checkout) == self._repository_of(own_checkout)
-
-    def _checkout_of(self, folder: str) -> str:
-        return next((each for each in reversed(lineage(folder)) if self.first_in(each, ".git")), "")
-
-    def git_folder(self) -> str:
-        """Where git keeps the state of this checkout. Empty outside a repository."""
-        return self.checkout and self._git_folder_of(self.checkout)
-
-    def _git_folder_of(self, checkout: str) -> str:
-        """In a worktree, `.git` is a file that points to the folder."""
-        pointer = self.text(f"{checkout}/.git").partition("gitdir:")[2].strip()
-        return absolute(pointer or ".git", checkout)
-
-    def _repository_of(self, checkout: str) -> str:
-        """The git folder that a checkout shares with its worktrees."""
-        own = self._git_folder_of(checkout)
-        return self.disk.real_path(absolute(self.text(f"{own}/commondir").strip(), own))
 
 
 class Site(Folders):
@@ -121,7 +101,7 @@ class Site(Folders):
             raise cannot("the command picks its own copy of the program")
         if not self.is_folder_known():
             raise cannot("the folder that the command runs in is not known, or is not there yet")
-        if not self.is_in_project():
+        if not self.is_in_project:
             raise cannot("the command runs outside this project's repository")
         written = [path for work in self.job.analysis.local for path in work.paths]
         is_started = any(command.args[:1] in (["init"], ["create"]) for command in self.earlier)
