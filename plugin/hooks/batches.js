@@ -1,40 +1,61 @@
-// Finds where a batch of calls ends. The host's event for that costs time on every call, and under managed
-// settings it reaches no mod.
+// Finds where batches of calls end, by the model's messages. The host's event for that costs time on every
+// call, and under managed settings it reaches no mod.
 
-// A job is forgotten after this many batches, and with it the need to tell them apart.
-const WATCHED_BATCHES = 30
+// Python has forgotten every job after this many ends, so more need not be counted.
+const MOST_ENDS = 31
+// Reading the messages takes some milliseconds in a long turn, so we stop this many batches after our last
+// answer. That outlasts a job, and then its repeat, which passes with no answer.
+const WATCHED_ENDS = 2 * MOST_ENDS
 
-/** By agent, a call of the batch that has not been ended yet. @type {Map<string | undefined, string>} */
-const open = new Map()
-let batchesToWatch = 0
+/**
+ * The agents that we have lately said something to. Any other has no job that waits for a repeat.
+ * `openId` is a call of the batch that Python takes to be open.
+ * @type {Map<string | undefined, {openId: string, endsLeft: number}>}
+ */
+const watched = new Map()
 
 /** @param {string | undefined} agentId @param {string} id */
-export function noteCall(agentId, id) {
-  if (!open.has(agentId)) open.set(agentId, id)
+export function noteAnswer(agentId, id) {
+  watched.set(agentId, { openId: watched.get(agentId)?.openId ?? id, endsLeft: WATCHED_ENDS })
 }
 
-/** Until we have said something, no decision depends on batches. */
-export function noteAnswer() {
-  batchesToWatch = WATCHED_BATCHES
-}
-
-/** @param {string | undefined} agentId */
-export function noteEnd(agentId) {
-  open.delete(agentId)
+export function forgetBatches() {
+  watched.clear()
 }
 
 /**
- * Whether this call is in a later message of the model's than the open batch. The rows that `messages()`
- * gives by default can't tell: results lie between the calls of a slow reply.
- * @param {import('./resident.js').Host} $ @param {string | undefined} agentId @param {string} id
+ * Calls `end` once for each batch from the open one up to that of this call, which is then the open one.
+ * @param {import('./resident.js').Host} $ @param {string | undefined} agentId @param {string} id @param {() => void} end
  */
-export async function startsBatch($, agentId, id) {
-  if (!batchesToWatch || open.get(agentId) === id) return false
-  const messages = await $.session.messages({ as: 'api', last: 2, ...(agentId && { agentId }) })
-  const last = Array.isArray(messages) ? messages.findLast(message => message.role === 'assistant') : undefined
-  const blocks = Array.isArray(last?.content) ? last.content : []
-  if (open.get(agentId) === id || blocks.some(block => 'id' in block && block.id === open.get(agentId))) return false
-  open.set(agentId, id)
-  batchesToWatch -= 1
-  return true
+export async function endEarlierBatches($, agentId, id, end) {
+  const openId = watched.get(agentId)?.openId
+  if (openId === undefined || openId === id) return
+  const batches = await recentBatches($, agentId)
+  const watch = watched.get(agentId)
+  // Calls that were sent together may run at once, and another of them may have been quicker.
+  if (watch?.openId !== openId) return
+
+  // A call that we can't find ends nothing. Taking it for a repeat could leave a file half edited.
+  const position = batches.findIndex(ids => ids.includes(id))
+  // This is -1 for a batch from before those that we see, which then lies just before them.
+  const openPosition = batches.findIndex(ids => ids.includes(openId))
+  if (position <= openPosition) return
+  const ends = Math.min(position - openPosition, MOST_ENDS)
+  for (let count = 0; count < ends; count++) end()
+  watch.openId = id
+  watch.endsLeft -= ends
+  if (watch.endsLeft <= 0) watched.delete(agentId)
+}
+
+/**
+ * The ids of the calls in each of the agent's last replies, oldest first. The rows that `messages()` gives by
+ * default can't tell replies apart: results lie between the calls of a slow one.
+ * @param {import('./resident.js').Host} $ @param {string | undefined} agentId
+ */
+async function recentBatches($, agentId) {
+  const messages = await $.session.messages({ as: 'api', last: 2 * MOST_ENDS, ...(agentId && { agentId }) })
+  if (!Array.isArray(messages)) return []
+  return messages
+    .map(message => message.content.flatMap(block => (block.type === 'tool_use' ? [block.id] : [])))
+    .filter(ids => ids.length)
 }

@@ -1,6 +1,6 @@
 // Turns Claude Code's tool events into the payloads of its command hooks. Python decides everything.
 
-import { noteAnswer, noteCall, noteEnd, startsBatch } from './batches.js'
+import { endEarlierBatches, forgetBatches, noteAnswer } from './batches.js'
 import { ask, begin, leave, liveTerms, tell, verdictOn } from './resident.js'
 import { isRoutedTool, mayBeRouted, mayGetAdvice } from './waits.js'
 
@@ -39,10 +39,11 @@ function payloadOf(call) {
 
 /** @param {Host} $ @param {string} event @param {Call} call @param {object} more */
 async function askAbout($, event, call, more) {
-  const [isNewBatch] = await Promise.all([startsBatch($, call.agentId, call.payload.tool_use_id), locate($)])
-  if (isNewBatch) tell($, 'PostToolBatch', { ...session, agent_id: call.agentId })
+  const id = call.payload.tool_use_id
+  const endBatch = () => tell($, 'PostToolBatch', { ...session, agent_id: call.agentId })
+  await Promise.all([endEarlierBatches($, call.agentId, id, endBatch), locate($)])
   const answer = await ask($, event, { ...payloadOf(call), ...more })
-  if (Object.keys(answer).length) noteAnswer()
+  if (Object.keys(answer).length) noteAnswer(call.agentId, id)
   return answer
 }
 
@@ -97,13 +98,13 @@ export function register(on) {
 
   // The host ends our process before it ends the session, so what is queued must be stored by now.
   on('turn.complete', async ($, e, next) => {
-    noteEnd(e.agentId)
     if (session && !e.agentId) await ask($, 'Sync', {})
     return next(e)
   }).catch(($, e, next) => next(e))
 
   on('session.end', async ($, e, next) => {
     session = undefined
+    forgetBatches()
     if (e.reason === 'unload') await leave($)
     return next(e)
   }).catch(($, e, next) => next(e))
@@ -131,7 +132,6 @@ export function register(on) {
     if (!session) await locate($)
     /** @type {Call} */
     const call = { agentId, payload: { tool_name: tool, tool_input: input, tool_use_id: id } }
-    noteCall(agentId, id)
     const isEditor = EDITORS.some(name => name === tool)
     const reason = isEditor ? undefined : await propose($, call, () => verdictOn($, { tool, input }))
     if (reason) return { deny: reason }
