@@ -78,6 +78,10 @@ def blanked(text: str, keeps_commas: bool = False) -> str:
     return text
 
 
+def comments_in(text: str) -> list[str]:
+    return [found[0] for found in _COMMENT.finditer(text) if not found.lastindex]
+
+
 def parse_object(text: str, path: Path, comments: bool = False) -> dict[str, Any]:
     """Parse a JSON object. A blank file is an empty one; a key given twice is refused."""
     if comments:

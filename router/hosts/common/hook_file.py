@@ -8,7 +8,7 @@ from typing import Any
 
 from router.base.codec import Json
 from router.base.errors import UserError
-from router.config.textfile import TextFile, blanked, parse_object, read_text
+from router.config.textfile import comments_in, parse_object, read_text
 from router.hosts.common.entries import hooks_of, hooks_on, is_ours
 from router.install.created import created_files
 from router.install.files import FileChange, backup_path, check_links
@@ -48,31 +48,13 @@ def hooks_change(
     changed = (settings or head or {}) | {"hooks": merged}
     if not merged:
         del changed["hooks"]
-    if changed == (head or {}) and str(path) in created_files(Store(folders.launcher, dry=True)):
+    is_emptied = changed == (head or {}) and not comments_in(before.text)
+    if is_emptied and str(path) in created_files(Store(folders.launcher, dry=True)):
         above = path.relative_to(folders.project).parts[:-1] if scope != "user" else ()
         return FileChange(path, before, "", removes=True, own_folders=above)
     # The local file may hold secrets and git ignores it; a backup beside it would get committed.
     backup = backup_path(path, folders, beside=scope != "local" and not any(installed))
-    return FileChange(path, before, _rewritten(before, changed, path), backup)
-
-
-def _rewritten(before: TextFile, value: Json, path: Path) -> str:
-    """Comments are blanked for the edit, and come back with the text before and after it."""
-    text, plain = before.text, blanked(before.text)
-    new = rewrite(plain, value, before.line_end)
-    head = _shared_start(plain, new)
-    tail = _shared_start(plain[head:][::-1], new[head:][::-1])
-    merged = text[:head] + new[head : len(new) - tail] + text[len(text) - tail :]
-    if text[head : len(text) - tail] != plain[head : len(text) - tail] or blanked(merged) != new:
-        raise UserError(
-            f'{path}: a comment or a last comma is in the way of "hooks"', "move it; nothing is changed"
-        )
-    return merged
-
-
-def _shared_start(one: str, other: str) -> int:
-    most = min(len(one), len(other))
-    return next((at for at in range(most) if one[at] != other[at]), most)
+    return FileChange(path, before, rewrite(before.text, changed, before.line_end), backup)
 
 
 def _with_entry(groups: list[Any], entry: Json | None) -> list[Any]:
