@@ -6,7 +6,7 @@ import posix
 import sys
 import time
 
-from router.base.paths import absolute, parent
+from router.base.paths import absolute, matches_any, parent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,7 +165,7 @@ def make_folder(path: str) -> None:
 
 def make_private(path: str) -> None:
     found = status(path)
-    if found and found.st_mode & 0o077 and found.st_uid == user_id():
+    if found and found.st_mode & 0o077 and found.st_uid == user_id() and not is_link(path):
         posix.chmod(path, found.st_mode & 0o700)
 
 
@@ -222,15 +222,19 @@ def remove_tree(folder: str) -> None:
     """As much as can be removed. Links are not followed."""
     for path in (f"{folder}/{name}" for name in list_folder(folder)):
         (remove_tree if is_folder(path) and not is_link(path) else remove)(path)
+    remove_empty_folder(folder)
+
+
+def remove_empty_folder(folder: str) -> None:
     try:
         posix.rmdir(folder)
     except OSError:
         pass
 
 
-def prune(folder: str, keep: int, max_age: float = float("inf")) -> None:
-    """Remove all but the newest `keep` files, and those not written for `max_age` seconds."""
-    paths = [f"{folder}/{name}" for name in list_folder(folder)]
+def prune(folder: str, patterns: list[str], keep: int, max_age: float) -> None:
+    """Of the files that fit a pattern, remove all but the newest `keep`, and any older than `max_age`."""
+    paths = [f"{folder}/{name}" for name in list_folder(folder) if matches_any(patterns, name)]
     dated = sorted(((found.st_mtime, path) for path in paths if (found := status(path))), reverse=True)
     for rank, (written, path) in enumerate(dated):
         if rank >= keep or written < time.time() - max_age:  # files are dated by the system's clock
@@ -260,6 +264,17 @@ class OpenFile:
 def lock_file(descriptor: int, waits: bool) -> None:
     """The kernel drops this lock when the process closes the file, or dies. Raises OSError."""
     posix.lockf(descriptor, posix.F_LOCK if waits else posix.F_TLOCK, 0)
+
+
+def try_locking_folder(descriptor: int) -> bool:
+    """False while another holds the lock. The kernel drops it when every copy of the descriptor is closed."""
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def close(descriptor: int) -> None:

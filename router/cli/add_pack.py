@@ -14,6 +14,7 @@ from router.config.packs import check_pack
 from router.config.rule_text import better_rungs, rule_line
 from router.config.textfile import TextFile
 from router.install.config_edit import with_item
+from router.install.turns import taking_turns
 
 
 def add_pack(
@@ -39,8 +40,9 @@ def add_pack(
                 text = with_item(text, "packs", name, file.line_end)
         return text
 
-    config, changes = edited_config(folders, scope, edit)
-    carry_out(changes, dry_run, as_json)
+    with taking_turns(folders, dry_run):
+        config, changes = edited_config(folders, scope, edit)
+        carry_out(changes, folders, dry_run, as_json)
     warn_of_missed_rules(
         [route for route in config.routes.values() if route["pack"] in names], config, folders
     )

@@ -22,9 +22,11 @@ from router.cli.context import (
 from router.cli.output import complain, say
 from router.config.compiled import Config
 from router.config.lint import lint_config
+from router.config.textfile import TextFile
 from router.engine.dry_run import DryFacts
 from router.engine.judging import find_jobs, judge
-from router.install.config_edit import with_item
+from router.install.config_edit import items_of, with_item
+from router.install.turns import taking_turns
 from router.model.finding import ERROR
 from router.model.folders import Folders
 from router.model.tools import BASH, split_tool
@@ -62,38 +64,54 @@ def add_route(
             'try: tool-router add-route pytest --use "just test"',
         )
     folders = project_folders()
-    known = current_config(folders)
     operation = (name or "-".join(re.findall(r"[a-z0-9]+", program.lower()))).strip().lower()
-    if operation in known.routes:
-        raise UserError(
-            f'there is a route named "{operation}" already', "change it in the config, or give another --name"
-        )
-
-    def is_tool(text: str) -> bool:
-        return bool(split_tool(text)[0]) or known.is_catalogued(text) or text in chosen.setup.OTHER_TOOLS
-
-    route: Json = {"operation": operation, "match": {"tools" if is_tool(program) else "programs": [program]}}
-    route |= {"message": message} if message else {}
-    if use:
-        rung: Json = {"tool": use} if is_tool(use) else {"tool": BASH, "command": use}
-        route["preferences"] = [rung | ({"translate": {"takesArguments": False}} if no_arguments else {})]
-    config, changes = edited_config(
-        folders, scope, lambda file: with_item(file.text, "routes", route, file.line_end)
-    )
-    before = lint_config(known, {}, chosen.setup.OTHER_TOOLS)
-    findings = [
-        finding for finding in lint_config(config, {}, chosen.setup.OTHER_TOOLS) if finding not in before
-    ]
-    if error := next((finding for finding in findings if finding.level == ERROR), None):
-        raise UserError(f"nothing was changed: {error.problem}", error.fix)
-    carry_out(changes, dry_run, as_json)
+    with taking_turns(folders, dry_run):
+        known = current_config(folders)
+        route = _route(operation, program, use or "", message, no_arguments, known)
+        config, changes = edited_config(folders, scope, lambda file: _with_route(file, route, known))
+        before = lint_config(known, {}, chosen.setup.OTHER_TOOLS)
+        findings = [
+            finding for finding in lint_config(config, {}, chosen.setup.OTHER_TOOLS) if finding not in before
+        ]
+        if error := next((finding for finding in findings if finding.level == ERROR), None):
+            raise UserError(f"nothing was changed: {error.problem}", error.fix)
+        carry_out(changes, folders, dry_run, as_json)
     for finding in findings:
         complain(finding.problem, finding.fix, "warning")
     warn_of_missed_rules([config.routes[operation]], config, folders)
     if not as_json:
-        _show_effect(program, is_tool(program), is_tool(use or ""), config, folders)
+        _show_effect(program, _is_tool(program, known), _is_tool(use or "", known), config, folders)
     if not dry_run:
         warn_of_unmatched_tools(config, folders)
+
+
+def _is_tool(text: str, config: Config) -> bool:
+    return bool(split_tool(text)[0]) or config.is_catalogued(text) or text in chosen.setup.OTHER_TOOLS
+
+
+def _route(operation: str, program: str, use: str, message: str, no_arguments: bool, known: Config) -> Json:
+    kind = "tools" if _is_tool(program, known) else "programs"
+    route: Json = {"operation": operation, "match": {kind: [program]}}
+    if message:
+        route["message"] = message
+    if use:
+        rung: Json = {"tool": use} if _is_tool(use, known) else {"tool": BASH, "command": use}
+        if no_arguments:
+            rung["translate"] = {"takesArguments": False}
+        route["preferences"] = [rung]
+    return route
+
+
+def _with_route(file: TextFile, route: Json, known: Config) -> str:
+    # A killed command may have written this very route, and must be able to finish its work.
+    if route in items_of(file.text, "routes"):
+        return file.text
+    if route["operation"] in known.routes:
+        raise UserError(
+            f'there is a route named "{route["operation"]}" already',
+            "change it in the config, or give another --name",
+        )
+    return with_item(file.text, "routes", route, file.line_end)
 
 
 def _show_effect(program: str, is_tool: bool, names_a_tool: bool, config: Config, folders: Folders) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from router.config.layers import read_config, read_layers
 from router.config.textfile import TextFile, read_text
 from router.engine.dry_run import DryFacts
 from router.hosts import HOSTS, load_host, load_setup
-from router.install.files import FileChange, backup_path, check_links
+from router.install.files import FileChange, check_links
 from router.model.config import Route
 from router.model.folders import Folders
 from router.reports.missed_rules import missed_rules
@@ -48,23 +49,33 @@ def config_for(folders: Folders, scope: str, drafts: dict[str, str] | None = Non
 def edited_config(
     folders: Folders, scope: Scope, edit: Callable[[TextFile], str]
 ) -> tuple[Config, list[FileChange]]:
-    """The config afterwards; and the changes to its file, to installed matchers and to the section."""
+    """The config afterwards; and the changes to its file, to installed matchers and to the section.
+
+    Those are updated even when the config stays the same, since a killed command may have left them stale.
+    """
     path = config_path(folders, scope)
     read_config(folders)  # a broken file is not edited
     before = read_text(path)
     drafts = {str(path): edit(before)}
     config = read_config(folders, drafts=drafts)
-    changes = [FileChange(path, before, drafts[str(path)], backup_path(path, folders, beside=False))]
-    installed = chosen.setup.installed_scopes(folders)
-    made = [
-        chosen.setup.settings_change(folders, each, config_for(folders, each, drafts)) for each in installed
-    ]
-    if chosen.setup.has_section(folders):
-        made += safe_docs_changes(folders, config_for(folders, Scope.PROJECT, drafts))
-    for name in HOSTS[1:]:
-        if (other := load_setup(name)).has_section(folders):
-            made += other.docs_changes(folders, config_for(folders, Scope.PROJECT, drafts))
-    return config, changes + [change for change in made if change.is_needed and changes[0].is_needed]
+    derived = _matcher_changes(folders, drafts)
+    for name in HOSTS:
+        if load_setup(name).has_section(folders):
+            derived += safe_docs_changes(folders, config_for(folders, Scope.PROJECT, drafts), name)
+    own_change = FileChange(path, before, drafts[str(path)], keeps_backup=True)
+    return config, [own_change, *(change for change in derived if change.is_needed)]
+
+
+def _matcher_changes(folders: Folders, drafts: dict[str, str]) -> list[FileChange]:
+    by_file: dict[str, FileChange] = {}
+    for scope in chosen.setup.installed_scopes(folders):
+        change = chosen.setup.settings_change(folders, scope, config_for(folders, scope, drafts))
+        file = os.path.realpath(change.path)
+        if file in by_file:
+            # One file serves two scopes, as in the home folder, so its matcher must cover every layer.
+            change = chosen.setup.settings_change(folders, scope, read_config(folders, drafts=drafts))
+        by_file[file] = change
+    return list(by_file.values())
 
 
 def warn_of_unmatched_tools(config: Config, folders: Folders) -> None:

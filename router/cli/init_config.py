@@ -13,7 +13,8 @@ from router.cli.context import AsJson, Scope, ScopeOption, project_folders
 from router.cli.output import say
 from router.config.files import shipped
 from router.config.textfile import read_text
-from router.install.files import FileChange, backup_path, check_links
+from router.install.files import FileChange, check_links
+from router.install.turns import taking_turns
 
 _SCHEMA = "tool-router.schema.json"
 
@@ -49,18 +50,15 @@ def init_config(
     text = read_text(
         source / ("tool-router.json" if preset == Preset.MCP_FIRST else f"presets/{preset}.json")
     ).text
-    before = read_text(path, lenient=True)
-    if before.text not in ("", text) and not force:
-        raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
-    changes = [
-        FileChange(path, before, text, backup_path(path, folders)),
-        FileChange(
-            schema,
-            read_text(schema),
-            read_text(source / _SCHEMA).text,
-            backup_path(schema, folders, beside=False),
-        ),
-    ]
-    carry_out(changes, False, as_json)
+    with taking_turns(folders):
+        before = read_text(path, lenient=True)
+        if before.text not in ("", text) and not force:
+            raise UserError(f"{path} exists", "pass --force to replace it; a backup is kept")
+        schema_text = read_text(source / _SCHEMA).text
+        changes = [
+            FileChange(path, before, text, keeps_backup=True, discards=True),
+            FileChange(schema, read_text(schema), schema_text, keeps_backup=True, discards=True),
+        ]
+        carry_out(changes, folders, False, as_json)
     if not as_json:
         say("After editing it, run `tool-router validate-config`, then `tool-router sync-docs`.")

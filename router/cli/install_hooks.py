@@ -20,6 +20,7 @@ from router.cli.context import (
 from router.cli.output import say, show_table
 from router.hosts import DEFAULT_HOST
 from router.install.created import note_install
+from router.install.turns import taking_turns
 
 
 def install_hooks(
@@ -37,16 +38,18 @@ def install_hooks(
     """
     folders = project_folders()
     require_host_folder(folders)
-    config = current_config(folders) if scope == Scope.LOCAL else config_for(folders, scope)
-    changes = [chosen.setup.settings_change(folders, scope, config)]
-    if scope == Scope.PROJECT and not no_docs:
-        changes += safe_docs_changes(folders, config)
-    is_created = not changes[0].path.exists()
-    if not dry_run:
-        chosen.setup.install_launcher(folders)
-    carry_out(changes, dry_run, as_json)
-    if is_created and not dry_run:
-        note_install(folders, changes[0].path, is_created=True)
+    with taking_turns(folders, dry_run):
+        config = current_config(folders) if scope == Scope.LOCAL else config_for(folders, scope)
+        changes = [chosen.setup.settings_change(folders, scope, config)]
+        if scope == Scope.PROJECT and not no_docs:
+            changes += safe_docs_changes(folders, config)
+        if not dry_run:
+            chosen.setup.install_launcher(folders)
+            # Noted first: after a kill, the next run could no longer tell who made the file.
+            is_new = not changes[0].path.exists()
+            if is_new or scope not in chosen.setup.installed_scopes(folders):
+                note_install(folders, changes[0].path, is_created=is_new)
+        carry_out(changes, folders, dry_run, as_json)
     if not dry_run and not as_json:
         option = "" if host == DEFAULT_HOST else f" --host {host}"
         say(f"The hooks are installed. `tool-router check-setup{option}` tries them out.")

@@ -12,6 +12,7 @@ from router.cli.output import complain
 from router.config.packs import check_pack
 from router.config.textfile import TextFile
 from router.install.config_edit import without_items
+from router.install.turns import taking_turns
 
 
 def remove_pack(
@@ -31,11 +32,12 @@ def remove_pack(
     def edit(file: TextFile) -> str:
         return without_items(file.text, "packs", lambda name: str(name).strip().lower() in names)
 
-    try:
-        config, changes = edited_config(folders, scope, edit)
-    except UserError as error:
-        hint = f"if that overrides a rule of the pack, remove it first; or else {error.hint}"
-        raise UserError(f"nothing was changed: {error}", hint) from None
-    carry_out(changes, dry_run, as_json)
+    with taking_turns(folders, dry_run):
+        try:
+            config, changes = edited_config(folders, scope, edit)
+        except UserError as error:
+            hint = f"if that overrides a rule of the pack, remove it first; or else {error.hint}"
+            raise UserError(f"nothing was changed: {error}", hint) from None
+        carry_out(changes, folders, dry_run, as_json)
     if still_on := [name for name in names if name in config.packs]:
         complain(f"another layer keeps {', '.join(still_on)} on", "give that layer's --scope", "warning")

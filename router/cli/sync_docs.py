@@ -9,6 +9,7 @@ from router.cli.context import AsJson, HostOption, chosen, project_folders
 from router.cli.output import complain
 from router.config.layers import read_committed_config
 from router.hosts import DEFAULT_HOST
+from router.install.turns import taking_turns
 
 
 def sync_docs(
@@ -23,8 +24,9 @@ def sync_docs(
     Example: tool-router sync-docs --check
     """
     folders = project_folders()
-    changes = chosen.setup.docs_changes(folders, read_committed_config(folders))
-    carry_out(changes, check, as_json)
+    with taking_turns(folders, check):
+        changes = chosen.setup.docs_changes(folders, read_committed_config(folders))
+        carry_out(changes, folders, check, as_json)
     if check and any(change.is_needed for change in changes):
         complain(
             f"{changes[0].path.name} has drifted from the config",

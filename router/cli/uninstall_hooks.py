@@ -15,6 +15,7 @@ from router.cli.context import (
 from router.cli.output import say
 from router.hosts import DEFAULT_HOST, HOSTS, load_host, load_setup
 from router.install.created import note_install
+from router.install.turns import taking_turns
 
 
 def uninstall_hooks(
@@ -31,12 +32,13 @@ def uninstall_hooks(
     Example: tool-router uninstall-hooks --scope user
     """
     folders = project_folders()
-    changes = [chosen.setup.settings_change(folders, scope, None)]
-    if scope == Scope.PROJECT and not no_docs:
-        changes += safe_docs_changes(folders, None)
-    carry_out(changes, dry_run, as_json)
-    if changes[0].removes and not dry_run:
-        note_install(folders, changes[0].path, is_created=False)
+    with taking_turns(folders, dry_run):
+        changes = [chosen.setup.settings_change(folders, scope, None)]
+        if scope == Scope.PROJECT and not no_docs:
+            changes += safe_docs_changes(folders, None)
+        carry_out(changes, folders, dry_run, as_json)
+        if changes[0].removes and not dry_run:
+            note_install(folders, changes[0].path, is_created=False)
     if not as_json:
         for name in HOSTS:
             if name != host and load_setup(name).installed_scopes(

@@ -10,18 +10,24 @@ from router.config.textfile import TextFile, blanked
 from router.install.json_edit import rewrite
 
 
+def items_of(text: str, key: str) -> list[object]:
+    """`text` is a valid config, or blank, here and below."""
+    return as_list(json.loads(blanked(text).strip() or "{}").get(key))
+
+
 def with_item(text: str, key: str, item: object, line_end: str) -> str:
-    """`text` is a valid config, or blank."""
     if not blanked(text).strip():
         text = rewrite(text, {"version": 1}, line_end)
-    config = json.loads(blanked(text))
-    return rewrite(text, config | {key: [*as_list(config.get(key)), item]}, line_end, is_compact=True)
+    return _with_items(text, key, [*items_of(text, key), item], line_end)
 
 
 def without_items(text: str, key: str, is_unwanted: Callable[[object], bool]) -> str:
-    config = json.loads(blanked(text).strip() or "{}")
-    items = as_list(config.get(key))
+    items = items_of(text, key)
     kept = [item for item in items if not is_unwanted(item)]
     if kept == items:
         return text
-    return rewrite(text, config | {key: kept}, TextFile(text).line_end, is_compact=True)
+    return _with_items(text, key, kept, TextFile(text).line_end)
+
+
+def _with_items(text: str, key: str, items: list[object], line_end: str) -> str:
+    return rewrite(text, json.loads(blanked(text)) | {key: items}, line_end, is_compact=True)

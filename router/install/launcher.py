@@ -12,12 +12,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from router import bundle
+from router.base.errors import UserError
 from router.config.cache import default_cache_path, stamp_of
 from router.config.files import shipped
 from router.config.layers import read_layers
 from router.config.repacking import packed
 from router.install.bundling import build_bundle
-from router.install.files import write_private
+from router.install.drafts import clear_drafts, draft_in, write_private
 from router.model.folders import Folders
 from router.state.store import Store
 
@@ -42,6 +43,10 @@ else:
 def write_launcher(folders: Folders, scripts: Iterable[str], notice_script: str) -> None:
     """`scripts` are names in `hooks/`. `notice_script` runs when the environment's Python has changed."""
     folder = Path(folders.launcher)
+    link = folder / "bin" / "python"
+    if (folder / "pyvenv.cfg").exists() or (link.exists() and not link.is_symlink()):
+        raise UserError(f"{folder} holds a Python that we didn't put there", "move it out of the way")
+    clear_drafts(folder)
     packages = [Path(spec.origin) for name in _PACKAGES if (spec := find_spec(name)) and spec.origin]
     roots = dict.fromkeys(str(path.parents[path.name == "__init__.py"]) for path in packages)
     notice = folder / NOTICE
@@ -61,9 +66,9 @@ def write_launcher(folders: Folders, scripts: Iterable[str], notice_script: str)
     folder.chmod(0o700)
     Store(folders.state).make_private()
     # A link to the venv's interpreter, not to the one behind it, so that it dangles once the venv is gone.
-    link, draft = folder / "bin" / "python", folder / "bin" / f"python.{os.getpid()}"
     link.parent.mkdir(0o700, exist_ok=True)
-    draft.symlink_to(sys.executable)
-    draft.replace(link)
+    with draft_in(folder) as draft:
+        draft.symlink_to(sys.executable)
+        draft.replace(link)
     # Some installers leave this to the first import, which a hook can't afford.
     compileall.compile_dir(packages[0].parent, quiet=2)

@@ -11,12 +11,24 @@ if TYPE_CHECKING:
 
 # Below the default host's folder. Every hook entry of ours names it, and no other does.
 LAUNCHER = "/tool-router/env"
+# The start of the name of a folder in which a command drafts a file.
+DRAFT_PREFIX = ".tool-router-"
 
 
 class Folders:
     """A folder that can't be known, such as the home folder without HOME, is an empty string."""
 
-    __slots__ = ("home", "host", "own", "own_launcher", "project", "project_state", "state", "temp")
+    __slots__ = (
+        "backups",
+        "home",
+        "host",
+        "own",
+        "own_launcher",
+        "project",
+        "project_state",
+        "state",
+        "temp",
+    )
 
     def __init__(self, project: str, host: str, environment: Callable[[str], str]) -> None:
         self.project = project = absolute(project, "/")
@@ -27,6 +39,7 @@ class Folders:
         self.temp = as_folder(environment("TMPDIR")) or "/tmp"
         states = as_folder(environment("XDG_STATE_HOME")) or (home and f"{home}/.local/state")
         root = as_folder(environment("TOOL_ROUTER_HOME")) or (states and f"{states}/tool-router")
+        self.backups = root and f"{root}/backups"
         label = "".join(letter for letter in basename(project)[:32] if letter.isalnum() or letter in "-_")
         self.state = self.project_state = root and f"{root}/projects/{label}-{digest(project)}"
 

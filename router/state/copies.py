@@ -33,6 +33,6 @@ def save_copy(folder: str, name: str, text: str, now: float) -> str:
     while system.status(path):
         number += 1
         path = f"{stem}-{number}.json"
-    system.prune(folder, _KEEP_FILES - 1, _KEEP_SECONDS)
+    system.prune(folder, ["*.json", "*.json.new"], _KEEP_FILES - 1, _KEEP_SECONDS)
     system.replace_file(path, text.encode(errors="replace"))
     return path

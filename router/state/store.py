@@ -29,6 +29,7 @@ _SCALARS = frozenset((str, int, float, bool))
 _MAX_BYTES = 4 << 20
 _JOURNAL_BYTES = 32 << 10
 MAX_SESSION_FILES = 400
+SESSION_FILES = ["*.jsonl", "*.jsonl.new"]
 _SESSION_SECONDS = 7 * 86400
 
 
@@ -107,13 +108,16 @@ class Store:
     def prune_sessions(self) -> None:
         """Down to well below the limit, so that few calls pay for it."""
         if self.lock():
-            system.prune(f"{self.folder}/sessions", MAX_SESSION_FILES * 3 // 4, _SESSION_SECONDS)
+            system.prune(
+                f"{self.folder}/sessions", SESSION_FILES, MAX_SESSION_FILES * 3 // 4, _SESSION_SECONDS
+            )
 
     def make_private(self) -> None:
         """Release 0.1 left the folder, and a backup of local settings in it, open to other users."""
-        for path in (parent(self.folder), self.folder, f"{self.folder}/settings.local.json.bak"):
-            if self.folder:
-                system.make_private(path)
+        # The folder above is left as it is: under TOOL_ROUTER_HOME, it may be one of the user's.
+        if self.folder:
+            system.make_private(self.folder)
+            system.make_private(f"{self.folder}/settings.local.json.bak")
 
     def abandon(self) -> None:
         """Let go of the lock, and of changes that may be half made."""

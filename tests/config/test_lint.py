@@ -65,5 +65,5 @@ def test_presets_are_clean_and_replace_nothing_unasked(box, cli, preset):
     assert cli("init-config", "--preset", preset).code == 1 and '"off"' in box.read(
         "tool-router/tool-router.json"
     )
-    assert cli("init-config", "--preset", preset, "--force").code == 0
-    assert '"off"' in box.read("tool-router/tool-router.json.bak")
+    replaced = cli("init-config", "--preset", preset, "--force", "--json").json()["files"][0]
+    assert '"off"' in box.read(replaced["backup"])

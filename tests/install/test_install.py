@@ -36,10 +36,10 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_install_merges_and_uninstall_restores_every_byte(box, cli, form):
     path = box.project / box.write(SETTINGS, SAVED_AS[form])
-    assert cli("install-hooks").code == 0
+    backup = cli("install-hooks", "--json").json()["files"][0]["backup"]
     before, after = json.loads(SAVED_AS[form]), json.loads(path.read_bytes())
     assert after["hooks"]["PreToolUse"][:-1] == before.get("hooks", {}).get("PreToolUse", [])
-    assert path.with_name("settings.json.bak").read_bytes() == SAVED_AS[form]
+    assert (box.root / backup).read_bytes() == SAVED_AS[form]
     cli("uninstall-hooks")
     assert path.read_bytes() == SAVED_AS[form]
     assert not (box.project / "CLAUDE.md").exists()

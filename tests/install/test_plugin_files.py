@@ -3,6 +3,7 @@ import json
 from router import __version__
 from router.hosts.claude_code.plugin_install import FILES
 from tests.support.agent import Agent
+from tests.support.editors import tree
 from tests.support.sandbox import ROOT
 
 
@@ -67,3 +68,27 @@ def test_check_setup_sees_routing_turned_off_in_the_settings(box, cli):
     cli("install-plugin")
     box.settings(env={"TOOL_ROUTER_MODE": "off"})
     assert cli("check-setup").code == 1
+
+
+def test_a_folder_that_we_did_not_write_loses_nothing(box, cli):
+    folder = box.claude / "skills/tool-router"
+    for name in ("tsconfig.json", ".claude-plugin/types/mine.d.ts"):
+        box.write(folder / name, "Mine")
+    (folder / "empty").mkdir()
+    before = tree(folder)
+    assert cli("install-plugin").code == 1 and cli("uninstall-plugin").code == 0
+    assert tree(folder) == before
+
+
+def test_a_users_links_edits_and_folders_in_our_folder_are_not_lost(box, cli):
+    folder = box.claude / "skills/tool-router"
+    cli("install-plugin")
+    (folder / "README.md").unlink()
+    (folder / "README.md").symlink_to(box.write("notes.md", "Mine"))
+    box.write(folder / "tsconfig.json", "Mine")
+    box.write(folder / "run", "Edited")
+    (folder / "empty").mkdir()
+    backups = [each["backup"] for each in cli("install-plugin", "--json").json()["files"] if each["backup"]]
+    assert list(map(box.read, backups)) == ["Edited"]
+    cli("uninstall-plugin")
+    assert box.read("notes.md") == "Mine" and set(tree(folder)) == {"README.md", "tsconfig.json", "empty"}

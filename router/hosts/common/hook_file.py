@@ -9,12 +9,11 @@ from typing import Any
 from router.base.codec import Json
 from router.base.errors import UserError
 from router.config.textfile import comments_in, parse_object, read_text
-from router.hosts.common.entries import hooks_of, hooks_on, is_ours
+from router.hosts.common.entries import hooks_of, is_ours
 from router.install.created import created_files
-from router.install.files import FileChange, backup_path, check_links
+from router.install.files import FileChange, check_links
 from router.install.json_edit import rewrite
 from router.model.folders import Folders
-from router.state.store import Store
 
 
 def hooks_change(
@@ -37,7 +36,6 @@ def hooks_change(
             f'{path}: "hooks" must be an object of lists', "correct the file; it has not been changed"
         )
     merged = dict(hooks)
-    installed = (is_ours(hook) for event in events for hook in hooks_on(settings, event))
     for event in dict.fromkeys([*hooks, *entries]):
         if isinstance(groups := hooks.get(event, []), list):
             merged[event] = _with_entry(groups, entries.get(event))
@@ -49,12 +47,10 @@ def hooks_change(
     if not merged:
         del changed["hooks"]
     is_emptied = changed == (head or {}) and not comments_in(before.text)
-    if is_emptied and str(path) in created_files(Store(folders.launcher, dry=True)):
+    if is_emptied and str(path) in created_files(folders):
         above = path.relative_to(folders.project).parts[:-1] if scope != "user" else ()
         return FileChange(path, before, "", removes=True, own_folders=above)
-    # The local file may hold secrets and git ignores it; a backup beside it would get committed.
-    backup = backup_path(path, folders, beside=scope != "local" and not any(installed))
-    return FileChange(path, before, rewrite(before.text, changed, before.line_end), backup)
+    return FileChange(path, before, rewrite(before.text, changed, before.line_end), keeps_backup=True)
 
 
 def _with_entry(groups: list[Any], entry: Json | None) -> list[Any]:
