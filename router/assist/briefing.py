@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from router.config.compiled import CLOUD_ROUTE
-from router.config.rule_text import better_rungs, rule_line
+from router.config.rule_text import better_rungs, changes_the_tool, rule_line
 from router.engine.dry_run import looking_ahead
 from router.engine.registry import describe_fix
 from router.model.kinds import HEALTHY, UNKNOWN
@@ -45,8 +45,9 @@ def _rules(facts: LiveFacts) -> Iterator[str]:
         better = better_rungs(route)
         steps = zip(better, samples.survey_route(route, facts) if better else (), strict=False)
         rungs = [rung for rung, (_, is_usable) in steps if is_usable or _may_be_there(rung, facts)]
+        rungs = [rung for rung in rungs if changes_the_tool(route, rung, facts.host.spell)]
         if rungs or not route["preferences"]:
-            yield rule_line(route, route["match"], rungs)
+            yield rule_line(route, route["match"], rungs, facts.host.spell)
 
 
 def _may_be_there(rung: Rung, facts: LiveFacts) -> bool:
@@ -81,7 +82,7 @@ def _preferences(facts: LiveFacts) -> list[str]:
                         if system["stored"] and route["downloadFirst"]
                         else ""
                     )
-                    lines.append(f"Change {system['title']}: {prefix}{first}.")
+                    lines.append(f"Change {system['title']}: {facts.host.spell(prefix)}{first}.")
     return lines
 
 

@@ -29,6 +29,10 @@ def replay_transcripts(
         Path | None, typer.Option("--config", metavar="FILE", help="A config to try on top of yours.")
     ] = None,
     healthy: Healthy = None,
+    show_commands: Annotated[
+        bool,
+        typer.Option("--show-commands", help="Give whole commands as examples, with any secret in them."),
+    ] = False,
     host: HostOption = DEFAULT_HOST,
     as_json: AsJson = False,
 ) -> None:
@@ -48,7 +52,7 @@ def replay_transcripts(
             "give the path of a .jsonl transcript, or of a folder",
         )
 
-    replay = new_replay(config, folders, server_names(healthy, config))
+    replay = new_replay(config, folders, server_names(healthy, config), show_commands)
     with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             replay.add_file(file, advance)

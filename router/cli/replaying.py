@@ -12,11 +12,13 @@ from router.model.request import Request
 from router.reports.replay import Replay
 
 
-def new_replay(config: Config, folders: Folders, healthy: list[str] | None) -> Replay:
+def new_replay(
+    config: Config, folders: Folders, healthy: list[str] | None, shows_commands: bool = False
+) -> Replay:
     def request_at(cwd: str) -> Request:
         return request_in(chosen.host.folders(cwd, environment) if cwd else folders)
 
-    return Replay(config, chosen.setup.TRANSCRIPT, request_at, chosen.host.view, healthy)
+    return Replay(config, chosen.setup.TRANSCRIPT, request_at, chosen.host.view, healthy, shows_commands)
 
 
 def transcripts_in(path: Path) -> list[Path]:

@@ -1,18 +1,22 @@
-"""The text of the generated "Dynamic Tool Router" section."""
+"""The text of the generated "Dynamic Tool Router" section, in the words of the hosts that read it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from router.base.words import listed
 from router.config.compiled import ADHOC_ROUTE, CLOUD_ROUTE, LOCAL_ROUTE, Config
 from router.config.in_use import systems_in_use
-from router.config.rule_text import better_rungs, rule_line
+from router.config.rule_text import any_of, better_rungs, changes_the_tool, code, rule_line
+from router.install.markdown_text import one_line, without_imports
 from router.model.config import FrameworkException, Match, Route, Rung
 from router.model.tools import ASK, DOWNLOAD, SYSTEM_MCP, split_tool
 from router.policy.messages import DOCS_SECTION
 
 START, END = "<!-- tool-router:start -->", "<!-- tool-router:end -->"
+_HOSTS_LINE = re.compile(r"^<!-- tool-router:hosts v1 ([\w -]+) -->(?=\r?$)", re.MULTILINE)
 _TITLES = {
     CLOUD_ROUTE: "Cloud Object Modification",
     LOCAL_ROUTE: "Local Object Modification",
@@ -28,100 +32,183 @@ _BRIEF_INTRODUCTION = (
 )
 
 
-def render_section(config: Config) -> str:
+@dataclass(frozen=True)
+class Reader:
+    """A host that the section is written for. By default its tools are the config's, by the same names."""
+
+    name: str = ""
+    title: str = ""
+    spell: Callable[[str], str] = str
+    has: Callable[[str], bool] = lambda tool: True
+
+    def can_use(self, rung: Rung) -> bool:
+        return bool(rung["command"]) or self.has(rung["tool"])
+
+
+def render_section(config: Config, readers: Sequence[Reader] = (Reader(),), names_them: bool = False) -> str:
+    """With `names_them`, the section says which hosts it is for, to the model and to `hosts_named_in`."""
+    blocks = [f"{START}\n## {DOCS_SECTION}"]
+    if names_them:
+        titles = listed(reader.title for reader in readers)
+        audience = f"This section is for {titles}. Any other agent should skip it."
+        if len(readers) > 1:
+            audience += " What is given for one of them is not for the others."
+        blocks += [_hosts_line(reader.name for reader in readers), audience]
     if config.section_style == "brief":
-        lines = "\n".join(_lines(config.routes.values(), config))
-        return f"{START}\n## {DOCS_SECTION}\n\n{_BRIEF_INTRODUCTION}\n\n{lines}\n{END}"
-    blocks = [f"{START}\n## {DOCS_SECTION}", _INTRODUCTION]
-    exceptions: dict[str, FrameworkException] = {}
-    in_lines = [route for route in config.routes.values() if route["pack"] or not route["preferences"]]
-    for operation, route in config.routes.items():
-        if route in in_lines:
-            continue
-        blocks.append(f"### {_TITLES.get(operation) or _cell(operation)}")
-        if route["match"]:
-            blocks.append(_cell(f"For {_describe_match(route['match'])}. {route['message']}"))
-        if (mode := config.mode_of(route)) != "enforce":
-            blocks.append(f"Mode: {mode}.")
-        blocks.append(
-            _table(
-                ["Priority", "Tool", "Condition"],
-                [_row(rung, operation, config) for rung in route["preferences"]],
-            )
-        )
-        exceptions |= route["frameworkExceptions"]
-    if lines := "\n".join(_lines(in_lines, config)):
-        blocks += ["### Rules", lines]
-    rows = [[name, entry["language"], entry["rationale"]] for name, entry in exceptions.items()]
-    blocks += ["### Framework Exceptions", _table(["Tool", "Required framework", "Rationale"], rows)]
+        blocks += [_BRIEF_INTRODUCTION, _list(config.routes.values(), config, readers)]
+    else:
+        blocks += [_INTRODUCTION, *_full_blocks(config, readers)]
     return "\n\n".join(blocks) + f"\n{END}"
 
 
-def _lines(routes: Iterable[Route], config: Config) -> Iterator[str]:
-    for route in routes:
-        rungs = [rung for rung in better_rungs(route) if rung["tool"] != DOWNLOAD]
-        if config.mode_of(route) in ("off", "shadow") or (route["preferences"] and not rungs):
-            continue
-        if route["match"]:
-            yield f"- {_cell(rule_line(route, route['match'], rungs))}"
+def hosts_named_in(section: str) -> list[str]:
+    found = _HOSTS_LINE.search(section)
+    return found[1].split() if found else []
+
+
+def with_hosts_named(section: str, names: list[str]) -> str:
+    """The same section, handed over to these hosts."""
+    if hosts_named_in(section):
+        return _HOSTS_LINE.sub(_hosts_line(names), section)
+    return section.replace(START, f"{START}\n{_hosts_line(names)}", 1)
+
+
+def _hosts_line(names: Iterable[str]) -> str:
+    return f"<!-- tool-router:hosts v1 {' '.join(names)} -->"
+
+
+def _full_blocks(config: Config, readers: Sequence[Reader]) -> Iterator[str]:
+    exceptions: dict[str, FrameworkException] = {}
+    in_lines = []
+    for route in config.routes.values():
+        if route["pack"] or not route["preferences"]:
+            in_lines.append(route)
         else:
-            tools = dict.fromkeys(
-                name
-                for rung in rungs
-                for name in rung["tools"]
-                if name == rung["tool"] or config.tool(name)["capabilities"]
-            )
-            yield f"- {_TITLES[route['operation']]}: use {_code(list(tools))}, not the shell."
+            yield from _route_blocks(route, config, readers)
+            exceptions |= route["frameworkExceptions"]
+    if lines := _list(in_lines, config, readers):
+        yield "### Rules"
+        yield lines
+    rows = [[name, entry["language"], entry["rationale"]] for name, entry in exceptions.items()]
+    yield "### Framework Exceptions"
+    yield _table(["Tool", "Required framework", "Rationale"], rows)
 
 
-def _row(rung: Rung, operation: str, config: Config) -> list[str]:
-    tool, conditions = rung["tool"], rung["conditions"]
-    if tool == DOWNLOAD:
-        return [
-            str(rung["priority"] or "First"),
-            "Download to temp directory",
-            "before changing a stored definition",
-        ]
+def _route_blocks(route: Route, config: Config, readers: Sequence[Reader]) -> Iterator[str]:
+    """A route with its table, unless no reader has any of the tools that it prefers."""
+    if better_rungs(route) and not any(_rungs_for(route, reader) for reader in readers):
+        return
+    operation = route["operation"]
+    yield _text(f"### {_TITLES.get(operation) or operation}")
+    if match := route["match"]:
+        calls = _side_by_side({reader: _describe_match(match, reader) for reader in readers})
+        yield _text(f"For {calls}. {route['message']}")
+    if (mode := config.mode_of(route)) != "enforce":
+        yield f"Mode: {mode}."
+    rows = []
+    for rung in route["preferences"]:
+        if rung["tool"] == DOWNLOAD:
+            priority = str(rung["priority"] or "First")
+            rows.append([priority, "Download to temp directory", "before changing a stored definition"])
+        elif tools := _side_by_side({each: _tool_cell(rung, operation, config, each) for each in readers}):
+            rows.append([str(rung["priority"]), tools, _condition_cell(rung)])
+    yield _table(["Priority", "Tool", "Condition"], rows)
+
+
+def _by_text(texts: dict[Reader, str]) -> dict[str, str]:
+    """Each text, with the titles of the readers that get it. There are no titles when all of them do."""
+    groups: dict[str, list[str]] = {}
+    for reader, text in texts.items():
+        groups.setdefault(text, []).append(reader.title)
+    return {text: listed(titles) if len(groups) > 1 else "" for text, titles in groups.items() if text}
+
+
+def _side_by_side(texts: dict[Reader, str]) -> str:
+    return "; ".join(f"{text} in {titles}" if titles else text for text, titles in _by_text(texts).items())
+
+
+def _list(routes: Iterable[Route], config: Config, readers: Sequence[Reader]) -> str:
+    lines = []
+    for route in routes:
+        if config.mode_of(route) in ("off", "shadow"):
+            continue
+        for text, titles in _by_text({reader: _line(route, config, reader) for reader in readers}).items():
+            lines.append(_text(f"- In {titles}: {text}" if titles else f"- {text}"))
+    return "\n".join(lines)
+
+
+def _rungs_for(route: Route, reader: Reader) -> list[Rung]:
+    rungs = better_rungs(route)
+    return [rung for rung in rungs if reader.can_use(rung) and changes_the_tool(route, rung, reader.spell)]
+
+
+def _line(route: Route, config: Config, reader: Reader) -> str:
+    """Empty when the reader has none of the tools that the route prefers."""
+    rungs = [rung for rung in _rungs_for(route, reader) if rung["tool"] != DOWNLOAD]
+    if route["preferences"] and not rungs:
+        return ""
+    if route["match"]:
+        return rule_line(route, route["match"], rungs, reader.spell)
+    tools = [
+        reader.spell(name)
+        for rung in rungs
+        for name in rung["tools"]
+        if reader.has(name) and (name == rung["tool"] or config.tool(name)["capabilities"])
+    ]
+    return f"{_TITLES[route['operation']]}: use {any_of(tools)}, not the shell." if tools else ""
+
+
+def _tool_cell(rung: Rung, operation: str, config: Config, reader: Reader) -> str:
+    """Empty when the reader lacks the rung's tool."""
+    if not reader.can_use(rung):
+        return ""
     equivalents = [name for name in rung["tools"][1:] if config.tool(name)["capabilities"]]
     if operation == ADHOC_ROUTE:
-        equivalents = []  # its editor only creates a script
-    cell = " / ".join(f"`{name}`" for name in (tool, *equivalents))
-    terms = []
-    if tool == SYSTEM_MCP:
-        servers = [f"`mcp__{system['server']}__*`" for system in systems_in_use(config)]
+        equivalents = []  # Its editor only creates a script.
+    names = map(reader.spell, [rung["tool"], *filter(reader.has, equivalents)])
+    cell = " / ".join(map(code, dict.fromkeys(names)))
+    if rung["tool"] == SYSTEM_MCP:
+        servers = [code(reader.spell(f"mcp__{system['server']}__*")) for system in systems_in_use(config)]
         cell += f": {', '.join(servers)}" if servers else ""
-        terms.append("the target system's server is healthy")
+    if variant := rung["command"] or rung["conditions"]["runtime"]:
+        cell += f" with {code(variant)}"
+    return cell
+
+
+def _condition_cell(rung: Rung) -> str:
+    tool, conditions = rung["tool"], rung["conditions"]
+    if tool == SYSTEM_MCP:
+        terms = ["the target system's server is healthy"]
     elif servers := conditions["mcpHealthy"] or list(filter(None, split_tool(tool)[:1])):
-        terms.append(f"{listed(servers, 'or')} is healthy")
+        terms = [f"{listed(servers, 'or')} is healthy"]
     else:
-        terms.append("last resort" if tool == ASK else "built in")
-    if variant := rung["command"] or conditions["runtime"]:
-        cell += f" with `{variant}`"
+        terms = ["last resort" if tool == ASK else "built in"]
     for globs, label in ((conditions["paths"], "only for"), (conditions["excludePaths"], "not for")):
         if globs:
-            terms.append(f"{label} {_code(globs)}")
-    return [str(rung["priority"]), cell, "; ".join(filter(None, [*terms, rung["note"]]))]
+            terms.append(f"{label} {any_of(globs)}")
+    return "; ".join(filter(None, [*terms, rung["note"]]))
 
 
-def _describe_match(match: Match) -> str:
+def _describe_match(match: Match, reader: Reader) -> str:
     parts = {
-        "calls to": match["tools"],
+        "calls to": list(map(reader.spell, match["tools"])),
         "commands like": match["programs"],
         "files like": match["paths"],
         "changes to": match["writes"],
         "URLs on": match["hosts"],
     }
-    return ", ".join(f"{label} {_code(items)}" for label, items in parts.items() if items)
-
-
-def _code(items: list[str]) -> str:
-    return listed((f"`{item}`" for item in items), "or")
+    return ", ".join(f"{label} {any_of(items)}" for label, items in parts.items() if items)
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in (header, ["---"] * len(header), *rows))
+    lines = (f"| {' | '.join(map(_cell, row))} |" for row in (header, ["---"] * len(header), *rows))
+    # A host that knows no tables reads this as one paragraph, so a backtick may reach into the next row.
+    return without_imports("\n".join(lines))
+
+
+def _text(line: str) -> str:
+    return without_imports(one_line(line))
 
 
 def _cell(text: str) -> str:
-    """Text from a config must not break a table, or pass for one of our markers."""
-    return " ".join(text.split()).replace("|", "\\|").replace("<!--", "&lt;!--")
+    return one_line(text).replace("|", "\\|")

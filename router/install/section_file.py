@@ -18,6 +18,15 @@ def holds_section(path: Path) -> bool:
     return bool(_markers(read_text(path, lenient=True).text))
 
 
+def section_in(path: Path) -> str:
+    """From the first marker to the last, with plain line ends. Empty for a file with no marker."""
+    text = read_text(path, lenient=True).text
+    if not (markers := _markers(text)):
+        return ""
+    last, at = markers[-1]
+    return text[markers[0][1] : at + len(last)].replace("\r\n", "\n")
+
+
 def section_change(path: Path, section: str, folders: Folders) -> FileChange:
     before = read_text(path, lenient=True)
     text, line_end = before.text, before.line_end
@@ -38,12 +47,13 @@ def section_change(path: Path, section: str, folders: Folders) -> FileChange:
     head, tail = text[: markers[0][1]], text[markers[1][1] + len(END) :]
     if section:
         return FileChange(path, before, head + section + tail)
-    is_ours_alone = not head and not tail.strip()
+    if not head and not tail.strip():
+        # We made the file. A user's link to it stays, and under a second name it can only be emptied.
+        made = path.resolve() if path.is_symlink() else path
+        return FileChange(made, before, "", removes=path.stat().st_nlink == 1)
     if head == line_end or head.endswith(line_end * 2):
         head = head.removesuffix(line_end if tail else line_end * 2)
-    return FileChange(
-        path, before, "" if is_ours_alone else head + tail.removeprefix(line_end), removes=is_ours_alone
-    )
+    return FileChange(path, before, head + tail.removeprefix(line_end))
 
 
 def _markers(text: str) -> list[tuple[str, int]]:

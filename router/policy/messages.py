@@ -47,7 +47,7 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> tuple[str, str, Arguments]:
         way_out,
         f'See "{DOCS_SECTION}" in {docs}.' if docs else "",
     ]
-    text = job.facts.host.spell(" ".join(filter(None, sentences)))
+    text = " ".join(filter(None, sentences))
     return f"{text}\nArguments: {encode(arguments, for_people=True)}" if arguments else text, tool, arguments
 
 
@@ -74,7 +74,7 @@ def rung_advice(offer: Offer, job: Job) -> str:
 
 def _with_how(opening: str, offer: Offer, job: Job) -> str:
     sentences = [opening, offer.how, loading(offer.tool, offer.deferred, job.facts)]
-    return job.facts.host.spell(" ".join(filter(None, sentences)))
+    return " ".join(filter(None, sentences))
 
 
 def loading(tool: str, deferred: bool, facts: Facts) -> str:

@@ -10,24 +10,23 @@ from typing import BinaryIO, Protocol, TypedDict
 import orjson
 
 from router.base.codec import Json, read_object
-from router.base.credentials import may_hold_credential
 from router.classify.call import shell_command
 from router.classify.systems import tool_operation
 from router.config.compiled import Config
 from router.engine.ports import ViewHost
 from router.engine.reads import note_read
 from router.model.health import Listing
-from router.model.kinds import ADVISE, CLOUD, REDIRECT
+from router.model.kinds import ADVISE, REDIRECT
 from router.model.request import Request
 from router.model.tools import ToolCall
 from router.policy.decision import Decision
+from router.reports.call_outline import outline
 from router.reports.past_session import PastFacts, PastSession
 from router.state.health import empty_listing
 
 _MAX_LINE = 32 << 20
 _MAX_RULES, _SHOWN_RULES = 1000, 10
 _EXAMPLES_PER_RULE = 3
-_EXAMPLE_LENGTH = 120
 
 
 class TranscriptFormat(Protocol):
@@ -76,7 +75,9 @@ class Replay:
         request_in: Callable[[str], Request],
         view_host: ViewHost,
         healthy: list[str] | None,
+        shows_commands: bool = False,
     ) -> None:
+        self._shows_commands = shows_commands
         self._config, self._format, self._healthy = config, transcripts, healthy
         self._request_in, self._view_host = request_in, view_host
         self._totals: Counter[str] = Counter()
@@ -153,9 +154,9 @@ class Replay:
                 note_read(session.facts.own_memory.session, call, operation)
         self._totals["advised"] += decision.action == ADVISE
         if decision.action == REDIRECT:
-            self._add_redirect(call, decision)
+            self._add_redirect(call, decision, session)
 
-    def _add_redirect(self, call: ToolCall, decision: Decision) -> None:
+    def _add_redirect(self, call: ToolCall, decision: Decision, session: PastSession) -> None:
         self._totals["redirects"] += 1
         self.by_route[decision.route] += 1
         key = (
@@ -168,15 +169,15 @@ class Replay:
         )
         rule["count"] += 1
         examples = rule["examples"]
-        if len(examples) < _EXAMPLES_PER_RULE and (example := self._example(call, decision)) not in examples:
-            examples.append(example)
+        if len(examples) < _EXAMPLES_PER_RULE:
+            example = self._example(call, decision, session)
+            if example not in examples:
+                examples.append(example)
 
-    def _example(self, call: ToolCall, decision: Decision) -> str:
-        """A command's first line, unless it may hold a credential or a secret file's content."""
-        line = shell_command(call, self._config).strip().partition("\n")[0]
-        if not line or decision.is_private or CLOUD in decision.classes or may_hold_credential(line):
-            line = f"{decision.program} ... {decision.subject}"
-        return line[:_EXAMPLE_LENGTH]
+    def _example(self, call: ToolCall, decision: Decision, session: PastSession) -> str:
+        if self._shows_commands and (command := shell_command(call, self._config).strip()):
+            return command
+        return outline(call, decision, session.facts)
 
     def report(self) -> Report:
         totals = self._totals

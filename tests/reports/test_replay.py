@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.agent import MORPH, SED, delta_record
 
+ASK_FIRST = {"operation": "db", "match": {"programs": ["mysql"]}, "message": "Ask first"}
+
 
 def uses(box, *commands):
     blocks = [
@@ -25,8 +27,8 @@ def test_calls_are_counted_and_judged_by_the_tool_list_of_their_time(box, cli):
     assert (report["calls"], report["redirects"], report["brokenLines"], report["faults"]) == (5, 3, 2, 0)
     assert report["classes"] == {"local-modify": 3, "none": 2}
     assert [(rule["to"], rule["count"], rule["examples"]) for rule in report["rules"]] == [
-        (MORPH, 2, [SED]),
-        ("Edit", 1, [SED]),
+        (MORPH, 2, [f"sed ... {box.path('app.py')}"]),
+        ("Edit", 1, [f"sed ... {box.path('app.py')}"]),
     ]
     assert not (box.root / "state").exists()
 
@@ -39,10 +41,34 @@ def test_healthy_and_config(box, cli):
         assert cli("replay-transcripts", path, "--config", config, "--json").json()["redirects"] == redirects
 
 
-def test_examples_hold_no_credentials_and_no_escapes(box, cli):
-    path = box.write("a.jsonl", uses(box, "echo TOKEN=PRIVATE > a.txt", "echo '\x1b[31m[bold]' > b.txt"))
-    out = cli("replay-transcripts", path).out
-    assert "PRIVATE" not in out and "\x1b" not in out and "\\x1b[31m[bold]" in out
+@pytest.mark.parametrize(
+    ("command", "example"),
+    [
+        ("echo hunter2 > a.txt", "echo ... PROJECT/a.txt"),
+        ("sed -i s/3/hunter2/ app.py", "sed ... PROJECT/app.py"),
+        ("PW=hunter2 mysql -p hunter2", "mysql ..."),
+        ("mysql hunter2 app.py", "mysql ... PROJECT/app.py"),
+        ("mysql https://db.example:8/hunter2?hunter2", "mysql ... db.example"),
+        ("mysql https://hunter2:12/x@db.example", "mysql ..."),
+        ("mysql hunter2://hunter2", "mysql ..."),
+    ],
+)
+def test_an_example_shows_only_the_program_and_its_target(box, cli, command, example):
+    box.configure(routes=[ASK_FIRST])
+    path = box.write("a.jsonl", uses(box, command))
+    report = cli("replay-transcripts", path, "--json")
+    assert report.json()["rules"][0]["examples"] == [example.replace("PROJECT", str(box.project))]
+    assert "hunter2" not in report.out + cli("replay-transcripts", path).out
+
+
+def test_whole_commands_come_on_request_and_with_no_escapes(box, cli):
+    box.configure(routes=[ASK_FIRST])
+    command = f"mysql -e '\x1b[31m[bold]\n{'long ' * 50}'"
+    path = box.write("a.jsonl", uses(box, command))
+    report = cli("replay-transcripts", path, "--show-commands", "--json").json()
+    assert report["rules"][0]["examples"] == [command]
+    out = cli("replay-transcripts", path, "--show-commands").out
+    assert "\x1b" not in out and "\\x1b[31m[bold]" in out
 
 
 @pytest.mark.parametrize(

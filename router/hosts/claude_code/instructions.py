@@ -11,11 +11,13 @@ from router.base.paths import lineage
 from router.config.compiled import Config
 from router.config.textfile import read_text
 from router.hosts.claude_code.view import INSTRUCTIONS_FILE
+from router.hosts.common.instructions import instructions_change, owns_section, shares_its_file
 from router.install.files import FileChange
 from router.install.section import START, render_section
 from router.install.section_file import holds_section, section_change
 from router.model.folders import Folders
 
+_HOST = "claude-code"
 # Any CLAUDE.md switches every AGENTS.md off. A file of rules doesn't.
 _RULES_FILE = ".claude/rules/tool-router.md"
 _AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
@@ -25,24 +27,35 @@ _MOST_FOLDERS = 20_000
 
 def docs_changes(folders: Folders, config: Config | None) -> list[FileChange]:
     """With the section for `config`, or without the section when there is none. Its own file comes first."""
-    usual, rules = Path(folders.project, INSTRUCTIONS_FILE), Path(folders.project, _RULES_FILE)
+    rules = Path(folders.project, _RULES_FILE)
     section = render_section(config) if config else ""
+    if shares_its_file(_HOST, folders):
+        if not holds_section(rules):
+            return [instructions_change(_HOST, folders, config)]
+        if owns_section(_HOST, folders):
+            return [instructions_change(_HOST, folders, config), _rules_change("", folders)]
+        return [_rules_change(section, folders)]
+    usual = Path(folders.project, INSTRUCTIONS_FILE)
     without = section_change(usual, "", folders)
     is_ours_alone = without.removes or not os.path.lexists(usual)
     if holds_section(rules) or (section and is_ours_alone and _has_agents_file(folders)):
-        return [
-            replace(section_change(rules, section, folders), own_folders=_RULES_FOLDERS),
-            *([without] if without.is_needed else []),
-        ]
-    return [section_change(usual, section, folders)]
+        return [_rules_change(section, folders), *([without] if without.is_needed else [])]
+    return [instructions_change(_HOST, folders, config)]
+
+
+def _rules_change(section: str, folders: Folders) -> FileChange:
+    change = section_change(Path(folders.project, _RULES_FILE), section, folders)
+    return replace(change, own_folders=_RULES_FOLDERS)
 
 
 def has_section(folders: Folders) -> bool:
-    return any(holds_section(Path(folders.project, name)) for name in (INSTRUCTIONS_FILE, _RULES_FILE))
+    return owns_section(_HOST, folders) or holds_section(Path(folders.project, _RULES_FILE))
 
 
 def hides_agents_files(folders: Folders) -> bool:
     """Whether a CLAUDE.md that we created is keeping AGENTS.md from the model."""
+    if shares_its_file(_HOST, folders):
+        return False
     text = read_text(Path(folders.project, INSTRUCTIONS_FILE), lenient=True).text
     return text.startswith(START) and "@AGENTS.md" not in text and _has_agents_file(folders)
 

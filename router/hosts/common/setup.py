@@ -17,14 +17,13 @@ from router.config.layers import read_committed_config, read_layers
 from router.engine.facts import LiveFacts
 from router.hosts.common.entries import command_of, hooks_on, is_ours
 from router.hosts.common.hook_file import hooks_change
+from router.hosts.common.instructions import instructions_change, owns_section
 from router.hosts.common.settings import HOST_PROCESS, Files
 from router.hosts.common.trial import trial_with
 from router.install.files import FileChange
-from router.install.section import render_section
-from router.install.section_file import holds_section, section_change
 from router.model.finding import ERROR, OK, WARNING, Finding
 from router.model.folders import LAUNCHER, Folders
-from router.model.request import Caller, Clock, Request
+from router.model.request import Request
 from router.model.server import Server
 from router.model.sets import Role
 from router.reports.replay import TranscriptFormat
@@ -99,19 +98,11 @@ class LesserSetup:
         return [scope for scope in _SCOPES if self._commands(folders, scope, self.events[0])]
 
     def docs_changes(self, folders: Folders, config: Config | None) -> list[FileChange]:
-        section = ""
-        if config:
-            nowhere = self._host.folders("/", lambda _: "")  # no user's servers may shape it
-            view = self._host.view(Request(Caller(), nowhere, lambda _: "", Clock(0, float, 0)), config)
-            section = re.sub(r"(`[^`\n]+`)(?: / \1)+", r"\1", view.spell(render_section(config)))
-            # A built-in that is still in the config's words is one that this host lacks.
-            section = re.sub(r"(?m)^- Use `[A-Z][a-z]\w+` for .*\n", "", section)
-        path = Path(folders.project, self.INSTRUCTIONS_FILE)
-        change = section_change(path, section, folders)
+        change = instructions_change(self.name, folders, config)
         return [replace(change, own_folders=Path(self.INSTRUCTIONS_FILE).parts[:-1])]
 
     def has_section(self, folders: Folders) -> bool:
-        return holds_section(Path(folders.project, self.INSTRUCTIONS_FILE))
+        return owns_section(self.name, folders)
 
     def install_launcher(self, folders: Folders) -> None:
         self._default.install_launcher(folders)
