@@ -16,6 +16,7 @@ from router.hosts.claude_code.instructions import docs_changes, has_section, hid
 from router.hosts.claude_code.launching import EVENTS, known_commands
 from router.hosts.claude_code.plugin_checks import (
     PLUGIN_ROUTES,
+    UNDER_WAY,
     check_disabled,
     check_drift,
     check_plugin,
@@ -39,15 +40,19 @@ def check_install(facts: LiveFacts) -> Iterator[Finding]:
     folders, version = facts.request.folders, _host_version()
     yield from _host(facts, version)
     plugin = check_plugin(folders, version, _passed_on(facts))
-    yield from filter(None, (plugin, check_drift(folders)))
+    yield from filter(None, (*plugin, check_drift(folders)))
     findings = [*_entries(facts), *_hooks_run(facts)]
     hooks_work = all(finding.level != ERROR for finding in findings)
     if not plugin and not hooks_work:
         yield from check_disabled(folders)
-    if plugin != PLUGIN_ROUTES:
+    if PLUGIN_ROUTES in plugin:
+        if hooks_work:
+            yield Finding(OK, "the hooks are installed too, and leave calls to the plugin while it runs")
+    elif not hooks_work and any(finding.problem == UNDER_WAY for finding in plugin):
+        # The user has chosen the plugin, and needs no advice on the hooks.
+        yield Finding(ERROR, "calls pass until the plugin is set up", "wait; it needs no new session")
+    else:
         yield from findings
-    elif hooks_work:
-        yield Finding(OK, "the hooks are installed too, and leave calls to the plugin while it runs")
 
 
 def live_transport(findings: list[Finding]) -> str:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from router.base.codec import as_text
+from router.config.files import shipped
 from router.hosts.claude_code.plugin import has_older_hooks
 from router.hosts.claude_code.plugin_install import MARK, plugin_changes, plugin_folder
 from router.hosts.claude_code.settings import PLUGIN_NAME, SettingsFiles, plugin_manifest
@@ -15,6 +18,7 @@ from router.model.finding import OK, WARNING, Finding
 from router.model.folders import Folders
 
 PLUGIN_ROUTES = Finding(OK, "the plugin's process runs, and classifies `sed -i`")
+UNDER_WAY = "the plugin's set-up is under way"
 _OLDEST_HOST = (2, 1, 337)
 _FORBIDDING = (
     ("disableAllHooks",),
@@ -24,13 +28,21 @@ _FORBIDDING = (
 _HOOKS = "run `tool-router install-hooks`"
 
 
-def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[str, str]) -> Finding | None:
-    """None when it is not installed or is disabled."""
+def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[str, str]) -> list[Finding]:
+    """Empty when it is not installed or is disabled."""
     files = SettingsFiles(folders)
     own = [(name, root) for name, root in files.folder_plugins() if Path(root) == plugin_folder(folders)]
     root = next((root for name, root in (*files.plugins(), *own) if name == PLUGIN_NAME), "")
     if not root:
-        return None
+        return []
+    if obstacle := _obstacle(files, folders, version):
+        return [obstacle]
+    if Path(root, MARK).exists():
+        return [_check_process(folders.launcher, "run `tool-router install-plugin`", folders, environment)]
+    return _check_own_environment(root, folders, environment)
+
+
+def _obstacle(files: SettingsFiles, folders: Folders, version: tuple[int, ...]) -> Finding | None:
     if version and version < _OLDEST_HOST:
         return Finding(WARNING, "the plugin needs Claude Code 2.1.337", f"run `claude update`, or {_HOOKS}")
     for keys in _FORBIDDING:
@@ -41,19 +53,42 @@ def check_plugin(folders: Folders, version: tuple[int, ...], environment: dict[s
         return Finding(
             WARNING, "the plugin gives way to the hooks of an older install", f"upgrade it, and {_HOOKS}"
         )
-    if Path(root, MARK).exists():
-        launcher, fix = folders.launcher, "run `tool-router install-plugin`"
-    else:
-        release = as_text(plugin_manifest(root).get("version"))
-        homes = sorted(Path(folders.host, "plugins", "data").glob(f"{PLUGIN_NAME}-*/{release}"))
-        home = homes[0] if homes else Path(root)
-        launcher, fix = f"{home}/tool-router/env", f"start a session; if that doesn't help, see {home}/log"
-        if not (home / "ready").exists():
-            state = "has failed" if (home / "failed").exists() else "has not finished"
-            return Finding(WARNING, f"the plugin's set-up {state}", fix if homes else "start a session")
-    if not _answers(launcher, folders, environment):
-        return Finding(WARNING, "the plugin's process doesn't answer", fix)
-    return PLUGIN_ROUTES
+    return None
+
+
+def _check_own_environment(root: str, folders: Folders, environment: dict[str, str]) -> list[Finding]:
+    """A marketplace's copy sets up a folder for each version. Until that is ready, an earlier one routes."""
+    release = as_text(plugin_manifest(root).get("version"))
+    homes = sorted(Path(folders.host, "plugins", "data").glob(f"{PLUGIN_NAME}-*/{release}"))
+    if not homes:
+        return [Finding(WARNING, "the plugin's set-up has not begun", "start a session")]
+    home, findings = homes[0], []
+    if not (home / "ready").exists():
+        findings.append(_unfinished_set_up(home))
+        marks = sorted(home.parent.glob("*/ready"))
+        if not marks:
+            return findings
+        home = marks[0].parent
+    fix = f"start a session; if that doesn't help, see {home}/log"
+    return [*findings, _check_process(f"{home}/tool-router/env", fix, folders, environment)]
+
+
+def _unfinished_set_up(home: Path) -> Finding:
+    question = [sys.executable, "-I", "-S", f"{shipped('plugin')}/lock.py", "is-held", str(home)]
+    if subprocess.run(question, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+        return Finding(WARNING, UNDER_WAY, f"check again in a minute; {home}/log shows its progress")
+    fix = f"start a session; if that doesn't help, see {home}/log"
+    try:
+        reason = (home / "failed").read_text(errors="replace")
+    except OSError:
+        return Finding(WARNING, "the plugin's set-up has not finished", fix)
+    return Finding(WARNING, f"the plugin's set-up has failed: {reason}", fix)
+
+
+def _check_process(launcher: str, fix: str, folders: Folders, environment: dict[str, str]) -> Finding:
+    if _answers(launcher, folders, environment):
+        return PLUGIN_ROUTES
+    return Finding(WARNING, "the plugin's process doesn't answer", fix)
 
 
 def check_disabled(folders: Folders) -> Iterator[Finding]:
