@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from router.base.paths import is_inside
+from router.base.system import real_path
 from router.model.kinds import ADHOC, CLOUD, LOCAL
 
 TYPE_CHECKING = False
@@ -14,12 +15,14 @@ if TYPE_CHECKING:
     from router.shell.command import Command, Word
 
 REDACTED = "REDACTED"  # stands in a CloudWork for a part that looks like a credential
+_LONGEST_FOLLOWED_PATH = 1024  # the most that macOS allows; following links takes quadratic time
 
 
 class Place:
     """Where a call runs, and what the user's config adds to the classifier. All paths are absolute."""
 
     __slots__ = (
+        "_real_folders",
         "cwd",
         "has_gnu_sed",
         "home",
@@ -52,12 +55,30 @@ class Place:
         self.temp_dirs = temp_dirs  # the first is $TMPDIR
         self.programs = programs  # the config's verb tables
         self.is_system = is_system  # whether a request to a loopback or unknown host reaches a system
+        self._real_folders: dict[str, str] = {}
 
     def is_temp(self, path: str) -> bool:
-        """A project or a home in the temp folder, as in some containers, is not itself temporary."""
-        at_home = is_inside(path, self.home)
-        temps = (temp for temp in self.temp_dirs if not at_home or is_inside(temp, self.home))
-        return not is_inside(path, self.project) and any(is_inside(path, temp) for temp in temps)
+        """Whether a path leads into a temp folder. Links are followed: on macOS, /tmp and /var are links.
+
+        A project or a home in the temp folder, as in some containers, is not itself temporary.
+        """
+        if is_inside(path, self.project):
+            return False
+        project = self._real_folder(self.project)
+        real = real_path(path) if len(path) <= _LONGEST_FOLLOWED_PATH else path
+        if is_inside(path, project) or is_inside(real, project):
+            return False
+        home = self._real_folder(self.home)
+        temps = [temp for temp in map(self._real_folder, self.temp_dirs) if is_inside(real, temp)]
+        if is_inside(real, home):
+            return any(is_inside(temp, home) for temp in temps)
+        return bool(temps)
+
+    def _real_folder(self, folder: str) -> str:
+        """An unknown (empty) folder stays unknown."""
+        if folder not in self._real_folders:
+            self._real_folders[folder] = folder and real_path(folder)
+        return self._real_folders[folder]
 
     def is_scratch(self, path: str) -> bool:
         return self.is_host_scratch(path) or self.is_temp(path)
