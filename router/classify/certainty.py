@@ -41,6 +41,8 @@ def check_certainty(survey: Survey) -> None:
 def _premises(survey: Survey) -> Premises:
     commands, premises = survey.analysis.commands, Premises()
     end = max(at for at, command in enumerate(commands, 1) if _edits_project(command, survey))
+    if survey.place.shell == "zsh":
+        _check_zsh(commands[:end], survey)
     may_fail: set[Command] = set()
     stops_on_error = False
     for command in commands[:end]:
@@ -91,8 +93,6 @@ def _check_setting(command: Command, survey: Survey) -> None:
         raise Unsure(_HOW_RUN)
     if any(word.unknown and not survey.is_scratch(word) for word in command.words):
         raise Unsure(_EARLIER_PART)
-    if survey.place.shell == "zsh" and any(_differs_in_zsh(program, word) for word in command.words):
-        raise Unsure("zsh reads it in its own way")
     files, output = [path for path in command.files if path != "/dev/null"], command.stdout
     is_our_output = (
         output is not None
@@ -104,8 +104,12 @@ def _check_setting(command: Command, survey: Survey) -> None:
         raise Unsure("it has another redirect, which may fail or touch a file")
 
 
-def _differs_in_zsh(program: str, word: str) -> bool:
-    return word.startswith("=") or (program == "echo" and ("\\" in word or word == "-"))
+def _check_zsh(commands: list[Command], survey: Survey) -> None:
+    from router.classify.zsh import reads_alike, runs_alike
+
+    mask = survey.reader.outermost
+    if not mask or not reads_alike(mask) or not all(map(runs_alike, commands)):
+        raise Unsure("zsh may read it in its own way")
 
 
 def _succeeds(command: Command, survey: Survey, premises: Premises) -> bool:

@@ -25,7 +25,7 @@ def on_proposed(call: ToolCall, context: Context) -> None:
     is_first_answer = not decision.route or remember(call, decision, context)
     if decision.action == ADVISE and not context.facts.host.abilities.advises_before_a_call:
         put_bounded(context.memory.agent["held"], call.fingerprint(), decision.message, _MAX_HELD)
-    is_kept = context.commit()
+    is_kept = context.commit() and context.facts.request.state_lasts
     if is_first_answer:
         if not is_kept:
             _do_without_memory(decision)

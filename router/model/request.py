@@ -70,7 +70,7 @@ class Clock:
 
 
 class Request:
-    __slots__ = ("ask_host", "caller", "clock", "environment", "folders", "hook")
+    __slots__ = ("ask_host", "caller", "clock", "environment", "folders", "hook", "state_lasts")
 
     def __init__(
         self, caller: Caller, folders: Folders, environment: Environment, clock: Clock, hook: str = ""
@@ -81,6 +81,7 @@ class Request:
         self.clock = clock
         self.hook = hook  # the host's name for the event, for the log
         self.ask_host: AskHost | None = None  # only a resident process can
+        self.state_lasts = True  # whether the next event is known to find what this one stores
 
     @property
     def cwd(self) -> str:

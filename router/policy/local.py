@@ -139,6 +139,8 @@ class LocalJob(Job):
             sees_files = facts.sees_files and is_placed
             if sees_files and self.analysis.premises:
                 self._check_premises(self.analysis.premises)
+            if facts.sees_files and self.call.tool == BASH:
+                self._check_programs()
             views = {path: facts.disk.view_file(path) if sees_files else None for path in self.paths}
             edits = [
                 FileEdit(path, [work for work in works if path in work.paths], view)
@@ -148,6 +150,17 @@ class LocalJob(Job):
                 self._check_source(edits[0])
             self._edits = edits
         return self._edits
+
+    def _check_programs(self) -> None:
+        """Up to its last edit, the command must run the usual programs, and not the user's own versions."""
+        commands = self.analysis.commands
+        editors = {work.program for work in self.analysis.local}
+        ends = [at for at, command in enumerate(commands, 1) if command.program in editors]
+        hosts_own = self.config.tool(BASH)["replacedPrograms"]
+        setup = self.facts.host.shell_setup()
+        for command in commands[: max(ends, default=len(commands))]:
+            if command.name and command.name not in hosts_own and setup.changes_results_of(command.name):
+                raise Unsure(f"the user's shell changes what {command.program} does")
 
     def _check_source(self, edit: FileEdit) -> None:
         tool, task = self.config.tool(self.call.tool), read_input(self.call, self.config)[0]

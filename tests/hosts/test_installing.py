@@ -105,8 +105,7 @@ def test_the_dry_run_speaks_the_hosts_words(explain, host, tool, key):
         ("gemini", ".gemini/policies/a.toml", '[[rule]]\ntoolName = "web_fetch"\ndecision = "deny"', False),
         ("gemini", ".gemini/policies/a.toml", "[[broken", True),
         ("gemini", ".gemini/settings.json", '{"tools": {"exclude": ["run_shell_command(sed)"]}}', True),
-        ("copilot", ".copilot/settings.json", '{"permissions": {"deny": ["shell(sed:*)"]}}', True),
-        ("copilot", ".copilot/settings.json", '{"permissions": {"deny": ["shell(git push)"]}}', False),
+        ("copilot", ".copilot/settings.json", "{broken", True),
     ],
 )
 def test_a_call_that_a_rule_may_match_is_left_alone(box, explain, host, path, text, is_left):

@@ -17,6 +17,7 @@ _ALLOWING_FLAGS = ("--allowedTools", "--allowed-tools")
 
 def command_rules(rules: list[Rule], environment: Environment) -> list[CommandRule]:
     """`rules` are those of the settings files. A run with nobody to ask often has its own as a flag."""
+    # Flags that can't be read only hide an approval, which protects nothing, so they silence nothing.
     # One value of the flag may hold several rules, with spaces between them.
     given = " ".join(Flags(environment, "CLAUDE_PID").values(*_ALLOWING_FLAGS))
     flagged = [

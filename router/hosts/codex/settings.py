@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from router.base import system
-from router.base.codec import as_object, as_text, as_texts, encode
-from router.base.paths import is_inside, lineage
+from router.base.codec import as_list, as_object, as_text, as_texts, encode
+from router.base.paths import basename, is_inside, lineage
+from router.hosts.codex import managed
 from router.hosts.codex.transcript import source_of_response, turn_context
+from router.hosts.codex.worktree import main_checkout
+from router.hosts.common.account import login_shell
 from router.hosts.common.protections import Protections, Rule
-from router.hosts.common.settings import Files, files_in
+from router.hosts.common.settings import Files, Flags
 from router.model.server import Server
-from router.model.tools import BASH, EDIT
+from router.model.tools import BASH, EDIT, READ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +24,10 @@ if TYPE_CHECKING:
     from router.model.folders import Folders
     from router.model.request import Request
 
-_SYSTEM = "/etc/codex"
 _KINDS = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
 _MOST_SPELLINGS = 100
+# Codex runs commands in these login shells too. For one that it doesn't know, it picks bash or zsh.
+_UNREAD_SHELLS = ("sh", "pwsh", "powershell")
 _OTHER_SHELL = r"""[{,]\s*["']?shell\b["']?\s*(?:[,}]|:(?!\s*["'][\w/]*bash["']))"""
 
 
@@ -32,8 +36,9 @@ def user_config(folders: Folders, files: Files) -> Json:
 
 
 def is_trusted(folders: Folders) -> bool:
-    project = as_object(as_object(user_config(folders, Files()).get("projects")).get(folders.project))
-    return project.get("trust_level") == "trusted"
+    projects = as_object(user_config(folders, Files()).get("projects"))
+    project = projects.get(folders.project) or projects.get(main_checkout(folders.project))
+    return as_object(project).get("trust_level") == "trusted"
 
 
 def _project_folders(request: Request) -> list[str]:
@@ -47,7 +52,9 @@ def servers(request: Request) -> list[Server]:
     found: dict[str, Server] = {}
     layers = [("user", user_config(request.folders, files))]
     layers += [("project", files.read(f"{folder}/config.toml")) for folder in _project_folders(request)]
-    is_limited = "mcp_servers" in files.read(f"{_SYSTEM}/requirements.toml")
+    is_limited = any(
+        "mcp_servers" in files.read(name) for name in managed.requirements(request.folders, files)
+    )
     for scope, config in layers:
         for name, given in as_object(config.get("mcp_servers")).items():
             if scope == "project" and not is_trusted(request.folders):
@@ -74,18 +81,27 @@ def _spec(given: Json, request: Request) -> Json:
 
 def protections(request: Request, config: Config, configured: list[Server]) -> Protections:
     found, files = Protections(config), Files()
-    folders = [_SYSTEM, request.folders.host, *_project_folders(request)]
-    paths = [path for folder in folders for path in files_in(f"{folder}/rules", ".rules")]
+    folders = [request.folders.host, *_project_folders(request)]
+    if main := main_checkout(request.folders.project):
+        folders += [main + folder.removeprefix(request.folders.project) for folder in folders[1:]]
+    paths = [
+        path
+        for folder in (managed.SYSTEM_FOLDER, *folders)
+        for path in files.paths_in(f"{folder}/rules", ".rules")
+    ]
     prefix_rules = [(path, *rule) for path in paths for rule in _prefix_rules(path)]
     found.rules = [Rule(path, BASH, words) for path, decision, words in prefix_rules if decision != "allow"]
     found.read_command_rules = lambda: _command_rules(prefix_rules)
-    if "rules" in files.read(required := f"{_SYSTEM}/requirements.toml"):
-        found.rules.append(Rule(required, BASH))
+    for name in managed.requirements(request.folders, files):
+        found.rules += managed.required_rules(name, files.read(name))
+    if basename(login_shell()) in _UNREAD_SHELLS:
+        found.rules.append(Rule("the login shell, which is neither bash nor zsh,", BASH))
     if _picks_another_shell(source_of_response(request.caller.transcript)):
         found.rules.append(Rule("the call, which picks another shell than bash,", BASH))
-    holders = [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
-    found.guard = files.foreign_hook(holders, ("PreToolUse", "PermissionRequest"))
-    found.after_hook = files.foreign_hook(holders, ("PostToolUse",))
+    _note_hooks(found, request, folders, files)
+    # A hook in a flag only keeps MCP tools from being named, so without a server the flags aren't read.
+    if configured and not found.guard and _may_have_hooks(Flags(request.environment)):
+        found.guard = "a hook in Codex's flags"
     found.unreadable = files.unreadable
 
     # The payload's mode says "bypass" even with the sandbox on, so only the transcript counts.
@@ -97,6 +113,9 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
         found.confinements["*"] = "Codex's sandbox" if found.sandboxed else "Codex's approval of commands"
     if sandbox == "read-only":
         found.rules.append(Rule("Codex's read-only sandbox", EDIT))
+    if _denies_reads(turn):
+        # A ready patch would show the model lines of a file that it may not read.
+        found.rules.append(Rule("Codex's permission profile", READ))
     if found.sandboxed or approvals != "never":
         found.unapproved = [
             f"mcp__{server.key.replace('-', '_')}__*"
@@ -104,6 +123,23 @@ def protections(request: Request, config: Config, configured: list[Server]) -> P
             if server.spec.get("default_tools_approval_mode") != "approve"
         ]
     return found
+
+
+def _note_hooks(found: Protections, request: Request, folders: list[str], files: Files) -> None:
+    own = [f"{folder}/{name}" for folder in folders for name in ("hooks.json", "config.toml")]
+    own += files.paths_in(request.folders.host, ".config.toml")  # Any profile may be in use.
+    outside = managed.requirements(request.folders, files) + managed.defaults(request.folders, files)
+    outside += managed.plugin_holders(request.folders, list(map(files.read, own + outside)), files)
+    found.note_hooks(files, own, outside, ("PreToolUse", "PermissionRequest"), ("PostToolUse",))
+
+
+def _may_have_hooks(flags: Flags) -> bool:
+    return not flags.is_known or any(each.startswith("hooks") for each in flags.values("-c", "--config"))
+
+
+def _denies_reads(turn: Json) -> bool:
+    entries = as_object(as_object(turn.get("permission_profile")).get("file_system")).get("entries")
+    return any(as_object(entry).get("access") not in ("read", "write") for entry in as_list(entries))
 
 
 def _picks_another_shell(source: str) -> bool:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from router.base.codec import Json, as_list, as_object, read_object
 from router.engine.facts import LiveFacts
-from router.hosts.codex import transcript
+from router.hosts.codex import managed, transcript
 from router.hosts.codex.settings import is_trusted, user_config
 from router.hosts.codex.view import View
-from router.hosts.common.entries import is_ours
+from router.hosts.codex.worktree import main_checkout
+from router.hosts.common.checks import check_protections
+from router.hosts.common.entries import hooks_on, is_ours
 from router.hosts.common.settings import Files
 from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
 from router.hosts.common.trial import PATIENCE, SAMPLE
@@ -53,7 +55,27 @@ class CodexSetup(LesserSetup):
         return sorted(filter(is_here, Path(folders.host, "sessions").rglob("rollout-*.jsonl")))
 
     def check_host(self, facts: LiveFacts, scopes: list[str]) -> Iterator[Finding]:
-        folders = facts.request.folders
+        folders, files = facts.request.folders, Files()
+        yield from check_protections(facts)
+        for name in managed.requirements(folders, files):
+            if files.read(name).get("allow_managed_hooks_only"):
+                yield Finding(
+                    ERROR, f"{name} allows only administrators' hooks", "ask your administrator to allow ours"
+                )
+                return
+        main = main_checkout(folders.project)
+        if main and scopes == ["project"]:
+            loaded = hooks_on(files.read(f"{main}/.codex/hooks.json"), self.events[0])
+            if not any(map(is_ours, loaded)):
+                yield Finding(
+                    ERROR,
+                    f"in this worktree Codex loads the hooks of the main checkout, {main}, which lacks ours",
+                    "run `tool-router install-hooks --host codex` there, or here with --scope user",
+                )
+                return
+        yield from self._check_trust(folders, scopes)
+
+    def _check_trust(self, folders: Folders, scopes: list[str]) -> Iterator[Finding]:
         if scopes == ["project"] and not is_trusted(folders):
             yield Finding(ERROR, "Codex doesn't trust this project", "start `codex` there, and trust it")
             return

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+
+from router.base.paths import basename
 from router.hosts.codex import transcript
 from router.hosts.common import reading
+from router.hosts.common.account import login_shell
 from router.hosts.common.patches import patch_for, patch_limit
 from router.hosts.common.view import MISSING, LesserView
 from router.model.abilities import Abilities
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from router.model.health import Cursor, Listing
     from router.model.server import Server
     from router.model.tools import Arguments, ToolCall
+    from router.policy.facts import ShellSetup
 
 _PATCH = "apply_patch"
 
@@ -36,6 +41,19 @@ class View(LesserView):
         "user rejected": (REFUSED, False),
         "user cancelled": (REFUSED, False),
     }
+
+    @property
+    def shell(self) -> str:
+        """The account's login shell, whatever SHELL says. For an unknown one, Codex takes the system's."""
+        name = basename(login_shell())
+        if name in ("bash", "zsh"):
+            return name
+        return "zsh" if sys.platform == "darwin" else "bash"
+
+    def shell_setup(self) -> ShellSetup:
+        from router.hosts.codex.shell import ShellSetup
+
+        return ShellSetup(self.request, self.shell)
 
     def read_protections(self) -> Protections:
         from router.hosts.codex.settings import protections

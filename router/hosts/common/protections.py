@@ -6,6 +6,7 @@ from router.base.codec import as_text
 from router.base.paths import matches
 from router.classify.call import shell_command
 from router.classify.triggers import command_words
+from router.hosts.common.entries import hooks_beyond_file_tools
 from router.model.tools import BASH, EDIT, READ
 
 TYPE_CHECKING = False
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from router.classify.work import Analysis
     from router.config.compiled import Config
+    from router.hosts.common.settings import Files, Flags
     from router.model.command_rule import CommandRule
     from router.model.tools import ToolCall
     from router.shell.command import Command
@@ -40,6 +42,15 @@ class Rule:
         return f"a rule in {self.source}"
 
 
+def unknown_rule(source: str, kind: str) -> Rule:
+    """A kind of rule that we don't know may cover any call."""
+    return Rule(f'{source}, of the unknown kind "{kind}",', "*")
+
+
+def rules_in_unknown_flags(flags: Flags) -> list[Rule]:
+    return [] if flags.is_known else [Rule("the host's flags, which can't be read,", "*")]
+
+
 def words_before_wildcard(pattern: str) -> list[list[str]]:
     """`git push:*` and `git push --fo*` -> the whole words that a command must have."""
     start, wildcard, _ = pattern.replace(":*", " *").partition("*")
@@ -54,6 +65,7 @@ class Protections:
         self.unreadable = ""
         self.confinements: dict[str, str] = {}  # by group; `*` for every built-in
         self.guard = self.after_hook = ""  # someone else's hook before a call, and one after it
+        self.outside_guard = ""  # an administrator's or a plugin's hook that may stop a command
         self.unapproved: list[str] = []  # patterns of the MCP tools that would prompt
         self.sandboxed = False
         self.is_unattended = False  # a command that no rule allows is refused, since nobody is asked
@@ -61,6 +73,14 @@ class Protections:
         # Only a swap needs these rules, so they are read when it asks.
         self.read_command_rules: Callable[[], list[CommandRule]] = list
         self.reader_limit: Callable[[str], str] = lambda path: ""  # why the host's reader may refuse a file
+
+    def note_hooks(
+        self, files: Files, own: list[str], outside: list[str], before: Sequence[str], after: Sequence[str]
+    ) -> None:
+        """`own` hold the user's and the project's hooks, and `outside` administrators' and plugins'."""
+        self.guard = files.foreign_hook([*own, *outside], before)
+        self.after_hook = files.foreign_hook([*own, *outside], after)
+        self.outside_guard = files.foreign_hook(outside, before, hooks_beyond_file_tools)
 
     def _first(self, tool: str, command: str = "", is_start: bool = False) -> str:
         named = (
@@ -82,6 +102,9 @@ class Protections:
         return next(filter(None, found), "")
 
     def rule_against_tool(self, tool: str, command: str) -> str:
+        # We can't see such a hook's verdict, and the user can't fit it to the tools that we name.
+        if self.outside_guard and self._config.safeguards["guardHooks"]:
+            return self.outside_guard
         return self._first(tool, command, is_start=True) or (
             command and self._first(BASH, command, is_start=True)
         )

@@ -8,10 +8,12 @@ from router.hosts.common.entries import hooks_on, is_ours
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from router.base.codec import Json
     from router.model.request import Environment
+
+    HookReader = Callable[[Json, str], list[object]]
 
 # Our hook entries set this to the id of the process that started them.
 HOST_PROCESS = "TOOL_ROUTER_HOST_PID"
@@ -30,8 +32,29 @@ class Files:
             self._read[path] = self._parse(path)
         return self._read[path]
 
+    def add(self, name: str, settings: Json) -> str:
+        """Make settings that are part of another file readable under `name`, and return the name."""
+        self._read[name] = settings
+        return name
+
+    def add_toml(self, name: str, text: str, is_base64: bool = False) -> str:
+        import binascii
+        import tomllib
+
+        try:
+            return self.add(name, tomllib.loads(binascii.a2b_base64(text).decode() if is_base64 else text))
+        except ValueError:
+            self.unreadable = name
+            return self.add(name, {})
+
+    def paths_in(self, folder: str, suffix: str = "") -> list[str]:
+        paths = files_in(folder, suffix)
+        if not paths and _is_hidden(f"{folder}/."):
+            self.unreadable = folder
+        return paths
+
     def _parse(self, path: str) -> Json:
-        if not system.status(path):
+        if not system.status(path) and not _is_hidden(path):
             return {}
         try:
             value = _parsed(path, system.read_file(path))
@@ -42,14 +65,20 @@ class Files:
             return {}
         return value
 
-    def foreign_hook(self, paths: Iterable[str], events: Iterable[str]) -> str:
+    def foreign_hook(self, paths: Iterable[str], events: Iterable[str], hooks: HookReader = hooks_on) -> str:
+        """The first hook of someone else's on these events, in words."""
         for path in paths:
-            settings = self.read(path)
-            if event := next(
-                (each for each in events if not all(map(is_ours, hooks_on(settings, each)))), ""
-            ):
-                return f"the {event} hook in {path}"
+            for event in events:
+                if not all(map(is_ours, hooks(self.read(path), event))):
+                    return f"the {event} hook in {path}"
         return ""
+
+
+def _is_hidden(path: str) -> bool:
+    """Whether we lack the permission to see if anything is there, as in a sandbox."""
+    if system.is_missing(path) or system.status(path):
+        return False
+    return not system.is_missing(system.real_path(path))  # A link may lead nowhere.
 
 
 def _parsed(path: str, data: bytes | None) -> object:
@@ -59,6 +88,10 @@ def _parsed(path: str, data: bytes | None) -> object:
         import tomllib
 
         return tomllib.loads(data.decode("utf-8-sig"))
+    if path.endswith(".plist"):
+        import plistlib
+
+        return plistlib.loads(data)
     # Comments on lines of their own are common, and the general way is slow to load.
     lines = (line for line in data.splitlines() if not line.lstrip().startswith(b"//"))
     try:
@@ -74,15 +107,20 @@ def files_in(folder: str, suffix: str) -> list[str]:
 
 
 class Flags:
-    """The host's command line, where the system shows it."""
+    """The host's command line. A command such as `explain-call` has no host, and so knows of no flags."""
 
-    __slots__ = ("words",)
+    __slots__ = ("is_known", "words")
 
     def __init__(self, environment: Environment, variable: str = HOST_PROCESS) -> None:
         """`variable` holds the id of the host's process."""
         process = environment(variable)
-        data = system.read_file(f"/proc/{process}/cmdline") if process.isdigit() else None
-        self.words = (data or b"").decode(errors="replace").split("\0")[1:-1]
+        words: list[str] | None = None if process else []
+        if process.isdecimal():
+            from router.hosts.common.command_line import words_of_host
+
+            words = words_of_host(int(process), f"{HOST_PROCESS}=$PPID")
+        self.is_known = words is not None
+        self.words = words or []
 
     def has(self, *names: str) -> bool:
         return any(word.partition("=")[0] in names for word in self.words)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 TOOLS = {"bash": BASH, "edit": EDIT, "create": WRITE, "view": READ, "web_fetch": WEB_FETCH}
 _ARGUMENTS = {"path": "file_path", "old_str": "old_string", "new_str": "new_string", "file_text": "content"}
-_OWN_SERVER = "github-mcp-server"
+OWN_SERVER = "github-mcp-server"
 
 
 def make_call(name: str, given: object, call_id: str = "", servers: Iterable[str] = ()) -> ToolCall:
@@ -30,7 +30,7 @@ def make_call(name: str, given: object, call_id: str = "", servers: Iterable[str
         return call
     if "-" in name and not name.startswith("mcp__"):
         known = (
-            each for each in map(as_in_tool_names, (*servers, _OWN_SERVER)) if name.startswith(f"{each}-")
+            each for each in map(as_in_tool_names, (*servers, OWN_SERVER)) if name.startswith(f"{each}-")
         )
         server = max(known, key=len, default=name.rpartition("-")[0])
         name = f"mcp__{server}__{name[len(server) + 1 :]}"

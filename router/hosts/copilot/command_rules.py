@@ -13,7 +13,18 @@ _WITH_VERBS = "git gh npm npx pnpm yarn cargo go pip poetry dotnet gradle mvn co
 def rules_in_flag(kind: str, source: str, entries: list[str]) -> list[CommandRule]:
     """From entries such as `shell(npm test)` and `shell(git:*)`."""
     parts = [entry.removesuffix(")").partition("(") for entry in entries]
-    return _rules(kind, source, [words for name, _, words in parts if name == "shell"])
+    return _rules(kind, source, [words for name, _, words in parts if name.lower() == "shell"])
+
+
+def managed_rules(path: str, settings: Json) -> list[CommandRule]:
+    """From entries such as `Shell(git push *)`, which hold a pattern for the whole command."""
+    rules = []
+    for kind in ("allow", "ask", "deny"):
+        for entry in as_texts(as_object(settings.get("permissions")).get(kind)):
+            name, _, pattern = entry.removesuffix(")").partition("(")
+            if name.lower() == "shell":
+                rules.append(CommandRule(kind, pattern.replace(":*", " *") or "*", path, "Shell({})".format))
+    return rules
 
 
 def saved_approvals(path: str, saved: Json, project: str) -> list[CommandRule]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from router.base import codec
+from router.base import codec, system
 from router.base.codec import as_object, as_text
 from router.base.errors import BadPayload
 from router.hosts.common.host import LesserHost, joined, name_in, tool_in
@@ -43,6 +43,9 @@ class Copilot(LesserHost):
 
     def decode(self, hook: str, payload: Json, request: Request) -> Event:
         if hook == "preToolUse":
+            # The sandbox may give each hook an empty home folder, and throw away what it writes there.
+            # A folder that an earlier hook or the install has made shows that this is not so.
+            request.state_lasts = system.is_folder(request.folders.project_state)
             return Proposed(self.call_in(payload, request))
         if hook == "postToolUse":
             call, result = self.call_in(payload, request), as_object(payload.get("toolResult"))

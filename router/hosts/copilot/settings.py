@@ -5,20 +5,22 @@ from __future__ import annotations
 from router.base import system
 from router.base.codec import as_object, as_texts
 from router.base.paths import is_inside
-from router.hosts.common.protections import Protections, Rule, words_before_wildcard
-from router.hosts.common.settings import Files, Flags, files_in
-from router.hosts.copilot.calls import TOOLS
+from router.hosts.common.protections import Protections, rules_in_unknown_flags, unknown_rule
+from router.hosts.common.settings import Files, Flags
+from router.hosts.copilot import hooks
+from router.hosts.copilot.calls import OWN_SERVER, TOOLS
+from router.hosts.copilot.managed import managed_settings, unknown_key
+from router.hosts.copilot.rules import add_rule, limit_addresses
 from router.model.server import Server
-from router.model.tools import BASH, EDIT, READ, WRITE, as_in_tool_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.base.codec import Json
     from router.config.compiled import Config
     from router.model.command_rule import CommandRule
     from router.model.folders import Folders
     from router.model.request import Request
 
-_KINDS = {"shell": BASH, "write": EDIT, "read": READ, BASH: BASH, EDIT: EDIT, WRITE: EDIT, READ: READ}
 _MOST_VIEWED_BYTES = 10_000
 _ALLOWING_ALL = ("--allow-all-tools", "--allow-all", "--yolo")
 _PROJECT_SETTINGS = (
@@ -50,8 +52,19 @@ def withheld_tools(request: Request) -> set[str]:
 
 def _is_unattended(request: Request, flags: Flags) -> bool:
     """Whether a call that no rule allows is refused."""
-    allows_all = flags.has(*_ALLOWING_ALL) or request.environment("COPILOT_ALLOW_ALL")
-    return flags.has("-p", "--prompt") and not allows_all
+    if not flags.has("-p", "--prompt"):
+        return False
+    for settings in managed_settings(request, Files()).values():
+        if "disableBypassPermissionsMode" in as_object(settings.get("permissions")):
+            return True
+    return not flags.has(*_ALLOWING_ALL) and not request.environment("COPILOT_ALLOW_ALL")
+
+
+def sandbox_source(request: Request, files: Files) -> str:
+    """The file that turns the sandbox on, if any."""
+    sources = managed_settings(request, files)
+    sources |= {path: files.read(path) for path in settings_paths(request.folders)}
+    return next((path for path, each in sources.items() if as_object(each.get("sandbox")).get("enabled")), "")
 
 
 def servers(request: Request) -> list[Server]:
@@ -78,52 +91,59 @@ def servers(request: Request) -> list[Server]:
 
 
 def protections(request: Request, config: Config) -> Protections:
+    """`permissions` acts only in the managed settings. In the user's and the project's it has no effect."""
     found, files, flags = Protections(config), Files(), Flags(request.environment)
     folders, paths = request.folders, settings_paths(request.folders)
-    found.rules = [_rule("Copilot's --deny-tool", text) for text in flags.values("--deny-tool")]
+    managed = managed_settings(request, files)
+    names = [OWN_SERVER, *(server.name for server in servers(request))]
+
+    found.rules += rules_in_unknown_flags(flags)
+    for text in flags.values("--deny-tool"):
+        add_rule(found, "Copilot's --deny-tool", text, names)
+    for path, settings in managed.items():
+        _add_managed_rules(found, path, settings, names)
     for path in paths:
-        settings = files.read(path)
-        rules = as_object(settings.get("permissions"))
-        found.rules += [_rule(path, text) for kind in ("deny", "ask") for text in as_texts(rules.get(kind))]
-        found.sandboxed |= as_object(settings.get("sandbox")).get("enabled") is True
-        if settings.get("deniedUrls"):
-            found.confinements[BASH] = "Copilot's deniedUrls"
-    holders = [
-        *paths,
-        *files_in(f"{folders.host}/hooks", ".json"),
-        *files_in(f"{folders.project}/.github/hooks", ".json"),
-    ]
-    found.guard = files.foreign_hook(
-        holders, ("preToolUse", "PreToolUse", "permissionRequest", "PermissionRequest")
-    )
-    found.after_hook = files.foreign_hook(holders, ("postToolUse", "PostToolUse"))
+        if files.read(path).get("deniedUrls"):
+            limit_addresses(found, f"the deniedUrls of {path}")
+    if flags.has("--deny-url"):
+        limit_addresses(found, "Copilot's --deny-url")
+
+    outside = hooks.outside_holders(folders, [*map(files.read, paths), *managed.values()], flags, files)
+    found.note_hooks(files, paths + hooks.own_holders(folders, files), outside, hooks.BEFORE, hooks.AFTER)
+    found.guard = found.guard or hooks.hook_in_code(folders, files)
+
+    found.sandboxed = flags.has("--sandbox") or bool(sandbox_source(request, files))
+    if found.sandboxed:
+        found.confinements["*"] = "Copilot's sandbox"
     found.unreadable, found.reader_limit = files.unreadable, _reader_limit
     found.is_unattended = _is_unattended(request, flags)
-    found.read_command_rules = lambda: _command_rules(folders, flags, files)
-    found.sandboxed |= flags.has("--sandbox")
-    if found.sandboxed or flags.has("--deny-url"):
-        found.confinements["*"] = "Copilot's sandbox" if found.sandboxed else "Copilot's --deny-url"
+    found.read_command_rules = lambda: _command_rules(folders, flags, files, managed)
     return found
 
 
-def _command_rules(folders: Folders, flags: Flags, files: Files) -> list[CommandRule]:
-    from router.hosts.copilot.command_rules import rules_in_flag, saved_approvals
+def _add_managed_rules(found: Protections, path: str, settings: Json, servers: list[str]) -> None:
+    if key := unknown_key(settings):
+        found.rules.append(unknown_rule(path, key))
+    permissions = as_object(settings.get("permissions"))
+    for text in as_texts(permissions.get("deny")) + as_texts(permissions.get("ask")):
+        add_rule(found, path, text, servers)
+    if "limitTo" in permissions:
+        limit_addresses(found, path)
+
+
+def _command_rules(
+    folders: Folders, flags: Flags, files: Files, managed: dict[str, Json]
+) -> list[CommandRule]:
+    from router.hosts.copilot.command_rules import managed_rules, rules_in_flag, saved_approvals
 
     saved = f"{folders.host}/permissions-config.json"
     return [
         *rules_in_flag("allow", "--allow-tool", flags.values("--allow-tool")),
         *rules_in_flag("deny", "--deny-tool", flags.values("--deny-tool")),
         *saved_approvals(saved, files.read(saved), folders.project),
+        *(rule for path, settings in managed.items() for rule in managed_rules(path, settings)),
     ]
 
 
 def _reader_limit(path: str) -> str:
     return "the size limit of view" if system.read_file(path, _MOST_VIEWED_BYTES) is None else ""
-
-
-def _rule(source: str, text: str) -> Rule:
-    """A rule on some files, or on one tool of a server, counts for all of them."""
-    kind, _, argument = text.removesuffix(")").partition("(")
-    if kind in _KINDS:
-        return Rule(source, _KINDS[kind], words_before_wildcard(argument) if _KINDS[kind] == BASH else ())
-    return Rule(source, f"{kind}*" if kind.startswith("mcp__") else f"mcp__{as_in_tool_names(kind)}__*")

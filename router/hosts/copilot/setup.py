@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from router.base import system
 from router.base.codec import Json, read_object
 from router.engine.facts import LiveFacts
+from router.hosts.common.checks import check_protections
 from router.hosts.common.settings import Files
 from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
 from router.hosts.common.trial import SAMPLE
 from router.hosts.copilot import transcript
-from router.hosts.copilot.settings import is_trusted, settings_paths
+from router.hosts.copilot.managed import managed_settings
+from router.hosts.copilot.settings import is_trusted, sandbox_source, settings_paths
 from router.hosts.copilot.view import View
 from router.model.finding import ERROR, Finding
 from router.model.folders import Folders
@@ -43,6 +47,13 @@ class CopilotSetup(LesserSetup):
         }
         return payload, {"COPILOT_CLI": "1"}
 
+    def install_launcher(self, folders: Folders) -> None:
+        super().install_launcher(folders)
+        if folders.state:
+            # A hook that finds this folder knows that it is in no sandbox that throws its writes away.
+            with suppress(OSError):
+                system.make_folder(folders.project_state)
+
     def after_install(self, folders: Folders, scope: str) -> str:
         return "Copilot runs them in a folder that you trust." if scope == "project" else ""
 
@@ -59,3 +70,16 @@ class CopilotSetup(LesserSetup):
             yield Finding(ERROR, "Copilot doesn't trust this folder", "start `copilot` there, and trust it")
         if any(Files().read(path).get("disableAllHooks") is True for path in settings_paths(folders)):
             yield Finding(ERROR, "disableAllHooks is set", "remove it from your settings")
+        for path, settings in managed_settings(facts.request, Files()).items():
+            if settings.get("allowManagedHooksOnly"):
+                yield Finding(
+                    ERROR, f"{path} allows only administrators' hooks", "ask your administrator to allow ours"
+                )
+        if source := sandbox_source(facts.request, Files()):
+            yield Finding(
+                ERROR,
+                f"{source} turns on Copilot's sandbox. Hooks run inside it, where they can't see Copilot's "
+                "flags and rules, so nothing is redirected",
+                f"keep the sandbox and rely on {self.INSTRUCTIONS_FILE}, or set sandbox.enabled to false",
+            )
+        yield from check_protections(facts)

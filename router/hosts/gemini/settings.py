@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from router.base import system
-from router.base.codec import as_list, as_object, as_text, as_texts
+from router.base.codec import as_object, as_text, as_texts
 from router.base.paths import absolute, is_inside, matches, parent
-from router.hosts.common.protections import Protections, Rule, words_before_wildcard
-from router.hosts.common.settings import Files, Flags, files_in
+from router.hosts.common.protections import (
+    Protections,
+    Rule,
+    rules_in_unknown_flags,
+    unknown_rule,
+    words_before_wildcard,
+)
+from router.hosts.common.settings import Files, Flags
 from router.hosts.gemini.calls import TOOLS
+from router.hosts.gemini.extensions import excluded_tools, extension_folders
 from router.hosts.gemini.file_limits import reader_limit
 from router.model.server import Server
-from router.model.tools import BASH, EDIT, WRITE, as_in_tool_names
+from router.model.tools import BASH, EDIT, WEB_FETCH, WRITE, as_in_tool_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,20 +28,31 @@ if TYPE_CHECKING:
     from router.model.command_rule import CommandRule
     from router.model.request import Request
 
-_SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
+SYSTEM_FOLDERS = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"]
 _EDITORS = ("replace", "write_file")
-_OLD_NAMES = {"ShellTool": "run_shell_command", "EditTool": "replace", "WriteFileTool": "write_file"}
+_OLD_NAMES = {
+    "ShellTool": "run_shell_command",
+    "EditTool": "replace",
+    "WriteFileTool": "write_file",
+    "ReadFileTool": "read_file",
+    "GrepTool": "grep_search",
+    "RipGrepTool": "grep_search",
+    "search_file_content": "grep_search",
+    "WebFetchTool": "web_fetch",
+}
+_POLICY_TABLES = ("rule", "safety_checker")
 
 
 def settings_paths(request: Request) -> dict[str, str]:
     """Each one's scope, weakest first."""
     folders = request.folders
-    managed = [
-        request.environment("GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
-        *(f"{each}/settings.json" for each in _SYSTEM),
-    ]
-    paths = {f"{folders.host}/settings.json": "user", f"{folders.project}/.gemini/settings.json": "project"}
-    return paths | dict.fromkeys(filter(None, managed), "managed")
+    system_paths = [request.environment("GEMINI_CLI_SYSTEM_SETTINGS_PATH")]
+    system_paths += [f"{folder}/settings.json" for folder in SYSTEM_FOLDERS]
+    defaults = [request.environment("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")]
+    defaults += [f"{parent(path)}/system-defaults.json" for path in system_paths if path]
+    paths = dict.fromkeys(filter(None, defaults), "managed")
+    paths |= {f"{folders.host}/settings.json": "user", f"{folders.project}/.gemini/settings.json": "project"}
+    return paths | dict.fromkeys(filter(None, system_paths), "managed")
 
 
 def values(request: Request, *keys: str) -> list[object]:
@@ -48,10 +66,17 @@ def _listed(request: Request, *keys: str) -> list[str]:
     return [text for value in values(request, *keys) for text in as_texts(value)]
 
 
+def _excluded(request: Request, files: Files) -> list[str]:
+    extensions = extension_folders(request.folders, files)
+    by_extensions = [entry for folder in extensions for entry in excluded_tools(folder, files)]
+    return _listed(request, "tools", "exclude") + by_extensions
+
+
 def is_trusted(request: Request) -> bool:
     if request.environment("GEMINI_CLI_TRUST_WORKSPACE") == "true" or _user_turns_trust_off(request):
         return True
-    marks = Files().read(f"{request.folders.host}/trustedFolders.json")
+    moved = request.environment("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    marks = Files().read(moved or f"{request.folders.host}/trustedFolders.json")
     around = {parent(path) if mark == "TRUST_PARENT" else path: mark for path, mark in marks.items()}
     nearest = max((path for path in around if is_inside(request.folders.project, path)), key=len, default="")
     return around.get(nearest) in ("TRUST_FOLDER", "TRUST_PARENT")
@@ -70,7 +95,7 @@ def _approval_mode(request: Request, flags: Flags) -> object:
 def withheld_tools(request: Request) -> set[str]:
     """With nobody to ask, a tool that would need approval is taken out of the model's list."""
     flags = Flags(request.environment)
-    withheld = {_OLD_NAMES.get(name, name) for name in _listed(request, "tools", "exclude")}
+    withheld = {_OLD_NAMES.get(name, name) for name in _excluded(request, Files())}
     if core := _listed(request, "tools", "core"):
         withheld |= set(TOOLS) - {_OLD_NAMES.get(name := each.partition("(")[0], name) for each in core}
     if flags.has("-p", "--prompt") and _approval_mode(request, flags) not in ("yolo", "auto_edit"):
@@ -99,45 +124,73 @@ def servers(request: Request) -> list[Server]:
     return list(found.values())
 
 
-def _spec(given: Json, request: Request) -> Json:
+def _expanded(value: object, request: Request) -> object:
+    """With its variables filled in, as Gemini does when it loads its settings."""
+    if isinstance(value, dict):
+        return {key: _expanded(item, request) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, request) for item in value]
+    if not isinstance(value, str) or "$" not in value:
+        return value
     import re
 
-    def expanded(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: expanded(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(expanded, value))
-        if not isinstance(value, str):
-            return value
-        pattern = r"\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}"
-        return re.sub(
-            pattern, lambda found: request.environment(found[1] or found[2]) or found[3] or "", value
-        )
+    pattern = r"\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}"
+    return re.sub(pattern, lambda found: request.environment(found[1] or found[2]) or found[3] or "", value)
 
-    spec = as_object(expanded(given))
+
+def _spec(given: Json, request: Request) -> Json:
+    spec = as_object(_expanded(given, request))
     url = spec.get("httpUrl") or spec.get("url")
     return spec | {"url": url, "type": spec.get("type") or "http"} if url else spec
+
+
+def _policy_files(request: Request, flags: Flags, files: Files) -> list[str]:
+    folders = request.folders
+    owners = [folders.host, f"{folders.project}/.gemini", *SYSTEM_FOLDERS, *extension_folders(folders, files)]
+    places = [f"{folder}/policies" for folder in owners] + flags.values("--policy", "--admin-policy")
+    listed = _listed(request, "policyPaths") + _listed(request, "adminPolicyPaths")
+    places += as_texts(_expanded(listed, request))
+    paths = []
+    for place in places:
+        if place.startswith("~"):
+            place = folders.home + place[1:]
+        place = absolute(place, folders.project)
+        paths += [place] if system.is_file(place) else files.paths_in(place, ".toml")
+    return paths
+
+
+def has_whole_sandbox(request: Request) -> bool:
+    """Whether Gemini is set to run in a sandbox itself, and so its hooks too."""
+    if variable := request.environment("GEMINI_SANDBOX").strip().lower():
+        return variable not in ("0", "false")
+    setting = next(reversed(values(request, "tools", "sandbox")), False)
+    return bool(setting.get("enabled") if isinstance(setting, dict) else setting)
 
 
 def protections(request: Request, config: Config) -> Protections:
     found, files, flags = Protections(config), Files(), Flags(request.environment)
     folders, paths = request.folders, settings_paths(request)
-    for entry in _listed(request, "tools", "exclude") + _listed(request, "tools", "confirmationRequired"):
+    found.rules += rules_in_unknown_flags(flags)
+    for entry in _excluded(request, files) + _listed(request, "tools", "confirmationRequired"):
         name, _, prefix = entry.removesuffix(")").partition("(")
-        found.rules += _rules_on("Gemini's settings", _OLD_NAMES.get(name, name), [prefix] if prefix else [])
+        found.rules += _rules_on("Gemini's settings or extensions", name, [prefix] if prefix else [])
     if any("(" in entry for entry in _listed(request, "tools", "core")):
         found.rules.append(Rule("Gemini's tools.core", BASH))
-    places = [f"{folder}/policies" for folder in (folders.host, f"{folders.project}/.gemini", *_SYSTEM)]
-    places += flags.values("--policy", "--admin-policy") + _listed(request, "policyPaths")
     policies: list[tuple[str, Json]] = []
-    for place in (absolute(each.replace("~", folders.home, 1), folders.project) for each in places):
-        for path in [place] if system.is_file(place) else files_in(place, ".toml"):
-            policies += [(path, as_object(given)) for given in as_list(files.read(path).get("rule"))]
+    for path in _policy_files(request, flags, files):
+        for table, entries in files.read(path).items():
+            if table in _POLICY_TABLES and isinstance(entries, list):
+                policies += [(path, as_object(given)) for given in entries]
+            else:
+                found.rules.append(unknown_rule(path, table))
     found.rules += [rule for path, given in policies for rule in _policy(path, given)]
     found.is_unattended = flags.has("-p", "--prompt") and _approval_mode(request, flags) != "yolo"
     found.read_command_rules = lambda: _command_rules(request, flags, policies)
-    found.guard = files.foreign_hook(paths, ("BeforeTool",))
-    found.after_hook = files.foreign_hook(paths, ("AfterTool",))
+
+    own = [path for path, scope in paths.items() if scope != "managed"]
+    outside = [path for path, scope in paths.items() if scope == "managed"]
+    outside += [f"{folder}/hooks/hooks.json" for folder in extension_folders(folders, files)]
+    found.note_hooks(files, own, outside, ("BeforeTool",), ("AfterTool",))
     found.unreadable = files.unreadable
     found.reader_limit = lambda path: reader_limit(path, folders.project)
 
@@ -186,9 +239,11 @@ def _policy(path: str, given: Json) -> Iterator[Rule]:
 
 
 def _rules_on(source: str, name: str, prefixes: list[str]) -> list[Rule]:
-    tools = [ours for theirs, ours in TOOLS.items() if matches(name, theirs)]
+    name = _OLD_NAMES.get(name, name)
+    known = TOOLS | {"web_fetch": WEB_FETCH}
+    # A tool that the config has no name for keeps Gemini's.
+    tools = [name, *(ours for theirs, ours in known.items() if matches(name, theirs))]
     tools += [f"mcp__{name[4:].partition('_')[0]}*"] if name.startswith("mcp_") else []
-    tools += ["mcp__*"] if name == "*" else []
     return [
         Rule(source, EDIT if tool == WRITE else tool, words_before_wildcard(prefix) if tool == BASH else ())
         for tool in tools

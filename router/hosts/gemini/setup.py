@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from router.base import system
 from router.base.codec import Json, as_texts
 from router.engine.facts import LiveFacts
+from router.hosts.common.checks import check_protections
 from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
 from router.hosts.common.trial import SAMPLE
 from router.hosts.gemini import transcript
-from router.hosts.gemini.settings import is_trusted, values
+from router.hosts.gemini.settings import has_whole_sandbox, is_trusted, values
 from router.hosts.gemini.view import View
 from router.model.finding import ERROR, Finding
 from router.model.folders import Folders
+from router.model.request import Request
 from router.reports.replay import TranscriptFormat
 
 _NAME = "tool-router"
+_CONTAINERS = ("docker", "podman")
 
 
 class GeminiSetup(LesserSetup):
@@ -71,3 +75,23 @@ class GeminiSetup(LesserSetup):
                 f"a session that starts in this folder won't load the hooks of {request.folders.project}",
                 "start Gemini there, or install with --scope user",
             )
+        if has_whole_sandbox(request):
+            yield from _check_sandbox(request)
+        yield from check_protections(facts)
+
+
+def _check_sandbox(request: Request) -> Iterator[Finding]:
+    """The sandbox is a container, or on macOS by default Seatbelt, which limits where we may write."""
+    chosen = str([request.environment("GEMINI_SANDBOX") or values(request, "tools", "sandbox")[-1:]])
+    if sys.platform != "darwin" or any(name in chosen for name in _CONTAINERS):
+        yield Finding(
+            ERROR,
+            "Gemini runs in a container, which doesn't hold your install of tool-router",
+            "install tool-router in the sandbox's image, or use security.toolSandboxing in its place",
+        )
+    elif not Path(request.folders.state).is_relative_to(Path(request.folders.home, ".cache")):
+        yield Finding(
+            ERROR,
+            f"Gemini's sandbox lets no hook write to {request.folders.state}, so redirects are only advice",
+            "set TOOL_ROUTER_HOME to ~/.cache/tool-router, which the sandbox allows",
+        )
