@@ -37,7 +37,7 @@ def advice_for_prompt(prompt: str, live: LiveFacts) -> dict[str, str]:
         plan = _plan_text(recipe, steps, facts.host.spell)
         advice[f"plan:{digest(plan)}"] = plan
     tool = _unloaded_tool(prompt, facts) if config.prompt_routing["trigger"] != "explicit" else ""
-    hint = f"tool-router: {tool} fits this request. {facts.host.how_to_load(tool)}"
+    hint = f"tool-router: {facts.host.spell(tool)} fits this request. {facts.host.how_to_load(tool)}"
     if tool and len(f"{plan}\n{hint}") <= MAX_CHARACTERS:
         advice[f"tool:{tool}"] = hint
     return advice

@@ -35,9 +35,9 @@ def routes_for_prompt(prompt: str, live: LiveFacts) -> tuple[str, list[TurnRoute
         if programs:
             routes.append({"server": server, "programs": programs, "tools": tools})
         what = (
-            f"its best-matching tools: {', '.join(tools)}"
+            f"its best-matching tools: {', '.join(map(facts.host.spell, tools))}"
             if tools
-            else f"its tools ({prefix}*){'' if usable else ', if you have them'}"
+            else f"its tools ({facts.host.spell(prefix + '*')}){'' if usable else ', if you have them'}"
         )
         cli = f" Prefer them to running {listed(programs, 'or')} in a shell." if programs else ""
         lines.append(f"tool-router: this prompt is for the {server} MCP server. Use {what}.{cli}")

@@ -47,10 +47,12 @@ def _sed(command: Command, survey: Survey) -> None:
     dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
     is_known = options.has_only("-i --in-place -E -r --regexp-extended -n --quiet", "-e --expression")
     # Each sed misreads the other's -i, and BSD's escapes vary by version.
-    is_gnu = survey.place.has_gnu_sed or command.program == "gsed"
-    is_at_home = (
-        bsd_suffix is None if is_gnu else bsd_suffix == "" and "\\t" not in script and "\\n" not in script
-    )
+    sed = "gnu" if command.program == "gsed" else survey.place.sed_dialect(command.name)
+    is_gnu = sed == "gnu"
+    if is_gnu:
+        is_at_home = bsd_suffix is None
+    else:
+        is_at_home = sed == "bsd" and bsd_suffix == "" and "\\t" not in script and "\\n" not in script
     is_exact = is_at_home and not options.has("-n", "--quiet")
     survey.run_script(command, files, script, is_known, lambda: read_sed(script, dialect, is_exact, is_gnu))
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
     from router.model.config import VerbTable
-    from router.model.sets import Channel, FileAction, WorkClass
+    from router.model.sets import Channel, FileAction, SedDialect, WorkClass
     from router.shell.command import Command, Word
 
 REDACTED = "REDACTED"  # stands in a CloudWork for a part that looks like a credential
@@ -24,12 +24,13 @@ class Place:
     __slots__ = (
         "_real_folders",
         "cwd",
-        "has_gnu_sed",
         "home",
         "is_host_scratch",
+        "is_in_worktree",
         "is_system",
         "programs",
         "project",
+        "sed_dialect",
         "shell",
         "temp_dirs",
     )
@@ -44,10 +45,12 @@ class Place:
         programs: Mapping[str, VerbTable],
         is_system: Callable[[CloudWork], bool],
         shell: str = "bash",
-        has_gnu_sed: bool = True,
+        sed_dialect: Callable[[str], SedDialect] = lambda name: "gnu",
+        is_in_worktree: Callable[[str], bool] = lambda path: False,
     ) -> None:
         self.shell = shell  # the one behind the host's shell tool: bash or zsh
-        self.has_gnu_sed = has_gnu_sed
+        self.sed_dialect = sed_dialect  # of the sed that a name or a path stands for
+        self.is_in_worktree = is_in_worktree  # whether a path lies in another worktree of the project
         self.cwd = cwd
         self.project = project
         self.home = home
@@ -60,7 +63,7 @@ class Place:
     def is_temp(self, path: str) -> bool:
         """Whether a path leads into a temp folder. Links are followed: on macOS, /tmp and /var are links.
 
-        A project or a home in the temp folder, as in some containers, is not itself temporary.
+        A project, a worktree of it or a home in the temp folder is not itself temporary.
         """
         if is_inside(path, self.project):
             return False
@@ -71,8 +74,8 @@ class Place:
         home = self._real_folder(self.home)
         temps = [temp for temp in map(self._real_folder, self.temp_dirs) if is_inside(real, temp)]
         if is_inside(real, home):
-            return any(is_inside(temp, home) for temp in temps)
-        return bool(temps)
+            temps = [temp for temp in temps if is_inside(temp, home)]
+        return bool(temps) and not self.is_in_worktree(real)
 
     def _real_folder(self, folder: str) -> str:
         """An unknown (empty) folder stays unknown."""
@@ -93,7 +96,8 @@ class Place:
             self.programs,
             self.is_system,
             self.shell,
-            self.has_gnu_sed,
+            self.sed_dialect,
+            self.is_in_worktree,
         )
 
 

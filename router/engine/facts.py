@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-
 from router.base.codec import as_list, as_object, as_texts
+from router.base.paths import is_inside
 from router.classify.work import Place
 from router.model.kinds import MODES
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from router.model.config import Route, SystemSigns
     from router.model.health import Cursor, Listing, ProbeRecord
     from router.model.request import Request
-    from router.model.sets import Mode
+    from router.model.sets import Mode, SedDialect
 
 
 class LiveFacts:
@@ -38,6 +37,7 @@ class LiveFacts:
         self._roster: Roster | None = None
         self._disk: RealDisk | None = None
         self._listing: Listing | None = None
+        self._sed_dialects: dict[str, SedDialect] = {}
 
     def mode(self, route: Route | None) -> Mode:
         mode = self._forced_mode or self.config.mode_of(route)
@@ -61,7 +61,8 @@ class LiveFacts:
                 programs=self.config.programs,
                 is_system=self._is_system,
                 shell=self.host.shell,
-                has_gnu_sed=sys.platform == "linux",
+                sed_dialect=self._sed_dialect,
+                is_in_worktree=self._is_in_worktree,
             )
         return self._place
 
@@ -136,6 +137,18 @@ class LiveFacts:
 
     def _enabled_servers(self) -> list[str]:
         return [server.key for server in self.host.servers if server.state == "on"]
+
+    def _sed_dialect(self, name: str) -> SedDialect:
+        from router.engine.sed_dialect import sed_dialect
+
+        if name not in self._sed_dialects:
+            self._sed_dialects[name] = sed_dialect(name, self.environment("PATH"))
+        return self._sed_dialects[name]
+
+    def _is_in_worktree(self, path: str) -> bool:
+        from router.policy.checkouts import project_around
+
+        return is_inside(path, project_around(path, self.request.folders.project, self.disk))
 
     def _is_system(self, work: CloudWork) -> bool:
         from router.classify.systems import system_reached

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from router.engine.context import Context
     from router.engine.outcome import Outcome
     from router.model.events import Finished
-    from router.model.memory import AgentRecord
 
 
 def on_finished(event: Finished, context: Context) -> None:
@@ -34,7 +33,7 @@ def on_finished(event: Finished, context: Context) -> None:
     if not may_speak(context.facts):
         return
     if is_expensive:
-        context.reply.context.append(_advice_on_repeats(outcome, context.memory.agent))
+        context.reply.context.append(_advice_on_repeats(outcome, context))
     can_distill = call.server and context.facts.host.abilities.replaces_results
     if can_distill and config.distill["enabled"] and config.covers(config.distill["tools"], call.tool):
         context.reply.result, records = context.assistant.distill(event, context.facts)
@@ -57,7 +56,8 @@ def failure_of(event: Finished, context: Context) -> Failure | None:
     return hidden_failure(text, call.server, context.config) if call.server else http_failure(text)
 
 
-def _advice_on_repeats(outcome: Outcome, memory: AgentRecord) -> str:
+def _advice_on_repeats(outcome: Outcome, context: Context) -> str:
+    memory, tool = context.memory.agent, context.facts.host.spell(outcome.call.tool)
     seen, fingerprint = memory["expensive"], outcome.call.fingerprint()
     if outcome.route:
         # After a write, reading the same thing again is no waste.
@@ -68,6 +68,5 @@ def _advice_on_repeats(outcome: Outcome, memory: AgentRecord) -> str:
     if seen[fingerprint] != 2:
         return ""
     return (
-        f"tool-router: this expensive {outcome.call.tool} call repeats an identical one. "
-        "Reuse the result where you can."
+        f"tool-router: this expensive {tool} call repeats an identical one. Reuse the result where you can."
     )

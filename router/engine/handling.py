@@ -50,11 +50,7 @@ def handle(event: Event, request: Request, view_host: ViewHost, store: Store, as
         from router.engine.catching_up import catch_up
 
         catch_up(event, context)
-        reply.context = list(map(context.facts.host.spell, reply.context))
     _dispatch(event, context)
-    # Advice and the briefing come in the host's words already, and hold users' text that must stay as it is.
-    if not isinstance(event, Proposed | AgentStarted):
-        reply.context = list(map(context.facts.host.spell, reply.context))
     if not isinstance(event, Proposed):  # which commits by itself, as its answer depends on that
         context.commit()
     store.records += context.records

@@ -50,5 +50,5 @@ def quoting_advice(command: str, output: str, context: Context) -> str:
         return ""
     return (
         "tool-router: this inline code failed on its quoting. "
-        f"{TEMP_SCRIPT_STEPS} {writer} can create the file."
+        f"{TEMP_SCRIPT_STEPS} {context.facts.host.spell(writer)} can create the file."
     )

@@ -31,10 +31,11 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
         return ""
     target, first = next(iter(jobs.items()))
     should_answer = _is_ours_to_answer(outcome, failure, first) and may_speak(context.facts, first["route"])
+    tool = context.facts.host.spell(call.tool)
     if failure.kind == UNREAD:
         is_first = [progress.note_unread(context.memory.agent, job, outcome.group) for job in jobs.values()]
         if all(is_first):
-            return fallback.read_first_message(call.tool) if should_answer else ""
+            return fallback.read_first_message(tool) if should_answer else ""
         failure = Failure(MISTAKE, failure.reason)
     for job in jobs.values():
         step = progress.note_attempt(context.memory.agent, job, outcome.group)
@@ -49,9 +50,9 @@ def recover(outcome: Outcome, failure: Failure, context: Context) -> str:
         return ""
     if failure.kind == COMMAND_REFUSED:
         # A command that the agent took there by itself is not led around the server's list.
-        return fallback.refused_command_message(call.tool, failure.reason) if first["redirected"] else ""
+        return fallback.refused_command_message(tool, failure.reason) if first["redirected"] else ""
     if may_retry:
-        return "" if step == DOWNLOAD_STEP else fallback.retry_message(call.tool, failure.reason)
+        return "" if step == DOWNLOAD_STEP else fallback.retry_message(tool, failure.reason)
 
     timed_out = failure.timed_out or (outcome.is_exit_code and has_timed_out(outcome.text))
     may_have_written = timed_out and step != DOWNLOAD_STEP and first["route"] != ADHOC_ROUTE

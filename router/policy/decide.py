@@ -86,7 +86,6 @@ def _name(decision: Decision, ladder: Ladder, offer: Offer, mode: Mode) -> None:
         _advise_once(decision, job, (offer.advice, messages.rung_advice(offer, job)), offer.tool)
         return
     decision.action, decision.tool, decision.options = REDIRECT, offer.tool, ladder.options()
-    decision.is_private = job.is_private()
     decision.message, decision.shown_tool, decision.arguments = messages.redirect(offer, job, mode)
     decision.as_advice = messages.advice(offer, job)
     _soften_if_due(decision, job, mode)
@@ -101,7 +100,6 @@ def _give_message(decision: Decision, job: Job, mode: Mode) -> None:
         "the rule has a message for it",
         [NO_OPTION],
     )
-    decision.is_private = job.is_private()
     decision.message, decision.as_advice = messages.rule_message(job, mode)
     _soften_if_due(decision, job, mode)
 

@@ -74,7 +74,7 @@ class Offer:
 
 class Decision:
     __slots__ = (
-        "action", "advice", "arguments", "as_advice", "classes", "compound", "is_final", "is_private",
+        "action", "advice", "arguments", "as_advice", "classes", "compound", "is_final",
         "message", "notice", "options", "paths", "program", "reason", "repeat", "route", "shown_tool",
         "subject",
         "targets", "tool", "trace", "uses_copies", "would",
@@ -95,7 +95,6 @@ class Decision:
         self.would: Action | Literal[""] = ""  # the action that shadow mode held back
         self.notice = ""  # for the user, not the agent
         self.compound = False
-        self.is_private = False  # no report may quote the call
         self.uses_copies = False  # the message sends the agent to the folder of saved copies
         self.repeat = False
         self.is_final = False  # an earlier redirect or failure lets it through, whatever other routes say

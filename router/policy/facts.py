@@ -81,8 +81,8 @@ class HostTraits(Protocol):
     def knows_folder(self) -> bool:
         """Whether the call is sure to run in the place's folder."""
 
-    def spell(self, text: str) -> str:
-        """A tool's name in the host's own words; or a text, with the MCP tools and quoted tools in it so."""
+    def spell(self, tool: str) -> str:
+        """A tool's name in the host's own words."""
 
     def suggest(self, tool: str, arguments: Arguments, proposed: ToolCall) -> tuple[str, Arguments, str]:
         """The host's own tool and arguments for this call, and any sentence that must go with them."""

@@ -106,7 +106,7 @@ def _last_resort(record: JobView, facts: Facts) -> str:
     ask = next((option for option in record["options"] if option["step"] == ASK_STEP), None)
     request = f" {ask['how']}" if ask and ask["how"] else " what to do"
     if ask and ask["tool"] and (health := facts.roster.health_of(ask["tool"])).state == HEALTHY:
-        return f"Use {health.name} to ask the user{request}."
+        return f"Use {facts.host.spell(health.name)} to ask the user{request}."
     return f"Nobody can be asked now, so stop and report. In the report, ask the user{request}."
 
 

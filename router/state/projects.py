@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 _MARKER = "project.json"
 _OWN_FILES = [
     *("health.json", "schemas.json", "scan.json", "registry.jsonl", "log.jsonl", "log.1.jsonl"),
-    *("config.cache", "plugin-config.cache", "lock", _MARKER),
+    *("config.cache", "plugin-config.cache", "config.cache.lock", "plugin-config.cache.lock"),
+    *("lock", _MARKER),
 ]
 _DIGEST_LENGTH = len(digest(""))
 _IDLE_SECONDS = 86400

@@ -241,7 +241,7 @@ def test_what_a_script_leaves(script, after):
 
 def test_bsd_sed_and_zsh_are_read_as_they_act():
     def edit(command):
-        return analysed(command, shell="zsh", has_gnu_sed=False).local[0]
+        return analysed(command, shell="zsh", sed_dialect=lambda name: "bsd").local[0]
 
     assert edit("sed -i '' s/a/b/ f").change.apply("a") == "b"
     assert edit("sed -i s/a/b/ f").change.apply("a") is None

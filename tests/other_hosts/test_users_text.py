@@ -9,11 +9,11 @@ MESSAGE = "Not `Edit`, and not mcp__my-db__query"
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("own_text", ["", "A stray ` of mine\n\n"])
 def test_no_text_of_the_config_becomes_an_import(box, host, name, own_text):
-    configure_imports(box, briefing={"enabled": False})
+    configure_imports(box)
     assert host.command("sync-docs").returncode == 0
     box.write(FILES[name], own_text + box.read(FILES[name]))
     seen = host.run().seen
-    assert "### Rules" in seen and SECRET not in seen
+    assert "### Rules" in seen and "If a call is redirected" in seen and SECRET not in seen
 
 
 def test_the_briefing_and_a_redirect_keep_a_users_words(box, host):

@@ -278,3 +278,18 @@ def test_an_edit_that_creates_its_file_stays_with_edit(box):
 
 def test_an_agent_is_warned_when_there_is_nothing_to_replace(box):
     assert "The text to replace is not there" in Agent(box).bash("sed -i s/9/5/ app.py").denial
+
+
+@pytest.mark.parametrize(
+    ("says", "ready_form"),
+    [
+        ("sed (GNU sed) 4.9", "sed -i"),
+        ("usage: sed script [-Ealnru] [-i extension]", "sed -i ''"),
+        ("This is not GNU sed version 4.0", None),
+    ],
+)
+def test_seds_dialect_is_that_of_the_sed_on_path(box, says, ready_form):
+    box.program("sed", f"echo '{says}'")
+    forms = ("sed -i", "sed -i ''", "/opt/sed -i")
+    ready = [form for form in forms if Agent(box, session=form).bash(f"{form} s/3/5/ app.py").is_ready]
+    assert ready == ([ready_form] if ready_form else [])

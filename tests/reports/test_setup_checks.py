@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.sandbox import stand_in
@@ -7,6 +9,7 @@ from tests.support.sandbox import stand_in
 def installed(box, cli):
     box.program("claude", "echo '2.1.358 (Claude Code)'")
     cli("install-hooks")
+    shutil.rmtree(box.root / "state")  # The installer makes its drafts there.
 
 
 def problems(cli):

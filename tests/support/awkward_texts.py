@@ -20,7 +20,7 @@ TEXTS = [
 ]
 
 
-def configure_imports(box, texts=TEXTS, **more):
+def configure_imports(box, texts=TEXTS):
     for folder in (".", ".github"):
         box.write(f"{folder}/key.md", SECRET)
     routes = []
@@ -36,4 +36,4 @@ def configure_imports(box, texts=TEXTS, **more):
         )
     exceptions = {text: {"language": "python", "imports": ["x"], "rationale": text} for text in texts}
     routes.append({"operation": "adhoc-code-execute", "frameworkExceptions": exceptions})
-    box.configure(routes=routes, **more)
+    box.configure(routes=routes)

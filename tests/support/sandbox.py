@@ -2,13 +2,34 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 COMMAND = str(Path(sys.executable).with_name("tool-router"))
+# All that a sandbox finds of this machine's programs. A test links or fakes any other that it needs.
+_BASIC_PROGRAMS = """[ awk base64 basename bash cat chmod cmp comm cp cut dash date dd df diff dirname du echo
+    egrep env expr false fgrep find git grep gzip head hostname id kill ln ls mkdir mkfifo mktemp mount mv
+    nice nl nohup od paste perl printenv printf ps pwd python3 readlink realpath rm rmdir sed seq setsid sh
+    sleep sort stat tac tail tar tee test timeout touch tr true uname uniq unshare wc which whoami xargs
+    yes""".split()
+
+
+@cache
+def basic_programs():
+    """A folder of links to them, so that no test depends on what else is installed."""
+    folder = ROOT / ".programs" / "basic"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _BASIC_PROGRAMS:
+        if found := shutil.which(name, path="/usr/bin:/bin"):
+            with suppress(FileExistsError):
+                (folder / name).symlink_to(found)
+    return folder
 
 
 def tool_list(server):
@@ -35,7 +56,7 @@ class Sandbox:
             "CLAUDE_PROJECT_DIR": str(self.project),
             "TOOL_ROUTER_HOME": str(self.root / "state"),
             "TMPDIR": str(self.temp),
-            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "PATH": f"{self.bin}:{basic_programs()}",
         }
 
     @property

@@ -98,8 +98,8 @@ class View:
 
     # The config's words and the catalogue's editors are this host's own.
 
-    def spell(self, text: str) -> str:
-        return text
+    def spell(self, tool: str) -> str:
+        return tool
 
     def suggest(self, tool: str, arguments: Arguments, proposed: ToolCall) -> tuple[str, Arguments, str]:
         return tool, arguments, ""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from router.model.server import Server
     from router.model.sets import FailureKind
     from router.model.tools import Arguments, ToolCall
+    from router.policy.facts import ShellSetup
 
 _MAX_INSTRUCTIONS = 1 << 20
 _MAX_ARGUMENTS = 6000
@@ -38,7 +39,7 @@ def fold_usual_tools(listing: Listing, record: Json) -> bool:
 
 
 class _UsualShell:
-    """These hosts start each command in a fresh shell, with nothing of their own in it."""
+    """A fresh shell for each command, which has read none of the user's start-up files."""
 
     is_scripted = False
     narrows_file_tools = False
@@ -55,7 +56,6 @@ class _UsualShell:
 
 class LesserView:
     abilities = Abilities()
-    shell = "bash"
     instructions_file = ""
     general_agent = ""  # the one kind of subagent that is sure to have the main agent's built-ins
     names: Mapping[str, str] = {}  # of the config's built-ins
@@ -96,6 +96,10 @@ class LesserView:
         return ""
 
     # The rest follows from that.
+
+    @property
+    def shell(self) -> str:
+        return "bash"
 
     @property
     def in_plan_mode(self) -> bool:
@@ -139,17 +143,9 @@ class LesserView:
     def read_listing(self, cursor: Cursor) -> tuple[Listing, Cursor]:
         return self.listing_of(), cursor
 
-    def spell(self, text: str) -> str:
-        if text in self.names or ("mcp__" not in text and "`" not in text):
-            return self.names.get(text, text)
-        import re
-
-        def spelled(found: re.Match[str]) -> str:
-            if found[1]:
-                return f"`{self.names.get(found[1], found[1])}`"
-            return self.mcp_name(*split_tool(found[0]))
-
-        return re.sub(r"`([A-Z]\w+)`|\bmcp__[\w-]+__[\w*-]+", spelled, text)
+    def spell(self, tool: str) -> str:
+        server, name = split_tool(tool)
+        return self.mcp_name(server, name) if server else self.names.get(tool, tool)
 
     def suggest(self, tool: str, arguments: Arguments, proposed: ToolCall) -> tuple[str, Arguments, str]:
         name = self.spell(tool)
@@ -182,7 +178,7 @@ class LesserView:
         text = system.read_file(f"{self.request.folders.project}/{self.instructions_file}", _MAX_INSTRUCTIONS)
         return self.instructions_file if f"## {title}".encode() in (text or b"") else ""
 
-    def shell_setup(self) -> _UsualShell:
+    def shell_setup(self) -> ShellSetup:
         return _UsualShell()
 
     def is_scratch(self, path: str) -> bool:

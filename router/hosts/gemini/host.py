@@ -75,6 +75,9 @@ class Gemini(LesserHost):
     def encode(self, hook: str, reply: Reply, payload: Json) -> str:
         output: Json = {"systemMessage": joined(reply.notices)} if reply.notices else {}
         context, error = joined(reply.context), _error_in(payload)
+        if hook == "SessionStart":
+            # With -p this becomes a part of the prompt, where any `@path` sends that file to the model.
+            context = context.replace("@", "\\@")
         if reply.denial:
             output |= {"decision": "deny", "reason": reply.denial}
         elif context and error:
