@@ -24,7 +24,7 @@ def on_turn_started(prompt: str, context: Context) -> None:
     _note_missing_programs(context)
     session, routing = context.memory.session, context.config.prompt_routing
     is_off = session["turnOff"]
-    context.facts.listing()  # the commit then keeps the cursor close to the end, and the tool list fresh
+    _catch_up_with_transcript(context)
     if routing["enabled"] and routing["trigger"] != "off" and not is_off and may_speak(context.facts):
         message, session["turnRoutes"] = context.assistant.route_prompt(prompt, context.facts)
         context.reply.context.append(message)
@@ -46,12 +46,18 @@ def on_agent_started(is_session: bool, context: Context) -> None:
 
         note_project(context.facts.request.folders)
         prune_projects(context.facts.request.folders)
-        context.facts.listing()  # a resumed session has one
+        _catch_up_with_transcript(context)  # A resumed session has one.
         _note_missing_programs(context)
     context.memory.store.make_private()
     context.memory.store.prune_sessions()
     if context.config.briefing["enabled"] and may_speak(context.facts):
         context.reply.context.append(context.assistant.briefing(context.facts))
+
+
+def _catch_up_with_transcript(context: Context) -> None:
+    """Reading the tool list now keeps it fresh, and leaves little for the next call to read."""
+    if context.facts.host.abilities.records_tools:
+        context.facts.listing()
 
 
 def _note_missing_programs(context: Context) -> None:

@@ -23,7 +23,20 @@ from router.model.folders import Folders
 from router.state.store import Store
 
 # What a hook may import. Hooks run without `site`, so they are told where each one is.
-_PACKAGES = ("router", "tree_sitter", "tree_sitter_bash", "pydantic", "pydantic_core", "typing_extensions")
+_PACKAGES = (
+    "router",
+    "orjson",
+    "packaging",
+    "pathspec",
+    "psutil",
+    "pydantic",
+    "pydantic_core",
+    "regex",
+    "tree_sitter",
+    "tree_sitter_bash",
+    "typing_extensions",
+    "yaml",
+)
 _PATH_LINE = re.compile(r"^sys\.path \+= \[\].*\n", re.MULTILINE)
 NOTICE = "python-changed"
 # Under another version of Python, the old folders hold extension modules that won't load.

@@ -28,7 +28,13 @@ class View:
 
     __slots__ = ("_config", "_files", "_protections", "_request", "_servers")
 
-    abilities = Abilities(lists_tools=True, reports_every_end=True, replaces_results=True, bears_denials=True)
+    abilities = Abilities(
+        lists_tools=True,
+        records_tools=True,
+        reports_every_end=True,
+        replaces_results=True,
+        bears_denials=True,
+    )
     knows_folder = True
 
     def __init__(self, request: Request, config: Config) -> None:

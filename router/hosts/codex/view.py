@@ -28,7 +28,7 @@ _PATCH = "apply_patch"
 
 
 class View(LesserView):
-    abilities = Abilities(bears_denials=True)
+    abilities = Abilities(records_tools=True, bears_denials=True)
     instructions_file = "AGENTS.md"
     names = {BASH: "exec_command", EDIT: _PATCH, WRITE: _PATCH, NOTEBOOK_EDIT: _PATCH, ASK: "ask the user"}
     answers = {
