@@ -7,12 +7,11 @@ import regex
 from router.base.errors import SlowPattern
 
 MOST_SECONDS = 0.05
-MOST_CHARACTERS = 4000
 
 
 def searches(pattern: str, text: str) -> bool:
     """Raises SlowPattern."""
     try:
-        return regex.search(pattern, text[:MOST_CHARACTERS], timeout=MOST_SECONDS) is not None
+        return regex.search(pattern, text, timeout=MOST_SECONDS) is not None
     except TimeoutError:
         raise SlowPattern(f"a regular expression takes more than {MOST_SECONDS * 1000:.0f} ms") from None

@@ -32,7 +32,10 @@ def is_compiling(cache_path: str) -> bool:
 
 
 def start_compiling(folders: Folders, cache_path: str, stamp: list[object]) -> None:
-    """It holds none of the hook's streams, so the host doesn't wait for it."""
+    """The process holds none of the hook's streams, so the host doesn't wait for it.
+
+    `stamp` tells which versions of the config's files the cache will stand for.
+    """
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _PROGRAM],
         stdin=subprocess.PIPE,
@@ -50,5 +53,6 @@ def compile_now(folders: Folders, cache_path: str, stamp: list[object]) -> None:
     """A config that is broken is left to the next hook, which can tell the user."""
     Lock(f"{cache_path}.lock", patience=1)  # The kernel lets go of it when this process ends.
     config, data, _ = recompiled(folders, stamp, open_packed(cache_path))
+    # Hooks write the cache under the state's lock, so this process takes it too, and holds it until it ends.
     if config and Store(folders.state).lock():
         system.replace_file(cache_path, data)

@@ -17,7 +17,9 @@ _PAUSE = 0.02
 
 @contextlib.contextmanager
 def taking_turns(folders: Folders, is_dry: bool = False) -> Iterator[None]:
-    """Lock the project's folder and the user's, since a command in any project may change the user's files.
+    """Lock the project's folder, the home folder, and the folders that we and the host have there.
+
+    A command in any project may change the user's files, so it is not enough to lock the project.
 
     The folders themselves are locked. That leaves no file behind, needs no state that can be written, and
     ends with the process. A dry run changes nothing, and so waits for nobody.

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 def fits_globs(globs: list[str], path: str, facts: Facts) -> bool:
     project = facts.place.project
+    # As in .gitignore, a leading slash means the project's folder. It may also start an absolute path.
+    globs = [*globs, *(f".{pattern}" for pattern in globs if pattern.startswith("/"))]
     if any(matches_glob(pattern, path, project) for pattern in globs):
         return True
     # A glob with no slash fits at any depth, so it doesn't start from any folder.
@@ -25,7 +27,7 @@ def fits_globs(globs: list[str], path: str, facts: Facts) -> bool:
 def project_around(path: str, project: str, disk: Disk) -> str:
     """The project's folder in the checkout that holds a path, which must have no link in it.
 
-    Empty when the path lies in another repository, or in none.
+    A project that is in no repository has only its own folder. Empty when the path lies elsewhere.
     """
     project = disk.real_path(project)
     own, other = checkout_of(project, disk), checkout_of(path, disk)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import pairwise
 
 from router.engine.judging import find_jobs
 from router.model.tools import ToolCall
@@ -18,6 +19,7 @@ from router.policy.matched import MatchedJob
 _PLAIN_PATH = re.compile(r"[\w /.@+~()\[\]-]+")
 # A URL with an `@` anywhere may start with a user and a password, so it gives no host.
 _HOST = re.compile(r"https?://([A-Za-z0-9.-]+)(?::\d+)?(?:[/?#][^@]*)?")
+_FETCHERS = ("curl", "wget")
 _LONGEST_TARGET = 200
 
 
@@ -40,4 +42,12 @@ def _matched_target(call: ToolCall, decision: Decision, facts: Facts) -> str:
         # Without a command line, the path comes from the argument in which a tool takes its file.
         if job.line is None or path in known_files or os.path.lexists(path):
             return path
-    return next((found[1] for url in job.found.urls if (found := _HOST.fullmatch(url))), "")
+    urls = [url for url in job.found.urls if not _may_be_a_value(url, job)]
+    return next((found[1] for url in urls if (found := _HOST.fullmatch(url))), "")
+
+
+def _may_be_a_value(url: str, job: MatchedJob) -> bool:
+    """A word after an option may be its value, unless the program's job is to fetch URLs."""
+    if job.line is None or job.line.command.program in _FETCHERS:
+        return False
+    return any(word == url and before.startswith("-") for before, word in pairwise(job.line.command.words))

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from router.model.folders import Folders
 
 _MARKER = "project.json"
+_GITIGNORE = ".gitignore"
 _OWN_FILES = [
     *("health.json", "schemas.json", "scan.json", "registry.jsonl", "log.jsonl", "log.1.jsonl"),
     *("config.cache", "plugin-config.cache", "config.cache.lock", "plugin-config.cache.lock"),
-    *("lock", _MARKER),
+    *("lock", _GITIGNORE, _MARKER),
 ]
 _DIGEST_LENGTH = len(digest(""))
 _IDLE_SECONDS = 86400
@@ -33,8 +34,14 @@ _MOST_SUBJECTS = 50
 
 
 def note_project(folders: Folders) -> None:
-    if folders.project_state and not _marked_project(folders.project_state):
-        _mark(folders.project_state, folders.project)
+    state = folders.project_state
+    if not state:
+        return
+    if not _marked_project(state):
+        _mark(state, folders.project)
+    # The state may itself lie in a repository, as when the home folder is one.
+    if system.is_missing(f"{state}/{_GITIGNORE}"):
+        _try_writing(f"{state}/{_GITIGNORE}", "*\n")
 
 
 def prune_projects(folders: Folders) -> None:
@@ -109,8 +116,12 @@ def _names_in(folder: str) -> list[str]:
 
 
 def _mark(state: str, project: str) -> None:
+    _try_writing(f"{state}/{_MARKER}", encode({"version": 1, "path": project}))
+
+
+def _try_writing(path: str, text: str) -> None:
     try:
-        system.replace_file(f"{state}/{_MARKER}", encode({"version": 1, "path": project}).encode())
+        system.replace_file(path, text.encode())
     except OSError:
         pass
 

@@ -135,3 +135,17 @@ def test_input_past_a_limit_is_refused_by_the_rules_name(box, cli, routes, words
     box.write("tool-router/tool-router.json", json.dumps({"routes": routes}))
     result = cli("validate-config")
     assert result.code == 1 and words in result.err
+
+
+@pytest.mark.parametrize("glob", ["/gen/**", "/gen", "/gen/", "/g*/*.py", "PROJECT/gen/**"])
+def test_a_glob_may_start_with_a_slash(box, glob):
+    box.configure(routes=[rule("generated", writes=[glob.replace("PROJECT", str(box.project))])])
+    agent = Agent(box)
+    assert "Not generated" in agent.use("Write", {"file_path": box.path("gen/a.py"), "content": "a"}).denial
+    assert "Not generated" in agent.bash("echo a > gen/b.py").denial
+    assert agent.use("Write", {"file_path": box.path("src/gen/a.py"), "content": "a"}).silent
+
+
+def test_a_pattern_is_searched_for_in_the_whole_text(box):
+    box.configure(routes=[rule("danger", programs=["make"], arguments=["re:danger"])])
+    assert "Not danger" in Agent(box).bash(f"make {'x' * 4100}danger").denial

@@ -26,6 +26,14 @@ def test_a_project_with_agents_md_gets_no_claude_md(box, cli, path):
     assert tree(box.project) == before
 
 
+@pytest.mark.parametrize("hosts", [("claude-code", "codex"), ("codex", "claude-code")])
+def test_installing_a_second_host_makes_no_drift_for_the_first(box, cli, hosts):
+    for host in hosts:
+        cli("install-hooks", "--host", host)
+    assert [cli("sync-docs", "--check", "--host", host).code for host in hosts] == [0, 0]
+    assert "keeps AGENTS.md" not in findings(cli)
+
+
 def test_a_claude_md_of_ours_that_hides_agents_md_is_found_and_mended(box, cli):
     cli("install-hooks")
     box.write("AGENTS.md", "Rules\n")

@@ -51,6 +51,8 @@ def test_healthy_and_config(box, cli):
         ("mysql https://db.example:8/hunter2?hunter2", "mysql ... db.example"),
         ("mysql https://hunter2:12/x@db.example", "mysql ..."),
         ("mysql hunter2://hunter2", "mysql ..."),
+        ("mysql --password https://hunter2", "mysql ..."),
+        ("mysql -p https://hunter2 https://db.example", "mysql ... db.example"),
     ],
 )
 def test_an_example_shows_only_the_program_and_its_target(box, cli, command, example):

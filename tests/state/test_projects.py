@@ -75,3 +75,12 @@ def test_a_state_with_no_marker_is_known_by_its_log(box):
     shutil.rmtree(box.root / "disk/old")
     Agent(box).start()
     assert not state.exists()
+
+
+def test_git_stages_no_state_that_lies_in_a_repository(box):
+    box.run("git", "init", "-q", str(box.root), check=True)
+    agent = Agent(box)
+    agent.start()
+    agent.bash("ls")
+    assert box.log("call")
+    assert not box.run("git", "status", "--porcelain", "-uall", str(box.root / "state"), check=True).stdout

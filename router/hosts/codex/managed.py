@@ -22,8 +22,8 @@ _MANIFESTS = (
     ".claude-plugin/plugin.json",
     ".cursor-plugin/plugin.json",
 )
-# The requirements that we read, or that stop no call except through the sandbox and the approvals that
-# the transcript shows.
+# We read some of these requirements. The others are safe to ignore: they stop no call, or do so only through
+# the sandbox and the approvals, which we learn from the transcript.
 _KNOWN_STARTS = ("allow_", "allowed_", "model", "guardian_")
 _KNOWN_KEYS = frozenset(
     """additional_developer_instructions apps auto_review browser_use chatgpt_base_url
@@ -35,12 +35,12 @@ _KNOWN_KEYS = frozenset(
 
 
 def requirements(folders: Folders, files: Files) -> list[str]:
-    """The names under which `files` has them."""
+    """Each is a name for `files.read`: a path, or a label for TOML that another file holds as text."""
     return [f"{SYSTEM_FOLDER}/requirements.toml", *_delivered("requirements_toml", folders, files)]
 
 
 def defaults(folders: Folders, files: Files) -> list[str]:
-    """The names under which `files` has the administrators' config and hooks."""
+    """The administrators' config and hooks, as names for `files.read`."""
     paths = [f"{SYSTEM_FOLDER}/{name}" for name in ("config.toml", "managed_config.toml", "hooks.json")]
     return [*paths, f"{folders.host}/managed_config.toml", *_delivered("config_toml", folders, files)]
 
@@ -72,7 +72,10 @@ def required_rules(source: str, required: Json) -> list[Rule]:
 
 
 def plugin_holders(folders: Folders, configs: list[Json], files: Files) -> list[str]:
-    """Plugins lie in `plugins/cache/MARKETPLACE/NAME/VERSION`. One counts unless it is only turned off."""
+    """Plugins lie in `plugins/cache/MARKETPLACE/NAME/VERSION`.
+
+    One is left out when a config turns it off and no config turns it on.
+    """
     holders = []
     for marketplace in files.paths_in(f"{folders.host}/plugins/cache"):
         for plugin in files.paths_in(marketplace):

@@ -24,7 +24,7 @@ _MANIFESTS = (
 )
 
 
-def own_holders(folders: Folders, files: Files) -> list[str]:
+def user_and_project_files(folders: Folders, files: Files) -> list[str]:
     """The user's and the project's files of hooks."""
     places = (f"{folders.host}/hooks", f"{folders.project}/.github/hooks")
     return [path for place in places for path in files.paths_in(place, ".json")]
@@ -59,7 +59,7 @@ def _installed_plugins(folders: Folders, settings: list[Json], files: Files) -> 
     return [folder for folder in is_on if is_on[folder]]
 
 
-def hook_in_code(folders: Folders, files: Files) -> str:
+def describe_hook_in_code(folders: Folders, files: Files) -> str:
     """An extension, or a custom agent's front matter, may add hooks that no JSON file shows."""
     for root in (folders.host, f"{folders.project}/.github"):
         for folder in files.paths_in(f"{root}/extensions"):

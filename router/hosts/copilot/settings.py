@@ -109,8 +109,10 @@ def protections(request: Request, config: Config) -> Protections:
         limit_addresses(found, "Copilot's --deny-url")
 
     outside = hooks.outside_holders(folders, [*map(files.read, paths), *managed.values()], flags, files)
-    found.note_hooks(files, paths + hooks.own_holders(folders, files), outside, hooks.BEFORE, hooks.AFTER)
-    found.guard = found.guard or hooks.hook_in_code(folders, files)
+    found.note_hooks(
+        files, paths + hooks.user_and_project_files(folders, files), outside, hooks.BEFORE, hooks.AFTER
+    )
+    found.guard = found.guard or hooks.describe_hook_in_code(folders, files)
 
     found.sandboxed = flags.has("--sandbox") or bool(sandbox_source(request, files))
     if found.sandboxed:
