@@ -90,6 +90,7 @@ def test_corrupt_or_truncated_state_counts_as_empty(box, damage):
 
 
 def test_a_state_folder_that_cannot_be_made_gives_advice_until_it_can(agent):
+    shutil.rmtree(agent.box.root / "state")
     agent.box.write(agent.box.root / "state", "a file in the way")
     answer = answer_to(agent)
     assert not answer.denial and "use Edit" in answer.context

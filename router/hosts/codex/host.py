@@ -49,10 +49,10 @@ class Codex(LesserHost):
             return Proposed(self.call_in(payload, request))
         if hook == "PostToolUse":
             call, result = self.call_in(payload, request), payload.get("tool_response")
-            failed = (
-                transcript.failed_command(request.caller.transcript, call.id) if call.tool == BASH else ""
-            )
-            return Finished(call, failed or transcript.text_of(result), result, is_error=bool(failed))
+            text, failed = transcript.text_of(result), ""
+            if call.tool == BASH:
+                failed = transcript.failed_command(request.caller.transcript, call.id, text)
+            return Finished(call, failed or text, result, is_error=bool(failed))
         if hook == "UserPromptSubmit":
             return TurnStarted(as_text(payload.get("prompt")))
         if hook in ("SessionStart", "SubagentStart"):

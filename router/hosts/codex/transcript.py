@@ -22,6 +22,7 @@ _RESPONSE_END = b'"type":"token_count"'
 _CALLS = (b'"type":"custom_tool_call"', b'"type":"function_call"')
 _PATCH_FAILURES = ("apply_patch verification failed", "patch rejected")
 _FAILURE_MARKS = (b'"status":"failed"', b'"status":"declined"', b"is not a function", b"unsupported call")
+_SANDBOX_ERRORS = ("read-only file system", "operation not permitted", "permission denied")
 _LITERAL_FOLDER = r"""workdir["']?\s*:\s*(?:"([^"\\]*)"|'([^'\\]*)')\s*[,}]"""
 
 
@@ -89,13 +90,17 @@ def folder_of(sent: list[Json], call_id: str) -> str | None:
     )
 
 
-def failed_command(path: str, call_id: str) -> str:
+def failed_command(path: str, call_id: str, output: str) -> str:
     """Its exit code and output, which the payload doesn't tell from a success."""
-    for line in reading.lines_with(
-        [f'"id":"{call_id}"'.encode(errors="replace")], reading.recent_bytes(path)
-    ):
-        if (item := _item(read_object(line))).get("exit_code"):
+    data = reading.recent_bytes(path)
+    lines = reading.lines_with([f'"id":"{call_id}"'.encode(errors="replace")], data)
+    items = [item for line in lines if (item := _item(read_object(line)))]
+    for item in items:
+        if item.get("exit_code"):
             return _result_of(item)[0]
+    # Codex records no end for a command that its sandbox stops at once, so only the output shows that.
+    if data and not items and any(words in output.lower() for words in _SANDBOX_ERRORS):
+        return f"Exit code 1\n{output}"
     return ""
 
 

@@ -83,7 +83,7 @@ class PythonProject:
                 raise cannot(f"this folder is a project of its own, as {sign} shows")
         self._table = as_object(self.manifest.get("project"))
         self._uv = as_object(as_object(self.manifest.get("tool")).get("uv"))
-        self.has_project_table = bool(self._table)
+        self.has_project_table = "project" in self.manifest
         if self.package:
             self._check_is_for_uv()
 
@@ -92,7 +92,7 @@ class PythonProject:
             raise cannot(f"{MANIFEST} tells uv not to manage this project")
         is_shown = managers_shown(self._folders, self.root)
         is_blank = not self._folders.text(f"{self.package}/{MANIFEST}").strip()
-        if not self._table and "workspace" not in self._uv and not (is_blank and is_shown):
+        if not self.has_project_table and "workspace" not in self._uv and not (is_blank and is_shown):
             raise cannot(f"{MANIFEST} describes no project, or is not valid TOML")
         if not is_shown and not self.declared() and self._folders.first_in(self.package, "requirements.txt"):
             raise cannot(f"this project lists its packages in requirements.txt, and not in {MANIFEST}")
