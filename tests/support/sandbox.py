@@ -14,9 +14,9 @@ ROOT = HERE.parent.parent
 COMMAND = str(Path(sys.executable).with_name("tool-router"))
 # All that a sandbox finds of this machine's programs. A test links or fakes any other that it needs.
 _BASIC_PROGRAMS = """[ awk base64 basename bash cat chmod cmp comm cp curl cut dash date dd df diff dirname du
-    echo egrep env expr false fgrep find git grep gzip head hostname id kill ln ls mkdir mkfifo mktemp mount mv
-    nice nl nohup od paste perl printenv printf ps pwd python3 readlink realpath rm rmdir sed seq setsid sh
-    sleep sort stat tac tail tar tee test timeout touch tr true uname uniq unshare wc which whoami xargs
+    echo egrep env expr false fgrep find git grep gzip head hostname id kill ln ls mkdir mkfifo mktemp mount
+    mv nice nl nohup od paste perl printenv printf ps pwd python3 readlink realpath rm rmdir sed seq setsid
+    sh sleep sort stat tac tail tar tee test timeout touch tr true uname uniq unshare wc which whoami xargs
     yes""".split()
 
 
