@@ -42,6 +42,8 @@ def box(tmp_path, monkeypatch, request):
     os.environ.clear()
     os.environ.update(box.env)
     yield box
+    # Undone any later, a test's own change of a variable would bring the sandbox's value back for good.
+    monkeypatch.undo()
     os.environ.clear()
     os.environ.update(before)
     assert request.node.get_closest_marker("faults") or faults + box.faults() == []
