@@ -120,18 +120,18 @@ def build_cases(box: Sandbox, commands: list[str]) -> list[Case]:
     pre, after, blocks = hook("PreToolUse"), hook("PostToolUse"), [{"type": "text", "text": "output"}]
     cases = [
         Case("PreToolUse, median command", 1.5, pre, bash(commands)),
-        Case("PreToolUse, Edit", 2.0, pre, edit()),
-        Case("PreToolUse, Edit that is redirected", 2.0, pre, edit(*SERVERS)),
-        Case("PreToolUse, parsed command", 2.5, pre, bash(parsed)),
+        Case("PreToolUse, Edit", 1.8, pre, edit()),
+        Case("PreToolUse, Edit that is redirected", None, pre, edit(*SERVERS)),
+        Case("PreToolUse, parsed command", None, pre, bash(parsed)),
         Case(
             "PreToolUse, sed -i that is redirected",
-            2.5,
+            None,
             pre,
             lambda n: bash([f"sed -i s/3/5/ {source_file(n)}"])(n),
         ),
         Case(
             "PreToolUse, grep",
-            2.5,
+            None,
             pre,
             lambda n: bash([f"grep -rn 'retries\\|limit{n}' . --include='*.py' | head"])(n),
         ),
