@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from router.base.paths import absolute, parent
+from router.base.paths import absolute
 from router.policy.carry import cannot
+from router.policy.checkouts import checkout_of, git_folder_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,13 +83,10 @@ class Checkout:
 def find_checkout(folder: str, facts: Facts) -> Checkout | None:
     if not folder or any(map(facts.environment, _REDIRECTING)):
         raise cannot("only the shell knows which repository it is in")
-    folder = facts.disk.real_path(folder)
-    while not facts.disk.exists(f"{folder}/.git"):
-        if folder == "/":
-            return None
-        folder = parent(folder)
-    pointer = (facts.disk.read_text(f"{folder}/.git") or "").partition("gitdir:")[2].strip()
-    return Checkout(absolute(pointer or ".git", folder), facts)
+    root = checkout_of(facts.disk.real_path(folder), facts.disk)
+    if not root:
+        return None
+    return Checkout(git_folder_of(root, facts.disk), facts)
 
 
 def _settings(text: str) -> list[tuple[str, str, str, str]]:
