@@ -9,11 +9,10 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from router.classify.bash import analyse
-from router.classify.prefilter import may_have_class
-from router.classify.work import Place
 from router.config.layers import read_layers
-from router.model.kinds import ADHOC, CLOUD, LOCAL
+from router.front.classify.bash import analyse
+from router.front.prefilter import may_have_class
+from router.front.work import Place
 from tests.support.engine import host_view
 
 
@@ -48,7 +47,7 @@ def report(path: Path, place: Place, show_errors: bool) -> None:
             print(json.dumps({"labels": sorted(labels), "classes": sorted(classes), "command": command}))
     print(f"{path.name}: {len(rows)} commands")
     print(f"  {'class':<14}{'labelled':>9}{'found':>7}{'precision':>11}{'recall':>8}")
-    for name in (CLOUD, LOCAL, ADHOC, "all"):
+    for name in ("cloud-modify", "local-modify", "adhoc-exec", "all"):
         precision, recall = share(right[name], found[name]), share(right[name], labelled[name])
         print(f"  {name:<14}{labelled[name]:>9}{found[name]:>7}{precision:>11}{recall:>8}")
 

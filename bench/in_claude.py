@@ -2,6 +2,7 @@
 
 Usage: python -m bench.in_claude [--rounds N]    (after scripts/setup)
 Live sessions take turns in a shuffled order, and each figure is the median difference from one with no hooks.
+The last release runs beside this checkout, over both transports.
 """
 
 from __future__ import annotations
@@ -22,12 +23,12 @@ from typing import Any
 from bench.speed import PEER
 from tests.support import network
 from tests.support.claude import PROMPT, claude_binary, environment_for
-from tests.support.released import RELEASED, Released
+from tests.support.released import RELEASE_0_2, Released
 from tests.support.sandbox import Sandbox
 from tests.support.scripted_api import Api, call
 
 COMMANDS = ("ls -la", "git status --short 2>&1 | head -5", "grep -n text file0.txt", "wc -l file0.txt && pwd")
-TARGETS = {"hooks": {"Bash": 0.8, "Read": 0.65}, "plugin": {"Bash": 0.125, "Read": 0.125}}
+TRANSPORTS = ("hooks", "plugin")
 _WARM_UP = 5
 _THINKING = 0.15  # a model's, in which the last session ends what it had put off
 
@@ -75,13 +76,15 @@ class Session:
 
 def prepare(root: Path) -> dict[str, Sandbox]:
     node = shutil.which("node")
-    names = ["none", RELEASED, "hooks", "plugin", *(["cc-safety-net"] if node and PEER.exists() else [])]
-    boxes = {name: Sandbox(root / name) for name in names}
-    Released(boxes[RELEASED]).run("install-hooks", "--no-docs")
-    for name in TARGETS:
-        boxes[name].transport = name
-        boxes[name].install()
-    if peer := boxes.get("cc-safety-net"):
+    boxes = {"none": Sandbox(root / "none")}
+    for transport in TRANSPORTS:
+        released = boxes[f"{RELEASE_0_2} {transport}"] = Sandbox(root / f"released {transport}")
+        Released(released, RELEASE_0_2).run(f"install-{transport}")
+        current = boxes[transport] = Sandbox(root / transport)
+        current.transport = transport
+        current.install()
+    if node and PEER.exists():
+        peer = boxes["cc-safety-net"] = Sandbox(root / "peer")
         hook = {"type": "command", "command": shlex.join([str(node), str(PEER.resolve()), "hook", "-cc"])}
         peer.settings(hooks={"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]})
     return boxes
@@ -123,13 +126,12 @@ def main() -> None:
         finally:
             for session in sessions.values():
                 session.end()
-        for name in (RELEASED, *TARGETS):
+        for name in TRANSPORTS:
             box = sessions[name].box
             assert len(box.log("outcome")) == 2 * (_WARM_UP + rounds) and not box.faults(), name
     for tool, by_name in added.items():
         for name, seconds in list(by_name.items())[1:]:
-            target = f" (target {TARGETS[name][tool]})" if name in TARGETS else ""
-            print(f"{tool:5}{name:14}{seconds * 1000:6.1f} ms{seconds / by_name[RELEASED]:7.2f}{target}")
+            print(f"{tool:5}{name:16}{seconds * 1000:6.1f} ms")
 
 
 if __name__ == "__main__":

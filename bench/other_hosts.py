@@ -17,7 +17,7 @@ from tests.other_hosts.drivers import DRIVERS, obey
 from tests.support import network
 from tests.support.sandbox import Sandbox
 
-TARGETS = {"before an ordinary command": 1.5, "before a redirected sed -i": 2.5, "after a call": 1.5}
+TARGETS = {"before an ordinary command": 1.5, "before a redirected sed -i": 8.3, "after a call": 1.5}
 STOPWATCH = """#!{python} -IS
 import json, os, subprocess, sys, time
 

@@ -13,16 +13,15 @@ from pathlib import Path
 
 from bench.redirect_rate import PROJECT
 from bench.speed import load_commands
-from router.classify.analyse import analyse_call
-from router.config.compiled import Config
 from router.config.layers import read_layers
-from router.engine.dry_run import DryFacts
 from router.engine.judging import judge
-from router.hosts import load_host
-from router.model.kinds import REDIRECT
-from router.policy.decision import Decision
+from router.facts.dry import DryFacts
+from router.front.config import Config
+from router.front.hosts import load_host
+from router.front.proposals import analyse_call
+from router.front.shell.command import Command
+from router.policy.decide import Decision
 from router.reports.examples import PretendDisk
-from router.shell.command import Command
 from tests.support.engine import HOST, request_for
 from tests.support.sandbox import Sandbox
 
@@ -75,13 +74,13 @@ def report(asker: Judge, commands: list[str], shows_misses: bool) -> None:
     counts: Counter[str] = Counter()
     for command in commands:
         parts, decision = asker.commands(command), asker.decide(command)
-        is_swap = decision.action == REDIRECT and bool(decision.options and decision.options[0]["command"])
+        is_swap = decision.action == "redirect" and bool(decision.options and decision.options[0]["command"])
         suggested = decision.arguments.get("command") if is_swap else None
         asked += searches(parts)
         counts.update(commands=1, redirected=is_swap, ready=bool(suggested))
         if suggested:
             ready += searches(parts) - searches(asker.commands(suggested))
-            if asker.decide(suggested).action == REDIRECT:
+            if asker.decide(suggested).action == "redirect":
                 counts["again"] += 1
                 print("redirected in turn:", repr(suggested))
         elif shows_misses and searches(parts):

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from bench.speed import load_commands
 from router.config.layers import read_layers
-from router.engine.dry_run import DryFacts
 from router.engine.judging import judge
-from router.model.kinds import LOCAL, REDIRECT
+from router.facts.dry import DryFacts
 from tests.support.engine import HOST, request_for
 from tests.support.sandbox import Sandbox
 
@@ -39,8 +38,8 @@ def main() -> None:
                 facts = DryFacts(request, config, HOST.view(request, config), healthy)
                 facts.sees_files = False  # as in a replay
                 decision = judge(HOST.make_call("Bash", {"command": command}), facts)
-                edits[decision.action == REDIRECT] += LOCAL in decision.classes
-                if decision.action == REDIRECT:
+                edits[decision.action == "redirect"] += "local-modify" in decision.classes
+                if decision.action == "redirect":
                     named[decision.tool] += 1
                     if options.show:
                         print(decision.tool, repr(command))

@@ -1,6 +1,6 @@
 """The hooks' cost, exactly as installed, as paired ratios to `python -I -S -c pass` on one CPU.
 
-Usage: python -m bench.speed [--commands FILE.jsonl] [--rounds N] [--packs]
+Usage: python -m bench.speed [--commands FILE.jsonl] [--rounds N] [--packs] [--rules]
 FILE has a `command` in each row. The commands are only sent to the hooks, never run.
 """
 
@@ -19,10 +19,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from router.base.codec import Json
-from router.classify.prefilter import may_have_class
 from router.config.layers import read_layers
 from router.config.packs import shipped_packs
+from router.front.codec import Json
+from router.front.prefilter import may_have_class
 from tests.support import network
 from tests.support.agent import SED, Agent
 from tests.support.sandbox import Sandbox
@@ -170,13 +170,49 @@ def measure(cases: list[Case], box: Sandbox, rounds: int) -> float:
     return statistics.median(baselines)
 
 
-def prepared_box(root: str, has_packs: bool = False) -> Sandbox:
+def turn_on_packs(box: Sandbox, packs: list[str]) -> None:
+    box.configure(packs=packs)
+    box.write("pyproject.toml", "")
+    for program in ("uv", "pnpm", "bun", "yarn", "rg", "fd", "gh"):
+        box.program(program)
+
+
+def fifty_rules() -> list[Json]:
+    """Return rules of every shape that `add-route` writes, of the kinds that projects really state."""
+    banned = """git commit --no-verify, git push --force, git stash, git reset --hard, git clean -f,
+        git add -A, git rebase, git restore, git worktree add, gh pr merge, gh release create, npm publish,
+        pnpm dev, docker compose down, supabase db push, terraform apply, kubectl delete,
+        make deploy*, printenv, osascript, bun test | tail, pip install git+*, cargo publish, expo run:*,
+        script/tag-release"""
+    protected = """dist/** migrations/** vendor/** docs/ja/** .env Dockerfile CHANGELOG.md *.snap
+        .github/workflows/** prompts/** kubernetes/** models/** components/ui/** gradle.properties"""
+    swaps = {
+        "git commit": "git commit -s",
+        "pnpm lint": "CI=true pnpm lint",
+        "npm test": "xvfb-run -a {}",
+        "gradle": "./gradlew",
+        "jest": "bun test",
+        "ruff format": "black",
+    }
+    rules: list[Json] = [
+        *({"match": {"programs": [words.strip()]}, "mode": "never"} for words in banned.split(",")),
+        *({"match": {"writes": [glob]}, "mode": "ask"} for glob in protected.split()),
+        *({"match": {"programs": [old]}, "preferences": [{"command": new}]} for old, new in swaps.items()),
+        {"match": {"programs": ["git push"], "branches": ["main"]}, "mode": "never"},
+        {"match": {"programs": ["git commit"]}, "after": "make lint"},
+        {"match": {"writes": ["secrets/**"], "reads": True}, "mode": "never"},
+        {"match": {"writes": ["*.md"], "files": "new"}, "mode": "ask"},
+        {"match": {"tools": ["WebSearch"]}, "mode": "never"},
+    ]
+    return [rule | {"operation": f"rule-{number}"} for number, rule in enumerate(rules)]
+
+
+def prepared_box(root: str, has_packs: bool = False, has_rules: bool = False) -> Sandbox:
     box = Sandbox(root)
     if has_packs:
-        box.configure(packs=list(shipped_packs()))
-        box.write("pyproject.toml", "")
-        for program in ("uv", "pnpm", "bun", "yarn", "rg", "fd", "gh"):
-            box.program(program)
+        turn_on_packs(box, list(shipped_packs()))
+    if has_rules:
+        box.configure_user(routes=fifty_rules())
     box.install()
     box.settings(permissions={"allow": ["Bash(git status:*)", "mcp__morph"], "deny": ["Read(.env)"]})
     return box
@@ -187,12 +223,13 @@ def main() -> None:
     parser.add_argument("--commands", type=Path)
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--packs", action="store_true", help="turn every pack on")
+    parser.add_argument("--rules", action="store_true", help="add 50 rules of a user's own")
     options = parser.parse_args()
     commands = load_commands(options.commands)
     network.isolate()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as root:
-        box = prepared_box(root, options.packs)
+        box = prepared_box(root, options.packs, options.rules)
         cases = build_cases(box, commands)
         print(
             f"Python {sys.version.split()[0]}, baseline {measure(cases, box, options.rounds) * 1000:.1f} ms"
@@ -209,7 +246,7 @@ def main() -> None:
         lead = statistics.median(
             theirs / ours for theirs, ours in zip(cases[-1].seconds, cases[0].seconds, strict=True)
         )
-        print(f"{lead:.1f} times as fast as cc-safety-net (target 4)")
+        print(f"{lead:.1f} times as fast as cc-safety-net on the median command")
     else:
         print("To compare with cc-safety-net: npm ci --prefix bench/node --ignore-scripts")
 

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from router.assist.search import ToolSearch
-from router.cli.context import dry_facts
+from router.cli.context import find_workspace
 from tests.support import network
 from tests.support.sandbox import COMMAND, Sandbox, stand_in
 from tests.support.servers import SCOUTED, server_entry
@@ -25,12 +25,12 @@ def _search_over_real_servers(box: Sandbox, names_only: bool) -> ToolSearch:
     box.servers(servers | {name: stand_in(file) for name, file in _WITHOUT_DESCRIPTIONS.items()})
     report = json.loads(box.run(COMMAND, "check-health", "--json", "--timeout", "90").stdout)
     if down := [name for name, server in report["servers"].items() if server["state"] != "healthy"]:
-        raise SystemExit(f"{', '.join(down)} didn't start; run scripts/setup")
+        raise SystemExit(f"{', '.join(down)} didn't start; run scripts/setup --all")
     if names_only:
         (box.state / "schemas.json").unlink()
     os.environ.clear()
     os.environ.update(box.env)
-    return ToolSearch(dry_facts())
+    return ToolSearch(find_workspace().facts())
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
-# Shared by the plugin and by the repository's scripts.
+# Finds a Python that is new enough. The plugin and the repository's scripts source this file.
 
-# Sets `python` to an interpreter of version 3.11 or newer, or fails. PYTHON picks one.
+# Sets `python` to an interpreter of version 3.11 or newer, or fails. The variable PYTHON is tried first.
 find_python() {
     for python in ${PYTHON:+"$PYTHON"} python3; do
         is_recent_python && return
@@ -12,7 +12,7 @@ find_python() {
         unsearched=${unsearched#*:}
         case $searched in
         /*) ;;
-        *) continue ;; # a relative folder could be a project's
+        *) continue ;; # A relative folder could be a project's.
         esac
         for python in "$searched"/python3 "$searched"/python3.*[0-9] "$searched"/python3.*[0-9]t "$searched"/python; do
             [ -x "$python" ] && is_recent_python && return

@@ -1,7 +1,10 @@
-"""Import our modules from one file that install-hooks writes.
+"""Import our modules from one file, the bundle, which the installer writes beside the hooks' scripts.
 
-Finding and opening thirty small files costs a hook more than running them. A module whose source has
-changed since, or a bundle from another Python, is left to the usual import: slower, and just as right.
+Finding and opening twenty small files would cost a hook more than running them. If a module's source has
+changed since, or the bundle is another Python's, the usual import does the job. That is slower, and just as
+right.
+
+The file starts with the length of an index. The index follows, and then the compiled code of each module.
 """
 
 import gc
@@ -11,29 +14,33 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
     from types import CodeType, ModuleType
     from typing import Any
 
 FILE_NAME = "modules.bundle"
-FORMAT = 3
-LOADER = "__load_ahead__"  # a bundled function calls this before it imports a module of ours
-HEADER_BYTES = 4  # the length of the index, which the code of each module follows
+FORMAT = 4
+INDEX_LENGTH_BYTES = 4
 
 
 class _Importer:
+    """A finder and loader for `sys.meta_path`."""
+
     def __init__(self, path: str) -> None:
         self._file = posix.open(path, posix.O_RDONLY)
-        length = int.from_bytes(posix.read(self._file, HEADER_BYTES), "little")
-        python, layout, self._root, self._index = marshal.loads(posix.read(self._file, length))
-        self._start = HEADER_BYTES + length
-        self._spec_type: Any = type(__spec__)
-        if (python, layout) != (sys.version, FORMAT) or not __file__.startswith(f"{self._root}/router/"):
+        index_length = int.from_bytes(posix.read(self._file, INDEX_LENGTH_BYTES), "little")
+        python, layout, self._root, self._index = marshal.loads(posix.read(self._file, index_length))
+        self._code_start = INDEX_LENGTH_BYTES + index_length
+        if python != sys.version or layout != FORMAT or not __file__.startswith(f"{self._root}/router/"):
             raise ValueError("the bundle was made for another install")
 
-    def find_spec(self, name: str, *_: object) -> "Any":
-        found = self._read(name)
-        return found and self._spec_type(name, self, loader_state=found)
+    def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
+        entry = self._read(name)
+        if entry is None:
+            return None
+        spec_class: Any = type(__spec__)  # Importing ModuleSpec by its name would load importlib.
+        spec: ModuleSpec = spec_class(name, self, loader_state=entry)
+        return spec
 
     def create_module(self, spec: object) -> None:
         return None
@@ -43,47 +50,44 @@ class _Importer:
         self._run(module, *spec.loader_state)
 
     def _read(self, name: str) -> "tuple[str, list[str], CodeType] | None":
-        """The module's path, our modules that it imports as it loads, and its code."""
+        """Return a module's path, its imports of our modules and its code. Return None if it is stale."""
         try:
-            is_package, written, size, offset, length = self._index[name]
-            source = f"{self._root}/{name.replace('.', '/')}{'/__init__' * is_package}.py"
-            found = posix.stat(source)
-            if found.st_mtime_ns != written or found.st_size != size:
+            relative_path, written, size, offset, length = self._index[name]
+            source = f"{self._root}/{relative_path}"
+            status = posix.stat(source)
+            if status.st_mtime_ns != written or status.st_size != size:
                 return None
-            needs, code = marshal.loads(posix.pread(self._file, length, self._start + offset))
+            imports, code = marshal.loads(posix.pread(self._file, length, self._code_start + offset))
         except Exception:
             return None
-        return source, needs, code
+        return source, imports, code
 
-    def _run(self, module: "ModuleType", source: str, needs: "list[str]", code: "CodeType") -> None:
+    def _run(self, module: "ModuleType", source: str, imports: "list[str]", code: "CodeType") -> None:
         module.__file__ = source
         if source.endswith("/__init__.py"):
             module.__path__ = [source.rpartition("/")[0]]
-        setattr(module, LOADER, self._load_all)
-        self._load_all(needs)
+        for name in imports:
+            if name not in sys.modules:
+                self._load_directly(name)
         exec(code, module.__dict__)
 
-    def _load_all(self, names: "Sequence[str]") -> None:
-        for name in names:
-            if name not in sys.modules:
-                self._load_ahead(name)
-
-    def _load_ahead(self, name: str) -> None:
-        """Without importlib, whose locks and specs cost more than most of our modules do."""
+    def _load_directly(self, name: str) -> None:
+        """Load a module without importlib, whose locks and specs cost more than our small modules do."""
         package, _, attribute = name.rpartition(".")
-        if package in sys.modules and (found := self._read(name)):
-            module = sys.modules[name] = type(sys)(name)
-            try:
-                self._run(module, *found)
-            except BaseException:
-                del sys.modules[name]
-                raise
-            setattr(sys.modules[package], attribute, module)
+        if package not in sys.modules or not (entry := self._read(name)):
+            return
+        module = sys.modules[name] = type(sys)(name)
+        try:
+            self._run(module, *entry)
+        except BaseException:
+            del sys.modules[name]
+            raise
+        setattr(sys.modules[package], attribute, module)
 
 
 def use_bundle(script: str) -> None:
-    """Use the bundle beside `script`, if there is one."""
-    gc.disable()  # a hook lives for milliseconds, and its imports would set off several collections
+    """Use the bundle that lies beside `script`, if there is one."""
+    gc.disable()  # A hook lives for milliseconds, and its imports would set off several collections.
     try:
         sys.meta_path.insert(0, _Importer(f"{script.rpartition('/')[0]}/{FILE_NAME}"))
     except Exception:

@@ -1,15 +1,15 @@
-"""The records' types match the data, and catch a mistyped key or a write to the facts."""
+"""The records' types catch a mistyped key, and the policy only reads the facts and the memory."""
 
+import ast
 import subprocess
 import sys
-from typing import get_args, get_type_hints
+from typing import get_args
 
 import pytest
 
-from router.config import programs, routes, schema, systems
 from router.config.layers import read_layers
 from router.engine import progress
-from router.model import config, sets
+from router.model import memory, sets
 from tests.support.sandbox import ROOT
 
 MISTAKES = """
@@ -21,55 +21,73 @@ def mistakes(job: Job) -> None:
     job.facts.memory.agent["jobs"]["a"]["stat"]
     job.facts.memory.agent["jobs"]["a"]["state"] == "wating"
     job.facts.mode(job.route) == "enforced"
-    job.facts.memory.agent["jobs"]["a"]["state"] = "done"
-    job.facts.memory.agent["off"]["Edit"] = "why"
-    job.facts.memory.session["advised"].append("x")
     job.facts.place = job.facts.place
 """
 
 
+@pytest.mark.slow
 def test_each_mistake_is_a_type_error(tmp_path):
     (tmp_path / "mistakes.py").write_text(MISTAKES)
     command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path, tmp_path / "mistakes.py"]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert {int(line.split(":")[1]) for line in output.splitlines() if ": error:" in line} == set(
-        range(4, 14)
+        range(4, 11)
     )
 
 
+MEMORY_KEYS = {
+    key
+    for record in (memory.AgentRecord, memory.JobRecord, memory.SessionRecord)
+    for key in record.__annotations__
+}
+CHANGING_METHODS = "append clear extend insert pop popitem remove reverse setdefault sort update".split()
+
+
+def lines_that_change_memory(source):
+    """Return the lines that assign to, delete or call a changing method of a part of a stored record."""
+    changed = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            changed.append(node)
+        elif isinstance(node, ast.Attribute) and node.attr in CHANGING_METHODS:
+            changed.append(node.value)
+    return sorted(node.lineno for node in changed if is_part_of_memory(node))
+
+
+def is_part_of_memory(node):
+    if isinstance(node, ast.Subscript):
+        return getattr(node.slice, "value", None) in MEMORY_KEYS or is_part_of_memory(node.value)
+    if isinstance(node, ast.Attribute):
+        return node.attr == "memory" or is_part_of_memory(node.value)
+    return False
+
+
 @pytest.mark.parametrize(
-    ("record", "model", "added"),
+    "line",
     [
-        (config.Conditions, routes.Conditions, ""),
-        (config.Lockfile, routes.Lockfile, ""),
-        (config.Rung, routes.Preference, "tools translations"),
-        (config.Translation, routes.Translation, "wraps isAssumed"),
-        (config.Example, routes.Example, ""),
-        (config.Match, routes.Match, ""),
-        (config.FrameworkException, routes.FrameworkException, ""),
-        (config.Route, routes.Route, "valued pack isForTurn"),
-        (config.ServerEntry, schema.Server, ""),
-        (config.ToolEntry, schema.Tool, ""),
-        (config.Safeguards, schema.Safeguards, ""),
-        (config.PromptRouting, schema.PromptRouting, ""),
-        (config.RegistryPattern, schema.RegistryPattern, ""),
-        (config.RegistrySettings, schema.Registry, ""),
-        (config.Distill, schema.Distill, ""),
-        (config.RecipeStep, schema.Step, ""),
-        (config.Recipe, schema.Recipe, ""),
-        (config.Search, schema.Search, ""),
-        (config.Form, systems.Form, ""),
-        (config.Repository, systems.Repository, ""),
-        (config.Carry, systems.Carry, ""),
-        (config.OperationEntry, systems.Operation, ""),
-        (config.StoredObject, systems.StoredObject, ""),
-        (config.System, systems.System, "name"),
-        (config.VerbCondition, programs.Condition, ""),
+        'job.facts.memory.agent["jobs"]["a"]["state"] = "done"',
+        'agent["off"]["Edit"] = "why"',
+        'session["advised"].append("x")',
+        'record["batch"] += 1',
+        'del agent["jobs"][target]',
+        "facts.memory.session.update(turnOff=True)",
     ],
 )
-def test_a_config_record_has_the_keys_of_its_schema(record, model, added):
-    keys = {field.alias or name for name, field in model.model_fields.items() if not field.exclude}
-    assert set(get_type_hints(record)) == keys - {"examples"} | set(added.split())
+def test_a_change_to_memory_is_noticed(line):
+    assert lines_that_change_memory(line) == [1]
+
+
+def test_the_policy_only_reads_memory():
+    paths = [*(ROOT / "router/policy").rglob("*.py"), ROOT / "router/health/roster.py"]
+    changes = [(path.name, line) for path in paths for line in lines_that_change_memory(path.read_text())]
+    assert changes == []
+
+
+def test_the_records_load_no_library():
+    """Hooks import the records, and pydantic alone would take longer than all that a hook may."""
+    program = "import sys, router.model.config, router.model.memory; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
+    assert not {"pydantic", "typing_extensions"} & set(loaded)
 
 
 def test_every_declared_section_is_compiled():

@@ -1,10 +1,11 @@
-// Finds where batches of calls end, by the model's messages. The host's event for that costs time on every
-// call, and under managed settings it reaches no mod.
+// Finds out for register.js where batches end. A batch is the calls that the model sent in one reply, so we
+// read the model's messages. The host has an event for this, but it costs time on every call, and under
+// managed settings it reaches no mod.
 
 // Python has forgotten every job after this many ends, so more need not be counted.
 const MOST_ENDS = 31
 // Reading the messages takes some milliseconds in a long turn, so we stop this many batches after our last
-// answer. That outlasts a job, and then its repeat, which passes with no answer.
+// answer. That is as long as Python remembers a redirected job and then its repeat, which gets no answer.
 const WATCHED_ENDS = 2 * MOST_ENDS
 
 /**
@@ -14,7 +15,10 @@ const WATCHED_ENDS = 2 * MOST_ENDS
  */
 const watched = new Map()
 
-/** @param {string | undefined} agentId @param {string} id */
+/**
+ * Starts or prolongs the watch on an agent, because Python has answered its call with this id.
+ * @param {string | undefined} agentId @param {string} id
+ */
 export function noteAnswer(agentId, id) {
   watched.set(agentId, { openId: watched.get(agentId)?.openId ?? id, endsLeft: WATCHED_ENDS })
 }
@@ -37,7 +41,7 @@ export async function endEarlierBatches($, agentId, id, end) {
 
   // A call that we can't find ends nothing. Taking it for a repeat could leave a file half edited.
   const position = batches.findIndex(ids => ids.includes(id))
-  // This is -1 for a batch from before those that we see, which then lies just before them.
+  // If the open batch is older than all that we see, this is -1, so it counts as lying just before them.
   const openPosition = batches.findIndex(ids => ids.includes(openId))
   if (position <= openPosition) return
   const ends = Math.min(position - openPosition, MOST_ENDS)
@@ -48,8 +52,8 @@ export async function endEarlierBatches($, agentId, id, end) {
 }
 
 /**
- * The ids of the calls in each of the agent's last replies, oldest first. The rows that `messages()` gives by
- * default can't tell replies apart: results lie between the calls of a slow one.
+ * Returns the ids of the calls in each of the agent's last replies, oldest first. The rows that `messages()`
+ * gives by default can't tell replies apart, because results lie between the calls of a slow reply.
  * @param {import('./resident.js').Host} $ @param {string | undefined} agentId
  */
 async function recentBatches($, agentId) {

@@ -1,28 +1,42 @@
-// Holds the one Python process, and passes lines to and from it. docs/architecture.md has their form.
+// Starts the session's one Python process, and passes lines to and from it for register.js.
+// docs/architecture.md describes those lines.
 
 /** @typedef {import('claude-code').EngineInterface} Host */
 /** @typedef {Awaited<ReturnType<Host['process']['open']>>['token']} Token */
 
 /**
  * What a command hook would have printed as its `hookSpecificOutput`.
- * @typedef {{permissionDecisionReason?: string, additionalContext?: string, updatedToolOutput?: unknown}} Answer
+ * @typedef {object} Answer
+ * @property {'deny' | 'ask'} [permissionDecision]
+ * @property {string} [permissionDecisionReason]
+ * @property {string} [additionalContext]
+ * @property {unknown} [updatedToolOutput]
  */
 
 /**
+ * Regular expressions by which the process tells us which of its answers are worth waiting for.
  * @typedef {object} Terms
- * @property {boolean} isLive
- * @property {string} before the tools to wait for before they run
- * @property {string} after those to wait for once they have run
- * @property {Record<string, string>} commands by shell tool, what a command must hold to be waited for
- * @property {string} ignored what is taken out of a command first
+ * @property {string} before Matches the tools that may be redirected before they run.
+ * @property {string} after Matches the tools that may get advice once they have run.
+ * @property {Record<string, string>} commands For each shell tool, matches the commands that may be redirected.
+ * @property {string} ignored Matches what is taken out of a command before that test.
+ * @property {string} folders Matches the folders in which any command may be redirected.
+ * @property {boolean} asks Whether any rule asks the user about a call.
  */
 
-/** @typedef {{token?: Token, terms?: Terms, greeted: Promise<void>, awaited: Map<number, (answer: Answer) => void>}} Child */
+/**
+ * One run of the Python process.
+ * @typedef {object} Child
+ * @property {Token} [token] The host's handle for the process.
+ * @property {Terms} [terms]
+ * @property {Promise<void>} greeted Resolves once the process has spoken, has ended, or has taken too long.
+ * @property {Map<number, (answer: Answer) => void>} awaited Takes the answer to each line, by the line's id.
+ */
 
 const PATIENCE_MS = 2000
 const FLUSH_MS = 100
 const MOST_FAULTS = 3
-// In characters. One send takes 4 MiB, and holds at most the queue and one more line.
+// These count characters. The host takes 4 MiB in one send, which holds at most the queue and one more line.
 const LONGEST_LINE = 900_000
 const LONGEST_QUEUE = 400_000
 
@@ -33,7 +47,11 @@ let queue = ''
 let serial = 0
 let faults = 0
 
-/** Throws on a host that can't hold a process. The plugin's prompt hook then tells the user. @param {Host} $ */
+/**
+ * Starts the process as a session begins. This throws on a host that can't hold a process, and the plugin's
+ * prompt hook then tells the user.
+ * @param {Host} $
+ */
 export async function begin($) {
   const id = (await $.process.hookEnv()).CLAUDE_PID ?? ''
   await $.process.close({ token: (await $.process.open({ argv: ['/bin/sh', '-c', ':'] })).token })
@@ -42,27 +60,39 @@ export async function begin($) {
   start($)
 }
 
-/** @param {Host} $ */
+/**
+ * Stops routing for good, and hands the calls back to any command hooks.
+ * @param {Host} $
+ */
 export async function leave($) {
   faults = MOST_FAULTS
   await announce($, '')
 }
 
-/** The terms of a process that is there to route. One that has gone is replaced. @param {Host} $ */
+/**
+ * Returns the terms of the process, or nothing if none is ready to route. A process that has gone is replaced.
+ * @param {Host} $
+ */
 export async function liveTerms($) {
   if (!child && hostId && faults < MOST_FAULTS) start($)
   await child?.greeted
-  return child?.terms?.isLive ? child.terms : undefined
+  return child?.terms
 }
 
-/** Pass an event on later, with others. @param {Host} $ @param {string} event @param {object} payload */
+/**
+ * Queues an event that needs no answer. It is sent a little later, together with others.
+ * @param {Host} $ @param {string} event @param {object} payload
+ */
 export function tell($, event, payload) {
   if (!queue) $.clock.after(FLUSH_MS, () => void flush($))
   enqueue(0, event, payload)
   if (queue.length > LONGEST_QUEUE) void flush($)
 }
 
-/** Any fault gives an empty answer. @param {Host} $ @param {string} event @param {object} payload @returns {Promise<Answer>} */
+/**
+ * Sends an event and returns the answer to it. After any fault, the answer is empty.
+ * @param {Host} $ @param {string} event @param {object} payload @returns {Promise<Answer>}
+ */
 export async function ask($, event, payload) {
   const asked = (await liveTerms($)) && child
   const id = ++serial
@@ -77,12 +107,20 @@ export async function ask($, event, payload) {
   return answer
 }
 
-/** @param {Host} $ @param {{tool: string, input: unknown}} call @returns {Promise<{decision?: string, error?: string}>} */
+/**
+ * Returns what the host's permissions say about a call.
+ * @param {Host} $ @param {{tool: string, input: unknown}} call
+ * @returns {Promise<{decision?: string, error?: string}>}
+ */
 export function verdictOn($, call) {
   return $.tool.check(call).catch(error => ({ error: String(error) }))
 }
 
-/** Command hooks give way while the variable is exactly the host's id. @param {Host} $ @param {string} suffix */
+/**
+ * Tells command hooks whether we route. They give way while the variable is exactly the host's process id, so
+ * a suffix says that we are loaded but don't route.
+ * @param {Host} $ @param {string} suffix
+ */
 function announce($, suffix) {
   return $.env.set('TOOL_ROUTER_PLUGIN', faults < MOST_FAULTS ? hostId + suffix : '').catch(() => {})
 }
@@ -98,10 +136,13 @@ function start($) {
   listen($, started, greet).then(end, end)
 }
 
-/** @param {Host} $ @param {Child} to @param {() => void} greet */
+/**
+ * Opens the process, and handles each line that it prints until it ends.
+ * @param {Host} $ @param {Child} to @param {() => void} greet
+ */
 async function listen($, to, greet) {
   const argv = ['/bin/sh', `${$.plugin.root}/run`, 'serve']
-  // What `--settings` gives may be in no file.
+  // Settings given by `--settings` may be in no file, so Python can't read them for itself.
   const { hooks, sandbox } = await $.settings.read({ source: 'flag' })
   const env = { ...(await $.process.hookEnv()), TOOL_ROUTER_FLAG_SETTINGS: JSON.stringify({ hooks, sandbox }) }
   const { token } = await $.process.open({ argv, env })
@@ -114,7 +155,7 @@ async function listen($, to, greet) {
     rest = lines.pop() ?? ''
     for (const message of lines.map(line => JSON.parse(line))) {
       if (message.terms) {
-        await announce($, message.terms.isLive ? '' : ':idle')
+        await announce($, '')
         to.terms = message.terms
       }
       if (message.terms || message.isWaiting) greet()
@@ -131,7 +172,10 @@ async function listen($, to, greet) {
   }
 }
 
-/** Give up on a process that has ended or hangs. @param {Host} $ @param {Child} which */
+/**
+ * Gives up on a process that has ended or hangs, and lets the calls that wait for it go through.
+ * @param {Host} $ @param {Child} which
+ */
 async function drop($, which) {
   if (child !== which) return
   child = undefined
@@ -141,7 +185,10 @@ async function drop($, which) {
   which.awaited.forEach(resolve => resolve({}))
 }
 
-/** @param {number} id @param {string} event @param {object} payload */
+/**
+ * Adds a line to the queue, and returns whether it fitted. The id 0 asks for no answer.
+ * @param {number} id @param {string} event @param {object} payload
+ */
 function enqueue(id, event, payload) {
   const text = JSON.stringify(payload)
   const fits = text.length <= LONGEST_LINE && queue.length <= LONGEST_QUEUE
@@ -149,7 +196,10 @@ function enqueue(id, event, payload) {
   return fits
 }
 
-/** @param {Host} $ */
+/**
+ * Sends the queue if the process is ready for it. Returns false only if the host refuses to send it.
+ * @param {Host} $
+ */
 async function flush($) {
   const text = queue
   if (!text || !child?.token || !child.terms) return true
@@ -158,6 +208,7 @@ async function flush($) {
     await $.process.send({ token: child.token, text })
     return true
   } catch {
+    // The calls that were proposed in these lines go ahead unjudged, and must be recorded as such.
     queue = text.replace(/^\d+ PreToolUse /gm, '0 Passed ') + queue
     return false
   }

@@ -1,8 +1,8 @@
-// Applies the process's terms, which say when its answer is worth a wait.
+// Decides for register.js whether a call must wait for Python's answer, by the terms that Python has sent.
 
 /** @typedef {import('./resident.js').Terms} Terms */
 
-// The word test takes quadratic time at worst.
+// The pattern for commands takes quadratic time at worst, so a longer command goes to Python untested.
 const LONGEST_TESTED_COMMAND = 2000
 
 /** @param {Terms} terms @param {string} tool */
@@ -10,16 +10,24 @@ export function isRoutedTool(terms, tool) {
   return new RegExp(terms.before).test(tool)
 }
 
-/** @param {Terms} terms @param {string} tool @param {unknown} input */
-export function mayBeRouted(terms, tool, input) {
+/**
+ * Returns false if Python is sure to let this call pass.
+ * @param {Terms} terms @param {string} tool @param {unknown} input @param {string} [folder] Where it runs.
+ */
+export function mayBeRouted(terms, tool, input, folder) {
   const words = terms.commands[tool]
   const command = /** @type {{command?: unknown}} */ (input)?.command
   if (!isRoutedTool(terms, tool)) return false
   if (words === undefined || typeof command !== 'string' || command.length > LONGEST_TESTED_COMMAND) return true
+  if (folder && terms.folders && new RegExp(terms.folders).test(folder)) return true
   return new RegExp(words).test(command.replace(new RegExp(terms.ignored, 'g'), ''))
 }
 
-/** A shell's output matters only if its command may have been routed. @param {Terms} terms @param {string} tool @param {boolean} wasJudged */
+/**
+ * Returns whether Python may have something to say about a result. A shell's output matters only if Python
+ * has judged its command.
+ * @param {Terms} terms @param {string} tool @param {boolean} wasJudged
+ */
 export function mayGetAdvice(terms, tool, wasJudged) {
   return new RegExp(terms.after).test(tool) || (wasJudged && tool in terms.commands)
 }

@@ -1,4 +1,4 @@
-"""Check tool definitions against the design conventions. Each finding comes with its fix."""
+"""Check MCP tool definitions against the conventions of good tool design, for the command `lint-tools`."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
-from router.base.codec import Json, as_object, as_text, as_texts
-from router.base.words import listed, words_of
-
-Fault = tuple[str, str, str]  # rule, problem, and a fix where it says more than the rule's
+from router.assist.definitions import inputs_of
+from router.front.codec import Json, as_text, as_texts
+from router.front.words import words_of
+from router.model.wording import listed
 
 _MAX_WORDS = 100
-_SHARED_WORDS = 0.8
-_SAME_VERBS = (
+_SHARE_OF_WORDS_IN_AN_OVERLAP = 0.8
+_SYNONYMOUS_VERBS = (
     ("get", "read", "fetch", "retrieve", "load", "show", "view"),
     ("create", "add", "make", "new"),
     ("update", "edit", "modify", "change", "patch"),
     ("delete", "remove", "destroy", "drop"),
     ("search", "find", "query", "lookup"),
 )
-_VERBS = {verb for verbs in _SAME_VERBS for verb in verbs} | set(
+_VERBS = {verb for verbs in _SYNONYMOUS_VERBS for verb in verbs} | set(
     """analyze append apply approve archive ask assign audit build calculate call cancel check
     classify clear click clone close commit compare compile compose compute connect convert copy
     count deploy describe disable download enable evaluate execute explain explore export extract
@@ -33,12 +33,12 @@ _VERBS = {verb for verbs in _SAME_VERBS for verb in verbs} | set(
     share simulate start stop submit summarize sync take terminate test transcribe translate
     trigger uninstall upload upsert validate verify wait watch write""".split()
 )
-_MODE_NAMES = {"mode", "action", "operation", "op", "method", "command"}
-_WHEN = re.compile(
-    r"(?i)(?<!not )(?<!n't )(?<!never )\buse (?:this |it |this tool "
-    r")?(?:when|for|to|if|after|before)\b|\bwhen you\b|\bprefer\b|\bwhen to use\b"
+_MODE_INPUTS = {"mode", "action", "operation", "op", "method", "command"}
+_SAYS_WHEN_TO_USE = re.compile(
+    r"(?i)(?<!not )(?<!n't )(?<!never )\buse (?:this |it |this tool )?(?:when|for|to|if|after|before)\b"
+    r"|\bwhen you\b|\bprefer\b|\bwhen to use\b"
 )
-_WHEN_NOT = re.compile(
+_SAYS_WHEN_NOT_TO_USE = re.compile(
     r"(?i)\b(?:do not|don't|never) use\b|\bnot (?:for|when|to use)\b|\binstead\b|\bavoid\b"
 )
 _FIXES = {
@@ -54,6 +54,8 @@ _FIXES = {
 
 
 class ToolFinding(TypedDict):
+    """One convention that one tool breaks."""
+
     server: str
     tool: str
     rule: str
@@ -62,99 +64,106 @@ class ToolFinding(TypedDict):
 
 
 class RuleSummary(TypedDict):
+    """How often one convention is broken, in all and by each server."""
+
     rule: str
     count: int
     servers: dict[str, int]
     fix: str
 
 
+class _Flaw(NamedTuple):
+    tool: str
+    rule: str
+    problem: str
+    fix: str = ""  # This is given only where it says more than the rule's usual fix.
+
+
 def lint_tools(tools: list[Json], server: str = "") -> list[ToolFinding]:
-    namespace = _namespace(tools, server)
-    found = [(tool["name"], finding) for tool in tools for finding in _lint_tool(tool, namespace)]
-    found += _overlaps(tools, namespace)
+    """Return the findings for the tools of one server."""
+    prefixes = _name_prefixes(tools, server)
+    flaws: list[_Flaw] = []
+    for tool in tools:
+        flaws += _lint_name(tool["name"], prefixes)
+        flaws += _lint_inputs(tool["name"], inputs_of(tool.get("inputSchema")))
+        flaws += _lint_description(tool["name"], as_text(tool.get("description")))
+    flaws += _overlaps(tools, prefixes)
     return [
         {"server": server, "tool": tool, "rule": rule, "problem": problem, "fix": fix or _FIXES[rule]}
-        for tool, (rule, problem, fix) in found
+        for tool, rule, problem, fix in flaws
     ]
 
 
 def summarise(findings: list[ToolFinding]) -> list[RuleSummary]:
-    """The most broken rule first, and in each the server with the most findings."""
-    return [
-        {
-            "rule": rule,
-            "count": count,
-            "servers": dict(
-                Counter(each["server"] for each in findings if each["rule"] == rule).most_common()
-            ),
-            "fix": _FIXES[rule],
-        }
-        for rule, count in Counter(finding["rule"] for finding in findings).most_common()
-    ]
+    """Return the most broken rule first, and within each rule the server with the most findings."""
+    summaries: list[RuleSummary] = []
+    for rule, count in Counter(finding["rule"] for finding in findings).most_common():
+        servers = Counter(finding["server"] for finding in findings if finding["rule"] == rule)
+        summaries.append(
+            {"rule": rule, "count": count, "servers": dict(servers.most_common()), "fix": _FIXES[rule]}
+        )
+    return summaries
 
 
-def _namespace(tools: list[Json], server: str) -> set[str]:
-    """Words that only say whose tool it is, as `n8n` does in `n8n_list_workflows`."""
-    firsts = [word for tool in tools for word in words_of(tool["name"])[:1] if word not in _VERBS]
-    return {*words_of(server), *(word for word in firsts if firsts.count(word) > max(len(tools) / 2, 2))}
+def _name_prefixes(tools: list[Json], server: str) -> set[str]:
+    """Return the words that only say whose tool it is, as `n8n` does in `n8n_list_workflows`."""
+    first_words = Counter(word for tool in tools for word in words_of(tool["name"])[:1])
+    common = [word for word, count in first_words.items() if count > max(len(tools) / 2, 2)]
+    return {*words_of(server), *common} - _VERBS
 
 
-def _name_words(name: str, namespace: set[str]) -> list[str]:
+def _words_after_prefix(name: str, prefixes: set[str]) -> list[str]:
     words = words_of(name)
-    return words[1:] if len(words) > 1 and words[0] in namespace and words[0] not in _VERBS else words
+    if len(words) > 1 and words[0] in prefixes:
+        return words[1:]
+    return words
 
 
-def _lint_tool(tool: Json, namespace: set[str]) -> Iterator[Fault]:
-    words = _name_words(tool["name"], namespace)
+def _lint_name(tool: str, prefixes: set[str]) -> Iterator[_Flaw]:
+    words = _words_after_prefix(tool, prefixes)
     if len(words) < 2 or words[0] not in _VERBS:
         verb = next((word for word in words if word in _VERBS), "VERB")
         noun = "_".join(word for word in words if word != verb) or "NOUN"
-        yield "verb-noun-name", "the name is not a verb and then a noun", f"rename it, as in {verb}_{noun}"
-
-    properties = as_object(as_object(tool.get("inputSchema")).get("properties"))
-    for name, schema in properties.items():
-        choices = as_texts(as_object(schema).get("enum"))
-        jobs = [choice for choice in choices if _VERBS.intersection(words_of(choice)[:1])]
-        if _MODE_NAMES.intersection(words_of(name)) and (
-            len(jobs) > 1 or (len(choices) > 1 and name in ("action", "operation"))
-        ):
-            yield ("mode-parameter", f"{name} chooses between several jobs: {listed(choices[:6])}", "")
-    if bare := [
-        name
-        for name, schema in properties.items()
-        if not as_text(as_object(schema).get("description")).strip()
-    ]:
-        yield ("undescribed-input", f"no description for {listed(bare)}", "")
-    yield from _lint_description(as_text(tool.get("description")))
+        problem = "the name is not a verb and then a noun"
+        yield _Flaw(tool, "verb-noun-name", problem, f"rename it, as in {verb}_{noun}")
 
 
-def _lint_description(text: str) -> Iterator[Fault]:
+def _lint_inputs(tool: str, inputs: dict[str, Json]) -> Iterator[_Flaw]:
+    for name, spec in inputs.items():
+        choices = as_texts(spec.get("enum"))
+        jobs = choices
+        if name not in ("action", "operation"):
+            jobs = [choice for choice in choices if _VERBS.intersection(words_of(choice)[:1])]
+        if len(jobs) > 1 and _MODE_INPUTS.intersection(words_of(name)):
+            yield _Flaw(tool, "mode-parameter", f"{name} chooses between several jobs: {listed(choices[:6])}")
+    undescribed = [name for name, spec in inputs.items() if not as_text(spec.get("description")).strip()]
+    if undescribed:
+        yield _Flaw(tool, "undescribed-input", f"no description for {listed(undescribed)}")
+
+
+def _lint_description(tool: str, text: str) -> Iterator[_Flaw]:
     count = len(text.split())
     if not count:
-        yield "no-description", "it has no description", ""
+        yield _Flaw(tool, "no-description", "it has no description")
         return
     if count >= _MAX_WORDS:
-        yield ("long-description", f"the description has {count} words", "")
-    if not _WHEN.search(text):
-        yield "when-to-use", "the description doesn't say when to use it", ""
-    if not _WHEN_NOT.search(text):
-        yield ("when-not-to-use", "the description doesn't say when not to use it", "")
+        yield _Flaw(tool, "long-description", f"the description has {count} words")
+    if not _SAYS_WHEN_TO_USE.search(text):
+        yield _Flaw(tool, "when-to-use", "the description doesn't say when to use it")
+    if not _SAYS_WHEN_NOT_TO_USE.search(text):
+        yield _Flaw(tool, "when-not-to-use", "the description doesn't say when not to use it")
 
 
-def _overlaps(tools: list[Json], namespace: set[str]) -> Iterator[tuple[str, Fault]]:
-    def job(tool: Json) -> set[str]:
-        return {
-            next((same[0] for same in _SAME_VERBS if word in same), word)
-            for word in _name_words(tool["name"], namespace)
-        }
-
-    facts = [(tool["name"], job(tool), set(words_of(as_text(tool.get("description"))))) for tool in tools]
-    for (one, one_job, one_text), (other, other_job, other_text) in combinations(facts, 2):
-        reads_alike = len(one_text) > 3 and len(one_text & other_text) >= _SHARED_WORDS * len(
-            one_text | other_text
+def _overlaps(tools: list[Json], prefixes: set[str]) -> Iterator[_Flaw]:
+    """Yield a flaw for each pair of tools whose names mean the same, or whose descriptions nearly agree."""
+    usual_verbs = {verb: verbs[0] for verbs in _SYNONYMOUS_VERBS for verb in verbs}
+    readings = []
+    for tool in tools:
+        job = {usual_verbs.get(word, word) for word in _words_after_prefix(tool["name"], prefixes)}
+        readings.append((tool["name"], job, set(words_of(as_text(tool.get("description"))))))
+    for (name, job, words), (other_name, other_job, other_words) in combinations(readings, 2):
+        shares_most_words = len(words & other_words) >= _SHARE_OF_WORDS_IN_AN_OVERLAP * len(
+            words | other_words
         )
-        if one_job == other_job or reads_alike:
-            yield (
-                other,
-                ("overlap", f"it seems to do the same as {one}", ""),
-            )
+        if job == other_job or (len(words) > 3 and shares_most_words):
+            yield _Flaw(other_name, "overlap", f"it seems to do the same as {name}")

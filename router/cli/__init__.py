@@ -1,1 +1,5 @@
-"""The `tool-router` command: a module per command."""
+"""The `tool-router` command.
+
+`app` lists the commands, and `context`, `output` and `changes` hold what they share. Every other module has
+the commands of one subject. A command is a function whose docstring is its `--help`.
+"""

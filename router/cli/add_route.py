@@ -1,129 +1,231 @@
+"""The command `add-route`, which writes one rule into the config and shows its effect."""
+
 from __future__ import annotations
 
-import re
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from router.base.codec import Json
-from router.base.errors import UserError
-from router.cli.changes import carry_out
-from router.cli.config_files import edited_config, warn_of_missed_rules, warn_of_unmatched_tools
-from router.cli.context import (
-    AsJson,
-    DryRun,
-    Scope,
-    ScopeOption,
-    chosen,
-    current_config,
-    project_folders,
-    request_in,
+from router.cli.changes import (
+    Edit,
+    carry_out,
+    config_for_scope,
+    config_path,
+    edited_config,
+    warn_of_missed_rules,
+    warn_of_unmatched_tools,
 )
-from router.cli.output import complain, say
-from router.config.compiled import Config
+from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, find_workspace
+from router.cli.output import say, warn
+from router.cli.route_edits import with_route, with_routes_on
+from router.cli.rule_names import default_name
+from router.cli.rule_options import RuleOptions, never_fires, written_route
+from router.cli.rule_trial import RuleTrial
+from router.config.layers import read_config
 from router.config.lint import lint_config
-from router.config.textfile import TextFile
-from router.engine.dry_run import DryFacts
-from router.engine.judging import find_jobs, judge
-from router.install.config_edit import items_of, with_item
-from router.install.turns import taking_turns
-from router.model.finding import ERROR
-from router.model.folders import Folders
-from router.model.tools import BASH, split_tool
-from router.policy.decide import decide
+from router.config.lint_matches import why_it_never_fires, wider_rules
+from router.config.origins import Layer, own_layers
+from router.config.packs import shipped_packs
+from router.config.rule_text import rule_in_words
+from router.config.textfile import read_text
+from router.front.codec import Json
+from router.front.config import Config
+from router.front.errors import UserError
+from router.hosts.common.setup import OTHER_TOOLS
+from router.install.changes import taking_turns
+from router.model.setup import ERROR, Finding
+
+
+def _option(name: str, metavar: str | None, description: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=description, show_default=False)
 
 
 def add_route(
-    program: Annotated[
-        str, typer.Argument(help='A command\'s first words, such as "npm install", or a tool.')
-    ],
-    use: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="The command or the tool to use instead.")
-    ] = None,
-    message: Annotated[
-        str, typer.Option(metavar="TEXT", help="Why. Without --use, the rule only says this.")
+    subject: Annotated[
+        str,
+        typer.Argument(
+            metavar="COMMAND",
+            show_default=False,
+            help='A command\'s first words and any flags, such as "git push --force", '
+            "or a tool, such as WebSearch. * is a wildcard. With --path you may leave it out.",
+        ),
     ] = "",
-    no_arguments: Annotated[
-        bool, typer.Option("--no-arguments", help="The replacement takes no arguments.")
+    use: Annotated[
+        str,
+        _option(
+            "--use", "COMMAND", "The command or the tool to use instead. {} stands for the rule's command."
+        ),
+    ] = "",
+    never: Annotated[
+        bool, _option("--never", None, "Forbid it. No repeat of the call gets through.")
     ] = False,
-    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The route's operation.")] = None,
-    scope: ScopeOption = Scope.PROJECT,
+    ask: Annotated[bool, _option("--ask", None, "Have the user asked each time.")] = False,
+    after: Annotated[
+        str, _option("--after", "COMMAND", "Allow it only once this has succeeded since the last change.")
+    ] = "",
+    message: Annotated[str, _option("--message", "TEXT", "The reason to give the agent.")] = "",
+    branches: Annotated[
+        list[str] | None, _option("--branch", "NAME", "Only where it acts on this git branch. Repeatable.")
+    ] = None,
+    folders: Annotated[
+        list[str] | None, _option("--in", "DIR", "Only inside this folder of the project. Repeatable.")
+    ] = None,
+    exceptions: Annotated[
+        list[str] | None,
+        _option("--except", "COMMAND", "Exempt this command or tool, or with --path this glob. Repeatable."),
+    ] = None,
+    paths: Annotated[
+        list[str] | None, _option("--path", "GLOB", "Cover every way to change these files. Repeatable.")
+    ] = None,
+    existing: Annotated[bool, _option("--existing", None, "With --path, only committed files.")] = False,
+    new: Annotated[bool, _option("--new", None, "With --path, only new files.")] = False,
+    reads: Annotated[bool, _option("--reads", None, "With --path, cover reading the files too.")] = False,
+    passes_arguments: Annotated[
+        bool, _option("--pass-arguments", None, "The replacement takes all of the command's arguments.")
+    ] = False,
+    no_arguments: Annotated[
+        bool, _option("--no-arguments", None, "The replacement takes no arguments.")
+    ] = False,
+    mode: Annotated[
+        str, _option("--mode", "MODE", "The rule's mode: enforce, strict, advise, shadow, off, never or ask.")
+    ] = "",
+    name: Annotated[
+        str, _option("--name", "NAME", "The rule's name. Given alone, it turns that route on again.")
+    ] = "",
+    scope: ScopeOption = ConfigScope.PROJECT,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write one rule into the config, and show what it will do.
+    """Add a rule of your own: a swap, a ban, a protected path, or a check that must come first.
 
-    Use for a preference that no pack has. The file keeps its comments and its layout.
+    This writes the rule into your config with two examples, and shows a call that it stops and one that it
+    lets pass. The file keeps its comments and its layout. For a common preference, list-packs may have a
+    ready-made rule.
+
+    \b
+    Some common rules:
+      "git commit --no-verify" --never
+      "git push" --ask
+      "git push" --never --branch main
+      "git stash" --never --except "git stash list"
+      "git commit" --use "git commit -s"
+      "git commit" --after "make lint"
+      --path "dist/**" --use "npm run build"
+      --path "migrations/**" --existing --never
 
     Example: tool-router add-route pytest --use "just test"
     """
-    program, use = " ".join(program.split()), use and use.strip()
-    if not program or not (use or message):
-        raise UserError(
-            "a rule needs a program, and --use or --message",
-            'try: tool-router add-route pytest --use "just test"',
-        )
-    folders = project_folders()
-    operation = (name or "-".join(re.findall(r"[a-z0-9]+", program.lower()))).strip().lower()
-    with taking_turns(folders, dry_run):
-        known = current_config(folders)
-        route = _route(operation, program, use or "", message, no_arguments, known)
-        config, changes = edited_config(folders, scope, lambda file: _with_route(file, route, known))
-        before = lint_config(known, {}, chosen.setup.OTHER_TOOLS)
-        findings = [
-            finding for finding in lint_config(config, {}, chosen.setup.OTHER_TOOLS) if finding not in before
-        ]
-        if error := next((finding for finding in findings if finding.level == ERROR), None):
-            raise UserError(f"nothing was changed: {error.problem}", error.fix)
-        carry_out(changes, folders, dry_run, as_json)
+    options = RuleOptions(
+        subject=" ".join(subject.split()),
+        never=never,
+        ask=ask,
+        mode=mode,
+        branches=branches or [],
+        exceptions=exceptions or [],
+        paths=paths or [],
+        folders=folders or [],
+        existing=existing,
+        new=new,
+        reads=reads,
+        use=use.strip(),
+        passes_arguments=passes_arguments,
+        no_arguments=no_arguments,
+        after=after.strip(),
+        message=message,
+    )
+    name = name.strip().lower()
+    workspace = find_workspace()
+    with taking_turns(workspace.folders, dry_run):
+        before = workspace.config()
+        edits: dict[ConfigScope, Edit] = {}
+        if name not in before.routes or any(vars(options).values()):
+            route = written_route(options, before, Path(workspace.folders.project))
+            name, edits = _addition(route, name, scope, before, workspace)
+        edits = edits or _turning_on(name, scope)
+        # Adding a rule takes none away, so we skip the check for lost rules, which would compile the config
+        # several times more.
+        config, changes = edited_config(workspace, edits, may_lose_rules=True)
+        findings = _new_findings(before, config)
+        for finding in findings:
+            if finding.level == ERROR:
+                raise UserError(f"nothing was changed: {finding.problem}", finding.fix)
+        carry_out(changes, workspace.folders, dry_run, as_json)
+
     for finding in findings:
-        complain(finding.problem, finding.fix, "warning")
-    warn_of_missed_rules([config.routes[operation]], config, folders)
-    if not as_json:
-        _show_effect(program, _is_tool(program, known), _is_tool(use or "", known), config, folders)
+        warn(finding.problem, finding.fix)
+    added = config.routes[name]
+    if added["mode"] == "off" and mode.strip().lower() != "off":
+        warn(f"another layer keeps {name} off", "`tool-router list-routes` shows which")
+    warn_of_missed_rules(workspace, [added], config)
+    if not as_json and added["match"]:
+        say(f"\nThe rule {name}: {rule_in_words(added)}")
+        if any(vars(options).values()):
+            RuleTrial(added, config, workspace).show()
     if not dry_run:
-        warn_of_unmatched_tools(config, folders)
+        warn_of_unmatched_tools(workspace, config)
 
 
-def _is_tool(text: str, config: Config) -> bool:
-    return bool(split_tool(text)[0]) or config.is_catalogued(text) or text in chosen.setup.OTHER_TOOLS
+def _turning_on(name: str, scope: ConfigScope) -> dict[ConfigScope, Edit]:
+    """Return the edits that undo `remove-route`, both at a scope and in the user's local file."""
+    return dict.fromkeys([scope, ConfigScope.LOCAL], lambda file: with_routes_on(file, [name]))
 
 
-def _route(operation: str, program: str, use: str, message: str, no_arguments: bool, known: Config) -> Json:
-    kind = "tools" if _is_tool(program, known) else "programs"
-    route: Json = {"operation": operation, "match": {kind: [program]}}
-    if message:
-        route["message"] = message
-    if use:
-        rung: Json = {"tool": use} if _is_tool(use, known) else {"tool": BASH, "command": use}
-        if no_arguments:
-            rung["translate"] = {"takesArguments": False}
-        route["preferences"] = [rung]
-    return route
+def _addition(
+    route: Json, name: str, scope: ConfigScope, before: Config, workspace: Workspace
+) -> tuple[str, dict[ConfigScope, Edit]]:
+    """Return the rule's name, and the edit that adds it.
 
-
-def _with_route(file: TextFile, route: Json, known: Config) -> str:
-    # A killed command may have written this very route, and must be able to finish its work.
-    if route in items_of(file.text, "routes"):
-        return file.text
-    if route["operation"] in known.routes:
+    There is no edit if the scope has the rule already.
+    """
+    path = config_path(workspace, scope)
+    layers = own_layers(workspace.folders)
+    twin = ""
+    for layer in layers:
+        if found := _twin_in(layer, route, name):
+            twin = found
+            # A killed command may have written this very rule, and its rerun must be able to finish.
+            if layer.path == str(path) or scope == ConfigScope.LOCAL:
+                return twin, {}
+        elif layer.path == str(path) and (other := _twin_in(layer, route, "", ignoring="message")):
+            raise UserError(
+                f"the rule {other} is the same, apart from its name or its message", "change it in the config"
+            )
+    if name in before.routes and not twin:
         raise UserError(
-            f'there is a route named "{route["operation"]}" already',
-            "change it in the config, or give another --name",
+            f'there is a route named "{name}" already', "change it in the config, or give another --name"
         )
-    return with_item(file.text, "routes", route, file.line_end)
+    # A route with the name of a pack's route would merge with that, once the pack is turned on.
+    taken = {written["operation"] for pack in shipped_packs().values() for written in pack.routes}
+    taken.update(before.routes, *(layer.routes for layer in layers))
+    if name in taken and name not in before.routes and not any(name in layer.routes for layer in layers):
+        raise UserError(f'a pack has a route named "{name}"', "give another --name")
+    name = name or twin or default_name(route, taken)
+    route = {"operation": name} | route
+
+    file = read_text(path)
+    draft = read_config(workspace.folders, drafts={str(path): with_route(file, route)})
+    # Rules are tried in their order, so a rule on `uv run` must stand before one on `uv`.
+    ahead_of = wider_rules(draft.routes[name], draft)
+    at_scope = config_for_scope(workspace.folders, scope, {str(path): with_route(file, route, ahead_of)})
+    if reason := why_it_never_fires(at_scope.routes[name], at_scope):
+        raise never_fires(reason, "correct the rule; `tool-router list-routes` shows those that you have")
+    route["examples"] = RuleTrial(draft.routes[name], draft, workspace).examples()
+    return name, {scope: lambda file: with_route(file, route, ahead_of)}
 
 
-def _show_effect(program: str, is_tool: bool, names_a_tool: bool, config: Config, folders: Folders) -> None:
-    request = request_in(folders)
-    facts = DryFacts(request, config, chosen.host.view(request, config))
-    # The sample's file isn't there, and a tool that reads files is named only for one that is.
-    facts.sees_files = not names_a_tool
-    for text in [program] if is_tool else [program, f"{program} FILE"]:
-        call = chosen.host.make_call(*((program, {}) if is_tool else (BASH, {"command": text})))
-        decision = judge(call, facts)
-        # The new rule comes first, and a pack's may be the last to pass the call.
-        steps = (step for job in find_jobs(call, facts)[1] for step in decide(job).trace)
-        skipped = "; ".join(dict.fromkeys(step["reason"] for step in steps if step["verdict"] == "skipped"))
-        say(f"\n{text}", "bold")
-        say(decision.message or f"It passes for now: {skipped or decision.reason or 'no route covers it'}.")
+def _twin_in(layer: Layer, route: Json, name: str, ignoring: str = "") -> str:
+    """Return the name under which a layer has this very rule, or an empty string.
+
+    If a `name` is given, it must be that one. The key `ignoring` may differ.
+    """
+    blanks = dict.fromkeys(["operation", "examples", ignoring])
+    for own_name, written in layer.routes.items():
+        if written | blanks == route | blanks and name in ("", own_name):
+            return own_name
+    return ""
+
+
+def _new_findings(before: Config, after: Config) -> list[Finding]:
+    old_findings = lint_config(before, {}, OTHER_TOOLS)
+    return [finding for finding in lint_config(after, {}, OTHER_TOOLS) if finding not in old_findings]

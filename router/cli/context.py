@@ -1,142 +1,165 @@
-"""What commands share: their common options, and the project that they run in."""
+"""What the commands share: their common options, and the `Workspace` that each of them works in."""
 
 from __future__ import annotations
 
 import os
 import time
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from router.base.errors import UserError
-from router.base.words import did_you_mean
-from router.cli.output import complain
-from router.config.compiled import Config
+from router.cli.output import warn
 from router.config.layers import read_config
-from router.engine.dry_run import DryFacts
-from router.health.remembered import catalogued_tools
-from router.hosts import DEFAULT_HOST, HOSTS, load_host, load_setup
-from router.model.folders import Folders
-from router.model.kinds import MODES
-from router.model.request import Caller, Clock, Request
-from router.state.store import Store
+from router.facts.dry import DryFacts
+from router.front.config import MODES, Config
+from router.front.errors import UserError
+from router.front.hosts import DEFAULT_HOST
+from router.front.hosts.base import Host
+from router.front.request import Caller, Clock, Folders, Request
+from router.front.store import Store
+from router.health.roster import catalogued_tools
+from router.hosts.common.setup import Setup
+from router.hosts.registry import PROJECT_MARKS, SETUPS
+from router.model.wording import did_you_mean
+
+_PROJECT_MARKS = (".git", *PROJECT_MARKS, "tool-router/tool-router.json")
 
 
-class Chosen:
-    """The host that this command is about."""
-
-    def __init__(self) -> None:
-        self.choose(DEFAULT_HOST)
-
-    def choose(self, name: str) -> str:
-        if name not in HOSTS:
-            raise typer.BadParameter(f'"{name}"{did_you_mean(name, HOSTS)}; use one of {", ".join(HOSTS)}')
-        self.name, self.host, self.setup = name, load_host(name), load_setup(name)
-        return name
-
-
-chosen = Chosen()
-
-
-class Scope(StrEnum):
+class ConfigScope(StrEnum):
     PROJECT = "project"
     LOCAL = "local"
     USER = "user"
 
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+def check_host(name: str) -> str:
+    if name not in SETUPS:
+        raise typer.BadParameter(f'"{name}"{did_you_mean(name, SETUPS)}; use one of {", ".join(SETUPS)}')
+    return name
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 Healthy = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Pretend that just these servers are configured and up.")
+    str | None,
+    typer.Option(metavar="A,B", help="Pretend that these MCP servers are set up and working, and no others."),
+]
+HostOption = Annotated[
+    str,
+    typer.Option("--host", metavar="|".join(SETUPS), callback=check_host, help="Which coding agent you use."),
 ]
 ScopeOption = Annotated[
-    Scope,
+    ConfigScope,
     typer.Option(
         case_sensitive=False,
-        help="project is committed; local is yours in this project; user is yours everywhere.",
+        help="Who it is for: everyone in this project (project), you in this project (local), "
+        "or you in every project (user).",
     ),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and change nothing.")]
-NoDocs = Annotated[bool, typer.Option("--no-docs", help="Leave the file of instructions alone.")]
-HostOption = Annotated[
-    str, typer.Option("--host", metavar="|".join(HOSTS), callback=chosen.choose, help="The agent's program.")
-]
-Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long each server may take.")]
-
-_MARKS = (".git", *load_setup().PROJECT_MARKS, "tool-router/tool-router.json")
 
 
 def environment(name: str) -> str:
     return os.environ.get(name, "")
 
 
-def working_folder() -> Path:
+@dataclass(frozen=True)
+class Workspace:
+    """One project, as one host sees it. A command gets its own from `find_workspace`, and passes it on."""
+
+    setup: Setup
+    folders: Folders
+
+    @property
+    def host(self) -> Host:
+        return self.setup.host
+
+    def for_every_host(self) -> list[Workspace]:
+        """Return this project as each of the hosts sees it."""
+        project = self.folders.project
+        return [Workspace(setup, setup.host.folders(project, environment)) for setup in SETUPS.values()]
+
+    def request(self, caller: Caller | None = None) -> Request:
+        """Return a request like a hook's, but without a deadline."""
+        clock = Clock(time.time(), time.monotonic, time.monotonic())
+        return Request(caller or Caller(), self.folders, environment, clock)
+
+    def config(self, extra: Path | None = None) -> Config:
+        """Return the config in force, with the `extra` file on top of it."""
+        mode = environment("TOOL_ROUTER_MODE").strip().lower()
+        if mode and mode not in MODES:
+            raise UserError(
+                f'TOOL_ROUTER_MODE is "{mode}"{did_you_mean(mode, MODES)}',
+                f"use one of {', '.join(MODES)}; hooks ignore any other",
+            )
+        if extra and not extra.is_file():
+            raise UserError(f"{extra}: no such file", "give the path of a tool-router.json")
+        return read_config(self.folders, extra)
+
+    def facts(self, healthy: str | None = None, caller: Caller | None = None) -> DryFacts:
+        """Return the facts for an agent in the working directory. `healthy` is the value of that option."""
+        caller = caller or Caller()
+        here = _working_folder()
+        if not here.is_relative_to(self.folders.project):
+            here = Path(self.folders.project)
+        caller.cwd = caller.cwd or str(here)
+        config = self.config()
+        request = self.request(caller)
+        return DryFacts(request, config, self.host.view(request, config), healthy_servers(healthy, config))
+
+    def facts_under(self, config: Config, caller: Caller | None = None) -> DryFacts:
+        """Return the facts as they would be under another config, such as one that is not saved yet."""
+        request = self.request(caller)
+        return DryFacts(request, config, self.host.view(request, config))
+
+    def host_option(self) -> str:
+        """Return the `--host` option to append to a command that we suggest, unless it is the default."""
+        if self.setup.name == DEFAULT_HOST:
+            return ""
+        return f" --host {self.setup.name}"
+
+
+def find_workspace(host: str = DEFAULT_HOST, start: Path | None = None) -> Workspace:
+    """Return the project that the environment names, or else the one around `start` (by default, here)."""
+    setup = SETUPS[host]
+    if named := SETUPS[DEFAULT_HOST].host.project(environment) or setup.host.project(environment):
+        project = os.path.abspath(named)
+    else:
+        project = str(_nearest_project(start or _working_folder()))
+    return Workspace(setup, setup.host.folders(project, environment))
+
+
+def _nearest_project(start: Path) -> Path:
+    home = Path(environment("HOME") or "/")
+    for folder in (start, *start.parents):
+        # The home folder has the user's own settings, which don't make it a project.
+        if home.is_relative_to(folder):
+            break
+        if any((folder / mark).exists() for mark in _PROJECT_MARKS):
+            return folder
+    return start
+
+
+def _working_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:
         raise UserError("the working directory has been deleted", "cd to your project") from None
 
 
-def project_folders(start: Path | None = None) -> Folders:
-    """The nearest folder that looks like a project, or else the working directory."""
-    if project := load_host().project(environment) or chosen.host.project(environment):
-        return chosen.host.folders(os.path.abspath(project), environment)
-    start = start or working_folder()
-    home = Path(os.environ.get("HOME") or "/")
-    # The home folder has the user's own settings, which don't make it the project.
-    candidates = (
-        folder for folder in (start, *start.parents) if folder != home and folder not in home.parents
-    )
-    found = (folder for folder in candidates if any((folder / mark).exists() for mark in _MARKS))
-    return chosen.host.folders(str(next(found, start)), environment)
-
-
-def request_in(folders: Folders, caller: Caller | None = None) -> Request:
-    """A command has no deadline."""
-    clock = Clock(time.time(), time.monotonic, time.monotonic())
-    return Request(caller or Caller(), folders, environment, clock)
-
-
-def require_host_folder(folders: Folders) -> None:
-    if not folders.host:
-        raise UserError(
-            f"HOME is not set, so {chosen.setup.TITLE}'s folder is unknown", chosen.setup.FOLDER_HINT
-        )
-
-
-def current_config(folders: Folders, extra: Path | None = None) -> Config:
-    mode = os.environ.get("TOOL_ROUTER_MODE", "").strip().lower()
-    if mode and mode not in MODES:
-        raise UserError(
-            f'TOOL_ROUTER_MODE is "{mode}"{did_you_mean(mode, MODES)}',
-            f"use one of {', '.join(MODES)}; hooks ignore any other",
-        )
-    if extra and not extra.is_file():
-        raise UserError(f"{extra}: no such file", "give the path of a tool-router.json")
-    return read_config(folders, extra)
-
-
-def dry_facts(healthy: str | None = None, caller: Caller | None = None) -> DryFacts:
-    caller = caller or Caller()
-    folders = project_folders(Path(caller.cwd) if caller.cwd.startswith("/") else None)
-    here = working_folder()
-    caller.cwd = caller.cwd or (str(here) if here.is_relative_to(folders.project) else folders.project)
-    config, request = current_config(folders), request_in(folders, caller)
-    return DryFacts(request, config, chosen.host.view(request, config), server_names(healthy, config))
-
-
-def server_names(healthy: str | None, config: Config) -> list[str] | None:
-    if healthy is None:
+def healthy_servers(option: str | None, config: Config) -> list[str] | None:
+    """Return the names in the option `--healthy`, and warn of any whose tools are unknown."""
+    if option is None:
         return None
-    names = [name.strip() for name in healthy.split(",") if name.strip() not in ("", "none")]
+    names = [name.strip() for name in option.split(",") if name.strip() not in ("", "none")]
     for name in names:
         if not config.is_catalogued(name) and not catalogued_tools(name, config):
-            problem = (
-                "the catalogue has no tools for "
-                f'"{name}"{did_you_mean(name, set(config.aliases.values()) - {name})}'
+            suggestion = did_you_mean(name, set(config.aliases.values()) - {name})
+            warn(
+                f'the catalogue has no tools for "{name}"{suggestion}',
+                "`tool-router check-health` learns a configured server's tools",
             )
-            complain(problem, "`tool-router check-health` learns a configured server's tools", "warning")
     return names
 
 

@@ -1,1 +1,1 @@
-"""The layered config: its schema, its files, and the compiled form that hooks load."""
+"""Reads, validates, compiles and lints the config. Hooks load the result through `router.front.config`."""

@@ -1,32 +1,36 @@
-"""Read, merge and validate the config's layers. Too slow for every call: see `cache`."""
+"""Read, merge and validate the config's layers: the default, the packs, the user's file and the project's.
 
-from __future__ import annotations
+Commands read the config from here. That is too slow for every call, so hooks load the result from the cache
+that `router.front.config_cache` keeps.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import get_args
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
-from router.base.codec import Json, as_object, as_texts
-from router.base.errors import UserError
-from router.base.words import did_you_mean
-from router.config import schema
-from router.config.compiled import BUILT_IN_ROUTES, Config
 from router.config.compiler import compile_config
-from router.config.files import default_files, project_files
 from router.config.packs import check_pack, pack_layer
-from router.config.routes import FrameworkException, Route
+from router.config.schema import ConfigFile, describe_error, validated
+from router.config.switches import Switches, has_firm_rules
 from router.config.textfile import parse_object, read_text
-from router.config.trust import drop_overruled
-from router.model.folders import Folders
+from router.config.trust import drop_overruled, keep_firm_rules
+from router.front.codec import Json, as_list, as_object, as_texts
+from router.front.config import BUILT_IN_ROUTES, FIRM_MODES, Config
+from router.front.config_cache import default_files, project_files
+from router.front.errors import UserError
+from router.front.request import Folders
+from router.model.config import Match, Route
+from router.model.wording import did_you_mean
 
-_SWITCHED = ("briefing", "promptRouting", "registry", "distill")
-_MOST_MEGABYTES = 1  # a hook must be able to read it well within its deadline
-_MOST_ROUTES = 500  # in all layers together
-_MOST_IN_A_MATCH, _MOST_IN_ALL_MATCHES = 500, 2000  # names, globs and tests
-_HINT = "correct that key; docs/config.md and tool-router.schema.json list them all"
+# A file may write `true` or `false` for one of these, in place of {"enabled": ...}.
+_FEATURES = ("briefing", "promptRouting", "registry", "distill")
+# These limits let a hook read and apply the config well within its deadline.
+_MOST_MEGABYTES = 1
+_MOST_ROUTES = 500
+_MOST_IN_A_MATCH = 500
+_MOST_IN_ALL_MATCHES = 2000
+_HINT = "correct that key; docs/reference/config.md and tool-router.schema.json list them all"
 
 
 def read_config(
@@ -35,18 +39,21 @@ def read_config(
     packs: Sequence[str] = (),
     drafts: Mapping[str, str] | None = None,
 ) -> Config:
-    """The config in force. `extra` goes on top, as a project's layer would, and `packs` are on too."""
+    """Return the config in force. `extra` goes on top as a project's layer would, and `packs` are on too."""
     paths = [folders.user_config, *project_files(folders), str(extra or "")]
     return read_layers([path for path in paths if path], folders.user_config, packs, drafts)
 
 
 def read_committed_config(folders: Folders) -> Config:
-    """The layers that every teammate has, from which committed files are made."""
+    """Return the config of the layers that every teammate has. Committed files are made from this one."""
     return read_layers(project_files(folders, with_local=False))
 
 
 def read_user_config(folders: Folders) -> Config:
-    return read_layers([folders.user_config] if folders.user_config else [], trusted=folders.user_config)
+    """Return the config without any of the project's layers."""
+    if not folders.user_config:
+        return read_layers([])
+    return read_layers([folders.user_config], trusted=folders.user_config)
 
 
 def read_layers(
@@ -55,68 +62,68 @@ def read_layers(
     packs: Sequence[str] = (),
     drafts: Mapping[str, str] | None = None,
 ) -> Config:
-    """The default and the packs, with `paths` on top. Only the `trusted` one may set `safeguards`.
+    """Return the default config and the packs, with the files at `paths` on top. Raises UserError.
 
-    `drafts` has texts to take in place of some of those files.
+    Only the file at the `trusted` path may say what the safeguards rely on.
+    `drafts` has texts to read in place of some of the files.
     """
-    layers = [(path, read_layer(Path(path), (drafts or {}).get(path))) for path in paths]
-    names = list(
-        dict.fromkeys([*(name for path, layer in layers for name in _taken_packs(layer, path)), *packs])
-    )
-    merged: Json = {"packs": names}
-    for layer in (*(read_layer(Path(path)) for path in default_files()), *map(pack_layer, names)):
-        merged = _merge(merged, layer)
-    base, model, own_layers = merged, None, []
+    drafts = drafts or {}
+    layers = [(path, read_layer(Path(path), drafts.get(path))) for path in paths]
+    trusted_packs = _pop_packs(dict(dict(layers).get(trusted, {})), trusted)
+    chosen_packs = [name for path, layer in layers for name in _pop_packs(layer, path)]
+    merged = _shipped_layers(list(dict.fromkeys([*chosen_packs, *packs])))
+
+    trusted_part = merged
+    checked = None
+    own_layers = []
+    switches = Switches()
     for path, layer in layers:
+        packs_off = _pop_packs(layer, path, "packsOff")
+        if path != trusted:
+            packs_off = [name for name in packs_off if not (name in trusted_packs and has_firm_rules(name))]
+        switches.turn_off(packs_off, layer, merged, path)
         if path != trusted:
             drop_overruled(layer)
-        if layer:
-            merged = _merge(merged, _without_outdated_examples(layer))
-            model = _validate(merged, path)
-            base = merged if path == trusted else base
-            own_layers.append(layer)
-    return _compiled(merged, model, own_layers, None if base is merged else _compiled(base, None, [], None))
+            keep_firm_rules(layer, dict(layers).get(trusted, {}))
+        if not layer:
+            continue
+        _clear_outdated_examples(layer)
+        merged = _merge(merged, layer)
+        # Validating after each layer shows which file is at fault.
+        checked = _validate(merged, path)
+        own_layers.append(layer)
+        if path == trusted:
+            trusted_part = merged
 
-
-def _taken_packs(layer: Json, path: str) -> list[str]:
-    names = layer.pop("packs", None) or []
-    if names != as_texts(names):
-        raise UserError(f"{path}: packs: must be a list of names", _HINT)
-    return [check_pack(name, f"{path}: packs: ") for name in names]
-
-
-def _without_outdated_examples(layer: Json) -> Json:
-    """The examples of a rule don't hold once a later layer has changed what it does."""
-    for route in layer.get("routes", {}).values():
-        if "match" in route or "preferences" in route:
-            route.setdefault("examples", [])
-    return layer
-
-
-def _compiled(
-    merged: Json, model: schema.Config | None, own_layers: list[Json], trusted: Config | None
-) -> Config:
-    data = (model or _validate(merged, default_files()[0])).model_dump(by_alias=True)
-    # A verb table takes from the one that it is the `sameAs` whatever it doesn't itself write.
-    return compile_config(data | {"programs": merged.get("programs", {})}, own_layers, trusted)
+    default_path = default_files()[0]
+    trusted_config = None
+    if trusted_part is not merged:
+        trusted_config = compile_config(_validate(trusted_part, default_path), [])
+    return compile_config(checked or _validate(merged, default_path), own_layers, trusted_config, switches)
 
 
 def read_layer(path: Path, draft: str | None = None) -> Json:
-    """One file, with its short forms written out and its routes keyed by operation, ready to merge."""
-    text = read_text(path, most_megabytes=_MOST_MEGABYTES).text if draft is None else draft
+    """Return one file ready to merge, with its short forms written out and its routes keyed by operation.
+
+    `draft` is a text to read in place of the file.
+    """
+    text = draft
+    if text is None:
+        text = read_text(path, most_megabytes=_MOST_MEGABYTES).text
     layer = parse_object(text, path, comments=True)
-    if isinstance(version := layer.get("version"), int) and version > 1:
+    version = layer.get("version")
+    if isinstance(version, int) and version > 1:
         raise UserError(f"{path}: version {version} is newer than this release reads", "upgrade tool-router")
-    for key in _SWITCHED:
-        if isinstance(layer.get(key), bool):
-            layer[key] = {"enabled": layer[key]}
+    for feature in _FEATURES:
+        if isinstance(layer.get(feature), bool):
+            layer[feature] = {"enabled": layer[feature]}
     for tool in map(as_object, as_object(layer.get("tools")).values()):
         if "rung" in tool and "group" in tool:
             raise UserError(
                 f'{path}: tools: "rung" is another name for "group", and both are given', "keep one of them"
             )
         if "rung" in tool:
-            tool.setdefault("group", tool.pop("rung"))
+            tool["group"] = tool.pop("rung")
     if "routes" in layer:
         layer["routes"] = _routes_by_operation(layer["routes"], path)
     return layer
@@ -125,106 +132,132 @@ def read_layer(path: Path, draft: str | None = None) -> Json:
 def _routes_by_operation(routes: object, path: Path) -> Json:
     if not isinstance(routes, list):
         raise UserError(f"{path}: routes: must be a list", _HINT)
-    keyed: Json = {}
+    by_operation: Json = {}
     for index, route in enumerate(routes):
         if not isinstance(route, dict) or not isinstance(route.get("operation"), str):
             raise UserError(f'{path}: routes[{index}]: must be an object with an "operation"', _HINT)
         operation = route["operation"].strip().lower()
-        if operation in keyed:
+        if operation in by_operation:
             raise UserError(f'{path}: routes[{index}]: "{operation}" is given twice', "keep one of them")
-        if isinstance(exceptions := route.get("frameworkExceptions"), dict):
-            route["frameworkExceptions"] = {
-                name: {"language": value} if isinstance(value, str) else value
-                for name, value in exceptions.items()
-            }
-        keyed[operation] = route
-    return keyed
+        exceptions = as_object(route.get("frameworkExceptions"))
+        for framework, exception in exceptions.items():
+            if isinstance(exception, str):
+                exceptions[framework] = {"language": exception}
+        by_operation[operation] = route
+    return by_operation
+
+
+def _pop_packs(layer: Json, path: str, key: str = "packs") -> list[str]:
+    """Take a list of packs out of a layer and return it. These lists add up, unlike all others."""
+    names = layer.pop(key, None) or []
+    if names != as_texts(names):
+        raise UserError(f"{path}: {key}: must be a list of names", _HINT)
+    return [check_pack(name, f"{path}: {key}: ") for name in names]
+
+
+def _shipped_layers(packs: list[str]) -> Json:
+    """Return the default config merged with these packs."""
+    merged: Json = {"packs": packs}
+    for path in default_files():
+        merged = _merge(merged, read_layer(Path(path)))
+    for name in packs:
+        merged = _merge(merged, pack_layer(name))
+    return merged
+
+
+def _clear_outdated_examples(layer: Json) -> None:
+    """Make a layer that changes what a rule does also drop the examples that the rule came with."""
+    for route in layer.get("routes", {}).values():
+        if "match" in route or "preferences" in route:
+            route.setdefault("examples", [])
 
 
 def _merge(base: Json, layer: Json) -> Json:
+    """Return `base` with `layer` on top. Objects merge by key, null removes a key, and all else replaces."""
     merged = dict(base)
     for key, value in layer.items():
         if value is None:
             merged.pop(key, None)
         elif isinstance(value, dict):
-            merged[key] = _merge(base[key] if isinstance(base.get(key), dict) else {}, value)
+            merged[key] = _merge(as_object(base.get(key)), value)
         else:
             merged[key] = value
     return merged
 
 
-def _validate(merged: Json, path: str) -> schema.Config:
-    """Every earlier layer has passed, so whatever is wrong is the fault of `path`."""
-    data = merged | {"routes": list(merged.get("routes", {}).values())}
-    if len(data["routes"]) > _MOST_ROUTES:
-        name = list(merged["routes"])[_MOST_ROUTES]
+def _validate(merged: Json, path: str) -> Json:
+    """Return merged layers as a ConfigFile with all its defaults. Raises a UserError that blames `path`."""
+    routes = merged.get("routes", {})
+    if len(routes) > _MOST_ROUTES:
+        first_extra = list(routes)[_MOST_ROUTES]
         raise UserError(
-            f"{path}: routes[{name}]: a config and its packs may have at most {_MOST_ROUTES} routes",
+            f"{path}: routes[{first_extra}]: a config and its packs may have at most {_MOST_ROUTES} routes",
             "join rules that differ only in what they match",
         )
+    written = merged | {"routes": list(routes.values())}
     try:
-        model = schema.Config.model_validate(data)
+        checked: Json = validated(ConfigFile, written)
     except ValidationError as error:
-        raise UserError(f"{path}: {_describe(error.errors()[0], data)}", _HINT) from None
-    entries = 0
-    for route in model.routes:
-        size = route.match.size() if route.match else 0
-        entries += size
-        if size > _MOST_IN_A_MATCH or entries > _MOST_IN_ALL_MATCHES:
+        raise UserError(f"{path}: {describe_error(error.errors()[0], written)}", _HINT) from None
+
+    total_size = 0
+    for route, written_route in zip(checked["routes"], written["routes"], strict=True):
+        where = f"{path}: routes[{route['operation']}]"
+        size = _match_size(route["match"])
+        total_size += size
+        if size > _MOST_IN_A_MATCH or total_size > _MOST_IN_ALL_MATCHES:
             raise UserError(
-                f"{path}: routes[{route.operation}]: a match may list at most {_MOST_IN_A_MATCH} names, "
-                f"globs and tests, and all matches together {_MOST_IN_ALL_MATCHES:,}",
+                f"{where}: a match may list at most {_MOST_IN_A_MATCH} names, globs and tests, "
+                f"and all matches together {_MOST_IN_ALL_MATCHES:,}",
                 "use wildcards",
             )
-        if problem := _route_problem(route):
-            raise UserError(f"{path}: routes[{route.operation}]: {problem}", _HINT)
-    return model
+        if problem := _route_problem(route, written_route):
+            raise UserError(f"{where}: {problem}", _HINT)
+    # Verb tables stay as written, since defaults would hide what a table takes from its `sameAs`.
+    return checked | {"programs": merged.get("programs", {})}
 
 
-def _route_problem(route: Route) -> str:
-    match, is_built_in = route.match, route.operation in BUILT_IN_ROUTES.values()
-    if is_built_in and match:
-        return "a built-in route takes no match; give yours another operation"
-    if not is_built_in and not (
-        match and (match.tools or match.programs or match.paths or match.hosts or match.writes)
-    ):
-        close = did_you_mean(route.operation, BUILT_IN_ROUTES.values())
-        return f"a new operation needs a match with tools, programs, paths, writes or hosts{close}"
-    if match and not all(each.model_fields_set for each in match.except_):
+def _match_size(match: Match | None) -> int:
+    """Return how many names, globs and tests a match lists, counting those of its exceptions."""
+    if match is None:
+        return 0
+    lists = [
+        match["tools"],
+        match["programs"],
+        match["flags"] or [],
+        match["arguments"],
+        match["writes"],
+        match["paths"],
+        match["hosts"],
+        match["branches"],
+        match["folders"],
+        *match["input"].values(),
+    ]
+    return sum(map(len, lists)) + sum(1 + _match_size(exception) for exception in match["except"])
+
+
+def _route_problem(route: Route, written_route: Json) -> str:
+    """Return the reason why a route's keys don't make sense together, or an empty string."""
+    match = route["match"]
+    if route["operation"] in BUILT_IN_ROUTES.values():
+        if match:
+            return "a built-in route takes no match; give yours another operation"
+    elif not match or not _selects_calls(match):
+        suggestion = did_you_mean(route["operation"], BUILT_IN_ROUTES.values())
+        return f"a new operation needs a match with tools, programs, paths, writes or hosts{suggestion}"
+    if match and {} in as_list(written_route["match"].get("except")):
         return "an empty entry of match.except would exempt every call"
-    if not route.preferences and not (match and route.message):
+    if not match and (route["mode"] in FIRM_MODES or route["after"]):
+        return '"after", and the modes "never" and "ask", are only for a rule with a match'
+    has_purpose = route["message"] or route["after"] or route["mode"] in (*FIRM_MODES, "off")
+    if not route["preferences"] and not (match and has_purpose):
         return 'it needs preferences, or a match and a message; to turn a route off, set its mode to "off"'
-    for name, exception in route.framework_exceptions.items():
-        if isinstance(exception, FrameworkException) and not exception.language:
-            return f"frameworkExceptions.{name} needs a language"
+    for framework, exception in route["frameworkExceptions"].items():
+        if isinstance(exception, dict) and not exception["language"]:
+            return f"frameworkExceptions.{framework} needs a language"
     return ""
 
 
-def _describe(error: ErrorDetails, data: Json) -> str:
-    """`key.path: cause`, without the names of types that pydantic puts in the path of a union."""
-    types = {*schema.json_schema()["$defs"], "[key]", "condition", "value"}
-    keys = [part for part in error["loc"] if part not in types]
-    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
-    if keys[0] == "routes" and len(keys) > 1:
-        where = where.replace(f"[{keys[1]}]", f"[{data['routes'][keys[1]]['operation']}]", 1)
-    if error["type"] == "extra_forbidden":
-        return f"{where}: unknown key{did_you_mean(str(keys[-1]), _keys_at(keys[:-1]))}"
-    cause = "must be an object" if error["type"] in ("model_type", "dict_type") else error["msg"]
-    if error["type"] == "literal_error":
-        choices = error["ctx"]["expected"].split("'")[1::2]
-        cause += f", not {error['input']!r}{did_you_mean(str(error['input']), choices)}"
-    return f"{where}: {cause.replace('Input should', 'must').removeprefix('Value error, ')}"
-
-
-def _keys_at(keys: Sequence[int | str]) -> list[str]:
-    model: type[BaseModel] = schema.Config
-    for key in keys:
-        field = next((field for field in model.model_fields.values() if field.alias == key), None)
-        model = (field and _model_in(field.annotation)) or model
-    return [field.alias or name for name, field in model.model_fields.items()]
-
-
-def _model_in(annotation: object) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+def _selects_calls(match: Match) -> bool:
+    """Return whether a match has a key that picks calls out. Its other keys only narrow that choice."""
+    return any([match["tools"], match["programs"], match["paths"], match["writes"], match["hosts"]])

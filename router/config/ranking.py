@@ -1,10 +1,11 @@
-"""The selection pipeline: the order of tools that can do a task, and the reason for each place."""
+"""Rank the tools that can do a task, and say why one comes before another.
 
-from __future__ import annotations
+The compiler orders rungs of equal priority by this, and `select-tool` shows the order with its reasons.
+"""
 
 from typing import NamedTuple
 
-from router.config.compiled import Config
+from router.front.config import Config
 
 _SIDE_EFFECTS = ("none", "local", "remote")
 # A narrow tool that is pressed into another task fits it even less than a shell does.
@@ -12,7 +13,7 @@ _WORKAROUND_SPECIFICITY = 1
 
 
 class Rank(NamedTuple):
-    """Lower is better, field by field."""
+    """A tool's sort key for one task. Lower is better, and an earlier field outweighs all later ones."""
 
     incapable: bool
     generality: int
@@ -24,25 +25,25 @@ class Rank(NamedTuple):
     opaque_errors: bool
 
 
-_ADVANTAGES = Rank._make(
-    (
-        "it can do the task",
-        "it is more specific",
-        "it costs less",
-        "it has succeeded more often at this task",
-        "it has fewer preconditions",
-        "it has fewer side effects",
-        "it is easier to undo",
-        "its errors are clearer",
-    )
-)
+# What to say of a tool that is better in each field of Rank.
+_ADVANTAGES = {
+    "incapable": "it can do the task",
+    "generality": "it is more specific",
+    "cost": "it costs less",
+    "failure_rate": "it has succeeded more often at this task",
+    "preconditions": "it has fewer preconditions",
+    "side_effects": "it has fewer side effects",
+    "irreversible": "it is easier to undo",
+    "opaque_errors": "its errors are clearer",
+}
 
 
 def known_tasks(config: Config) -> list[str]:
-    tasks = {
-        task for tool in config.all_tools().values() for task in (*tool["capabilities"], *tool["workarounds"])
-    }
-    return sorted(tasks | set(config.routes))
+    """Return the name of every route, and every task that some tool can do."""
+    tasks = set(config.routes)
+    for tool in config.all_tools().values():
+        tasks.update(tool["capabilities"], tool["workarounds"])
+    return sorted(tasks)
 
 
 def can_do(config: Config, tool: str, task: str) -> bool:
@@ -52,12 +53,12 @@ def can_do(config: Config, tool: str, task: str) -> bool:
 
 def rank_key(config: Config, tool: str, task: str, success_rate: float = 1.0) -> Rank:
     entry = config.tool(tool)
-    is_workaround = (
-        task in entry["workarounds"] and task not in entry["capabilities"] and entry["role"] != "shell"
-    )
+    specificity = entry["specificity"]
+    if task in entry["workarounds"] and task not in entry["capabilities"] and entry["role"] != "shell":
+        specificity = _WORKAROUND_SPECIFICITY
     return Rank(
         incapable=not can_do(config, tool, task),
-        generality=-(_WORKAROUND_SPECIFICITY if is_workaround else entry["specificity"]),
+        generality=-specificity,
         cost=config.cost(tool),
         failure_rate=1 - success_rate,
         preconditions=len(entry["preconditions"]),
@@ -68,8 +69,8 @@ def rank_key(config: Config, tool: str, task: str, success_rate: float = 1.0) ->
 
 
 def advantage(better: Rank, worse: Rank) -> str:
-    """The first criterion on which two tools differ."""
-    differing = (
-        str(reason) for reason, ours, theirs in zip(_ADVANTAGES, better, worse, strict=True) if ours != theirs
-    )
-    return next(differing, "it is listed first")
+    """Return the reason why the better tool comes first, which is the first field in which they differ."""
+    for field in Rank._fields:
+        if getattr(better, field) != getattr(worse, field):
+            return _ADVANTAGES[field]
+    return "it is listed first"

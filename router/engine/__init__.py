@@ -1,1 +1,4 @@
-"""An event -> facts -> the policy -> memory -> a reply. It knows no host and no transport."""
+"""The engine answers the events that the front can't settle: it asks the policy, remembers, and replies.
+
+It knows no host and no transport.
+"""

@@ -1,16 +1,14 @@
-"""Keep what a probe or a scan of the servers has found."""
+"""The changes that commands make to memory: keep what a probe or a scan has found, or clear the registry."""
 
 from __future__ import annotations
 
-import json
-
-from router.base.codec import Json, as_object, as_text, as_texts, digest
-from router.engine.breakers import kept_server_record
+from router.engine.tool_health import kept_server_record
+from router.front.codec import Json, as_object, as_text, as_texts
+from router.front.memory import MAX_SERVERS, health_cache, last_scan, stored_registry, tool_schemas
+from router.front.store import Store, put_bounded
 from router.health.probe import Probe
-from router.model.health import ToolOutline
-from router.model.kinds import HEALTHY
-from router.state.health import MAX_SERVERS, health_cache, last_scan, tool_schemas
-from router.state.store import Store, put_bounded
+from router.health.track_record import tool_digests
+from router.model.memory import ToolOutline
 
 _MAX_DESCRIPTION = 300
 _MAX_INPUTS = 40
@@ -18,8 +16,9 @@ _HINTS = ("readOnlyHint", "destructiveHint", "openWorldHint")
 
 
 def save_probes(probes: list[Probe], store: Store, now: float, complete: bool) -> None:
-    """`complete` says that these are all the servers there are, so older probes of others are void."""
-    health, schemas = health_cache(store), tool_schemas(store)
+    """Store probes. With `complete` they cover every server, so older probes of other servers are dropped."""
+    health = health_cache(store)
+    schemas = tool_schemas(store)
     if complete:
         schemas.clear()
         for entry in health["servers"].values():
@@ -36,7 +35,9 @@ def save_probes(probes: list[Probe], store: Store, now: float, complete: bool) -
 
 
 def _outline(tool: Json) -> ToolOutline:
-    schema, hints = as_object(tool.get("inputSchema")), as_object(tool.get("annotations"))
+    """Return the little that we keep of a tool's definition."""
+    schema = as_object(tool.get("inputSchema"))
+    hints = as_object(tool.get("annotations"))
     inputs = list(as_object(schema.get("properties")).items())[:_MAX_INPUTS]
     return {
         "required": as_texts(schema.get("required"))[:_MAX_INPUTS],
@@ -46,12 +47,19 @@ def _outline(tool: Json) -> ToolOutline:
     }
 
 
-def tool_digests(probe: Probe) -> dict[str, str]:
-    return {tool["name"]: digest(json.dumps(tool, sort_keys=True)) for tool in probe.tools}
-
-
 def save_scan(probes: list[Probe], store: Store) -> None:
-    """A server that is down keeps its last scan."""
+    """Store each tool's digest. A server that is down keeps its last scan."""
     for probe in probes:
-        if probe.state == HEALTHY:
-            put_bounded(last_scan(store), probe.key, tool_digests(probe), MAX_SERVERS)
+        if probe.state == "healthy":
+            put_bounded(last_scan(store), probe.key, tool_digests(probe.tools), MAX_SERVERS)
+
+
+def clear_tools(store: Store) -> int:
+    """Forget the registry, the rests and the refused folders. Return how many tools the registry held."""
+    count = len(stored_registry(store))
+    stored_registry(store).clear()
+    health = health_cache(store)
+    health["rests"].clear()
+    for server in health["servers"].values():
+        server["folders"].clear()
+    return count

@@ -1,35 +1,25 @@
-"""A job's record from its first redirect to its end. Every change of a job's state is made here."""
+"""A job's record, from its first redirect to its end. Every change of a job's state is made here."""
 
 from __future__ import annotations
 
-from router.base.codec import digest
-from router.model.kinds import (
-    ABSENT,
-    COMMAND_REFUSED,
-    DOWNLOAD_STEP,
-    MISTAKE,
-    PASS,
-    RECIPE_STEP,
-    REDIRECT,
-    REFUSED,
-)
-from router.state.memory import JOB, MAX_ENTRIES, NO_OPTION
-from router.state.store import add_bounded, conform, put_bounded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from router.model.failure import Failure
-    from router.model.memory import AgentRecord, FailedTool, JobRecord, Pending, SessionRecord
-    from router.model.sets import JobChange, JobState, StepKind
-    from router.model.tools import ToolCall
-    from router.policy.decision import Decision
+from router.front.calls import ToolCall
+from router.front.codec import digest
+from router.front.events import Failure
+from router.front.memory import JOB, MAX_ENTRIES, NO_OPTION
+from router.front.store import add_bounded, conform, put_bounded
+from router.model.memory import AgentRecord, FailedTool, JobRecord, Pending, SessionRecord
+from router.model.sets import JobChange, JobState, StepKind
+from router.policy.decide import Decision
+from router.policy.messages import MAX_FAILED_TOOLS
 
 MAX_JOBS = 32
 _MAX_EVICTED = 512
 _MAX_CALLS = 32
 
-# open: the ladder applies. waiting: redirected, and the named tool is not tried yet.
-# released: no call for it is redirected again. done: it stays until its batch ends.
+# open: the route's ladder applies to the job.
+# waiting: a call was redirected, and the agent has not tried the named tool yet.
+# released: no call for the job is redirected again.
+# done: a tool has finished the job. The record stays until its batch ends.
 _TRANSITIONS: dict[JobState, dict[JobChange, JobState]] = {
     "open": {"redirected": "waiting", "let through": "released", "finished": "done"},
     "waiting": {"tried": "open", "let through": "released", "finished": "done"},
@@ -39,15 +29,16 @@ _TRANSITIONS: dict[JobState, dict[JobChange, JobState]] = {
 
 
 def move(record: JobRecord, change: JobChange) -> None:
-    """A change that the table doesn't list leaves the state as it is. A damaged state counts as open."""
-    record["state"] = _TRANSITIONS.get(record["state"], _TRANSITIONS["open"]).get(change, record["state"])
+    """Apply a change to a job's state. A change that the table doesn't list leaves the state as it is."""
+    transitions = _TRANSITIONS.get(record["state"], _TRANSITIONS["open"])  # A damaged state counts as open.
+    record["state"] = transitions.get(change, record["state"])
 
 
 def note_decision(
     memory: AgentRecord, call: ToolCall, decision: Decision, now: float, is_editor: bool
 ) -> None:
-    """An editor's outcome names its file, so its ordinary passes need no record, and cost no write."""
-    if decision.action == REDIRECT:
+    """Update the jobs that a decision is about, and keep the call as pending until it ends."""
+    if decision.action == "redirect":
         for record in open_jobs(memory, decision, now):
             move(record, "redirected")
             record.update({"named": decision.options[0], "call": call.id})
@@ -59,7 +50,9 @@ def note_decision(
         for record in records:
             move(record, "let through")
             record["named"] = NO_OPTION
-    if call.id and (decision.action != PASS or decision.repeat or (decision.targets and not is_editor)):
+    # An edit's outcome names its own file, so an edit that simply passes needs no record.
+    needs_record = decision.action != "pass" or decision.repeat or (decision.targets and not is_editor)
+    if call.id and needs_record:
         pending: Pending = {
             "input": call.fingerprint(),
             "action": decision.action,
@@ -71,26 +64,26 @@ def note_decision(
 
 
 def note_advice(session: SessionRecord, name: str) -> bool:
-    """False when this advice has been given before."""
+    """Note that some advice is given. Return False if this session has had it before."""
     return add_bounded(session["advised"], name, MAX_ENTRIES)
 
 
 def open_jobs(memory: AgentRecord, decision: Decision, now: float) -> list[JobRecord]:
+    """Return the record of each of a decision's jobs, updated with the decision's route and options."""
     records = [_open_job(memory, target, now) for target in decision.targets]
-    for index, record in enumerate(records):
-        path = decision.paths[index] if decision.paths else ""
+    for record, path in zip(records, decision.paths or [""] * len(records), strict=True):
         record.update({"route": decision.route, "options": decision.options, "path": path})
     return records
 
 
 def _open_job(memory: AgentRecord, target: str, now: float) -> JobRecord:
-    """The record of this job, started afresh if there is none or the last one is done."""
+    """Return a job's record. It starts afresh if there is none, or if the last one is done."""
     job = memory["jobs"].get(target)
     if job is None or job["state"] == "done":
         job = conform({}, JOB)
     job.update({"at": now, "batch": memory["batch"]})
     if target not in memory["jobs"] and len(memory["jobs"]) >= MAX_JOBS:
-        # Its repeat must still pass, or a very large batch would be redirected for ever.
+        # The oldest job makes way. Its repeat must still pass, or a huge batch would be redirected for ever.
         oldest, evicted = next(iter(memory["jobs"].items()))
         if evicted["state"] == "waiting":
             put_bounded(memory["evicted"], digest(oldest), evicted["batch"], _MAX_EVICTED)
@@ -99,7 +92,7 @@ def _open_job(memory: AgentRecord, target: str, now: float) -> JobRecord:
 
 
 def note_attempt(memory: AgentRecord, record: JobRecord, group: str) -> StepKind:
-    """Returns the kind of step, if the call was one that we named and that doesn't finish the job."""
+    """Note that the agent has tried a tool. If we named it as a step towards the job, return that step."""
     named = record["named"]
     if named["group"] != group:
         return ""
@@ -109,9 +102,10 @@ def note_attempt(memory: AgentRecord, record: JobRecord, group: str) -> StepKind
 
 
 def note_success(record: JobRecord, call: ToolCall, group: str, step: StepKind) -> None:
-    if step == RECIPE_STEP:
+    if step == "recipe":
+        # The agent has edited a downloaded cloud object. It must now upload it with a call like its first.
         move(record, "let through")
-    elif step == DOWNLOAD_STEP:
+    elif step == "download":
         record["named"] = NO_OPTION
     else:
         move(record, "finished")
@@ -120,34 +114,39 @@ def note_success(record: JobRecord, call: ToolCall, group: str, step: StepKind) 
 
 
 def note_unread(memory: AgentRecord, record: JobRecord, group: str) -> bool:
-    """Returns whether this is the first batch in which the file was not read: that one is no failure."""
+    """Note that the host wants the file read first.
+
+    Return True in the first such batch, which is no failure.
+    """
     note_attempt(memory, record, group)
     record["unread"] = record["unread"] or [memory["batch"]]
     return record["unread"] == [memory["batch"]]
 
 
 def note_failure(record: JobRecord, call: ToolCall, group: str, step: StepKind, failure: Failure) -> bool:
-    """Returns whether the agent may try the same tool again."""
-    from router.policy.fallback import MAX_FAILED_TOOLS
-
-    kind, failed = failure.kind, record["failed"]
-    if kind == MISTAKE and step == DOWNLOAD_STEP:
-        record["named"] = NO_OPTION  # trying to read is all that the prerequisite asks
+    """Note that a tool has failed at a job. Return whether the agent may try the same tool again."""
+    kind = failure.kind
+    failed = record["failed"]
+    if kind == "mistake" and step == "download":
+        record["named"] = NO_OPTION  # The step only asks the agent to try to read the object.
         return True
-    if kind == MISTAKE and call.server and add_bounded(record["retried"], group, _MAX_CALLS):
+    if kind == "mistake" and call.server and add_bounded(record["retried"], group, _MAX_CALLS):
         return True
     if not any(earlier["group"] == group for earlier in failed.values()):
         entry: FailedTool = {"group": group, "kind": kind, "reason": failure.reason}
         put_bounded(failed, call.tool, entry, _MAX_CALLS)
     record["named"] = NO_OPTION
     # What the user refused, or hasn't permitted a built-in to do, is not taken to another tool.
-    is_forbidden = kind in (REFUSED, COMMAND_REFUSED) or (kind == ABSENT and not call.server)
-    is_over = is_forbidden or len(failed) >= MAX_FAILED_TOOLS
-    move(record, "let through" if is_over else "tried")
+    is_forbidden = kind in ("refused", "command-refused") or (kind == "absent" and not call.server)
+    if is_forbidden or len(failed) >= MAX_FAILED_TOOLS:
+        move(record, "let through")
+    else:
+        move(record, "tried")
     return False
 
 
 def forgo_retry(record: JobRecord, group: str) -> None:
+    """Use up the one retry that a tool gets after a mistake."""
     add_bounded(record["retried"], group, _MAX_CALLS)
 
 

@@ -1,67 +1,82 @@
-"""A turn, a session or a subagent begins."""
+"""A session, a subagent or a turn begins. Tidy up, and tell the agent what will save it a redirect."""
 
 from __future__ import annotations
 
-from router.engine.batch import count_ended, end_batch
-from router.engine.refusals import count_refusals
-from router.policy.modes import may_speak
-from router.policy.programs import missing_programs
-from router.state.memory import MAX_ENTRIES
-from router.state.store import add_bounded
+from router.assist.briefing import write_briefing
+from router.assist.prompts import advice_for_prompt, routes_for_prompt
+from router.engine.progress import note_advice
+from router.engine.proposals import count_refusals
+from router.front.checks import note_end_of_batch
+from router.front.context import Context
+from router.front.events import AgentStarted, TurnStarted
+from router.front.memory import Memory
+from router.front.outcomes import count_batch, end_batch
+from router.model.facts import may_speak
+from router.policy.samples import missing_programs
+from router.state.projects import note_project, prune_projects
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from router.engine.context import Context
-    from router.state.memory import Memory
-
-_OFF_PREFIX = "no-router:"
-
-
-def on_turn_started(prompt: str, context: Context) -> None:
-    count_refusals(context)
-    count_ended(context.facts.host.cut_off_calls(), context)
-    begin_turn(prompt, context.memory)
-    _note_missing_programs(context)
-    session, routing = context.memory.session, context.config.prompt_routing
-    is_off = session["turnOff"]
-    _catch_up_with_transcript(context)
-    if routing["enabled"] and routing["trigger"] != "off" and not is_off and may_speak(context.facts):
-        message, session["turnRoutes"] = context.assistant.route_prompt(prompt, context.facts)
-        context.reply.context.append(message)
-        for name, advice in context.assistant.plan_prompt(prompt, context.facts).items():
-            if add_bounded(session["advised"], name, MAX_ENTRIES):
-                context.reply.context.append(advice)
+_PAUSE_PREFIX = "no-router:"
 
 
-def begin_turn(prompt: str, memory: Memory) -> None:
-    # Esc at a permission prompt fires no event, so the last batch may never have ended.
-    end_batch(memory.agent)
-    is_off = prompt.lstrip()[: len(_OFF_PREFIX)].lower() == _OFF_PREFIX
-    memory.session.update({"turnOff": is_off, "turnRoutes": []})
-
-
-def on_agent_started(is_session: bool, context: Context) -> None:
-    if is_session:
-        from router.state.projects import note_project, prune_projects
-
-        note_project(context.facts.request.folders)
-        prune_projects(context.facts.request.folders)
-        _catch_up_with_transcript(context)  # A resumed session has one.
+def on_started(event: TurnStarted | AgentStarted, context: Context) -> None:
+    if isinstance(event, TurnStarted):
+        _on_prompt(event.prompt, context)
+        return
+    if event.is_session:
+        note_project(context.request.folders)
+        prune_projects(context.request.folders)
+        _read_tool_list(context)  # A resumed session has a transcript already.
         _note_missing_programs(context)
     context.memory.store.make_private()
     context.memory.store.prune_sessions()
     if context.config.briefing["enabled"] and may_speak(context.facts):
-        context.reply.context.append(context.assistant.briefing(context.facts))
+        context.reply.context.append(write_briefing(context.facts))
 
 
-def _catch_up_with_transcript(context: Context) -> None:
-    """Reading the tool list now keeps it fresh, and leaves little for the next call to read."""
-    if context.facts.host.abilities.records_tools:
+def _on_prompt(prompt: str, context: Context) -> None:
+    count_refusals(context)
+    count_batch(context.facts.host.cut_off_calls(), context)
+    if context.config.checks:
+        note_end_of_batch(context)
+    begin_turn(prompt, context.memory)
+    _note_missing_programs(context)
+    _read_tool_list(context)
+
+    session = context.memory.session
+    routing = context.config.prompt_routing
+    if (
+        not routing["enabled"]
+        or routing["trigger"] == "off"
+        or session["turnOff"]
+        or not may_speak(context.facts)
+    ):
+        return
+    message, session["turnRoutes"] = routes_for_prompt(prompt, context.facts)
+    context.reply.context.append(message)
+    if context.config.own_recipes or routing["trigger"] != "explicit":
+        for name, advice in advice_for_prompt(prompt, context.facts).items():
+            if note_advice(session, name):
+                context.reply.context.append(advice)
+
+
+def begin_turn(prompt: str, memory: Memory) -> None:
+    """Forget what held for the last turn only, and see whether this prompt pauses routing."""
+    # Esc at a permission prompt fires no event, so the last batch may never have ended.
+    end_batch(memory.agent)
+    is_paused = prompt.lstrip()[: len(_PAUSE_PREFIX)].lower() == _PAUSE_PREFIX
+    # We don't read the user's answer. Any prompt lets one call pass for each rule that the agent asked about.
+    granted = {rule: "granted" for rule, state in memory.session["asked"].items() if state == "waiting"}
+    memory.session.update({"turnOff": is_paused, "turnRoutes": [], "asked": granted})
+
+
+def _read_tool_list(context: Context) -> None:
+    """Reading the transcript now keeps the stored list fresh, and leaves little for the next call to read."""
+    if context.host.abilities.records_tools:
         context.facts.listing()
 
 
 def _note_missing_programs(context: Context) -> None:
-    """A host may give its hooks another PATH than its shell has, so only a hook can tell what it lacks."""
+    """A host may give its hooks another PATH than its shell has, so only a hook can tell what hooks lack."""
     missing = missing_programs(context.facts)
     context.memory.health["missingPrograms"] = list(missing)
     for program in missing:

@@ -1,1 +1,1 @@
-"""Whether a tool can be named: failure kinds, the breaker, tool lists and the probe."""
+"""Tell whether a tool works well enough to be named, from an agent's tool list, failures and probes."""

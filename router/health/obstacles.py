@@ -1,23 +1,23 @@
-"""Tell a replacement command that could not run from one that ran and failed."""
+"""Tell a replacement command that could not run from one that ran and failed.
+
+When `pnpm test` reports failing tests, the redirect to pnpm was right. When pnpm can't start, the agent must
+get its own command back. The engine calls `obstacle_to` with the output of each command that we suggested.
+"""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from router.base.paths import basename, matches
-from router.model.kinds import TRANSPORT
-from router.policy.obeying import commands_in
-
-if TYPE_CHECKING:
-    from router.config.compiled import Config
+from router.front.config import Config
+from router.front.paths import basename, matches
+from router.rules.replacements import commands_in
 
 # The texts of such errors are in the catalogue, under this name among the servers. The kind `transport` means
 # that the program can't work here at all, and `absent` that only this command can't.
-_ENTRY = "replacement-commands"
+_CATALOGUE_ENTRY = "replacement-commands"
 # A command that could not start says little. A long output comes from work that has been done.
-_MOST_LINES = 25
+_MAX_LINES = 25
 _TESTS_RAN = re.compile(
     r"\b\d+ (?:passed|failed|passing|failing)\b|AssertionError|test result:"
     r"|^(?:FAILED\b|FAIL\b|--- FAIL|not ok\b|E {2,}|Ran \d+ test|Traceback )",
@@ -35,47 +35,65 @@ _OPEN_VERBS = ("run", "exec", "dlx", "x")
 
 @dataclass(eq=False, repr=False)
 class Obstacle:
-    reason: str  # A text of the catalogue and never of the output, so it is safe to store.
-    resting: str  # The words to stop suggesting. Empty when only this one call could not run.
+    """Why a replacement could not run."""
+
+    reason: str  # This is a text of the catalogue and never of the output, so it is safe to store.
+    resting: str  # The words to stop suggesting. It is empty when only this one call could not run.
 
 
 def obstacle_to(
     replacement: str, call: str, output: str, has_failed: bool, config: Config
 ) -> Obstacle | None:
-    """`call` is the text that has run. Its status may hide a failure, as it does behind `| tail`."""
+    """Return what kept the replacement from running, or None if it ran. `call` is the whole command."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    may_hide_failure = any(mark in call for mark in ";|\n")
-    if not (has_failed or may_hide_failure) or len(lines) > _MOST_LINES or _TESTS_RAN.search(output):
+    # The exit status of a call with several parts may hide a failure, as it does behind `| tail`.
+    may_have_failed = has_failed or any(mark in call for mark in ";|\n")
+    if not may_have_failed or len(lines) > _MAX_LINES or _TESTS_RAN.search(output):
         return None
     parts = commands_in(replacement)
-    own = {basename(word) for command in parts for word in command.argv}
-    others = {command.program for command in commands_in(call)} - own - {"cd"}
+    own_programs = {basename(word) for command in parts for word in command.argv}
+    other_programs = {command.program for command in commands_in(call)} - own_programs - {"cd"}
     # Behind `uv run` the agent's own program runs, and whatever that fails to find is its own affair.
     wraps_a_program = any(command.argv[0] != command.name for command in parts)
-    failures = config.servers[_ENTRY]["failures"] if _ENTRY in config.servers else {}
+
     for line in lines:
-        is_inner_error = wraps_a_program and _SHELLS_ERROR.search(line) and not _names_any(line, own)
-        if is_inner_error or _names_any(line, others) or not (has_failed or _ERROR_LINE.match(line)):
+        if not has_failed and not _ERROR_LINE.match(line):
             continue
-        for text, kind in failures.items():
-            if matches(f"*{text.lower()}*", line.lower()):
-                resting = _resting_words(replacement, line, is_programs_fault=kind == TRANSPORT)
-                return Obstacle(text.replace("*", "...").strip(": "), resting)
-    if output.startswith(_NOT_STARTED) and not others and not wraps_a_program:
-        return Obstacle("it was not found, or may not be run", _resting_words(replacement, "", False))
+        if _is_about_any(line, other_programs):
+            continue
+        if wraps_a_program and _SHELLS_ERROR.search(line) and not _is_about_any(line, own_programs):
+            continue
+        if obstacle := _catalogued_obstacle(line, replacement, config):
+            return obstacle
+    if output.startswith(_NOT_STARTED) and not other_programs and not wraps_a_program:
+        return Obstacle("it was not found, or may not be run", _words_if_complete(replacement))
     return None
 
 
-def _names_any(line: str, programs: set[str]) -> bool:
-    """Whether a line is an error about one of these programs, as bash or zsh words it."""
+def _is_about_any(line: str, programs: set[str]) -> bool:
+    """Return whether a line is an error about one of these programs, as bash or zsh words it."""
     return any(f"{program}:" in line.split() or line.endswith(f": {program}") for program in programs)
 
 
-def _resting_words(replacement: str, line: str, is_programs_fault: bool) -> str:
-    program, *rest = replacement.split()
-    if is_programs_fault or f" {line}".endswith((f" {program}: command not found", f"not found: {program}")):
-        return program
-    verbs = [word for word in rest if not word.startswith("-")]
+def _catalogued_obstacle(line: str, replacement: str, config: Config) -> Obstacle | None:
+    """Return the obstacle that this line of output shows, if the catalogue has its text."""
+    if _CATALOGUE_ENTRY not in config.servers:
+        return None
+    for text, kind in config.servers[_CATALOGUE_ENTRY]["failures"].items():
+        if not matches(f"*{text.lower()}*", line.lower()):
+            continue
+        reason = text.replace("*", "...").strip(": ")
+        program = replacement.split()[0]
+        is_missing = f" {line}".endswith((f" {program}: command not found", f"not found: {program}"))
+        if kind == "transport" or is_missing:
+            return Obstacle(reason, program)
+        return Obstacle(reason, _words_if_complete(replacement))
+    return None
+
+
+def _words_if_complete(replacement: str) -> str:
+    """Return the replacement, unless the call's operands decide what it runs. Then it may work next time."""
+    verbs = [word for word in replacement.split()[1:] if not word.startswith("-")]
     if not verbs or verbs[-1] in _OPEN_VERBS:
         return ""
     return replacement

@@ -1,192 +1,184 @@
-"""Probe MCP servers with a real handshake and tools/list. Commands run this; hooks never do."""
+"""The record of one probe of an MCP server, and the means to show a failed server's error output safely.
+
+`handshake.py` runs the probes. A server's error output often explains its failure, but it may hold
+credentials and terminal escapes, so `last_lines` makes it fit to show first.
+"""
 
 from __future__ import annotations
 
-import logging
+import json
 import os
-import shutil
-import time
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, suppress
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Literal
+from urllib.parse import quote, unquote
 
-import anyio
-
-from router.base.codec import Json, as_object, as_text
-from router.health.connections import http_streams, stdio_streams
-from router.health.headers_helper import HelperError, run_helper
-from router.health.hiding import last_lines, secrets_of
-from router.health.tail import Tail
-from router.model.kinds import HEALTHY, UNHEALTHY, UNKNOWN
-from router.model.server import Launch, is_stdio
+from router.front.calls import as_in_tool_names
+from router.front.codec import Json, as_list, as_object, as_text, as_texts
+from router.model.credentials import is_secret_name, looks_like_a_key
 from router.model.sets import Health
-from router.model.tools import as_in_tool_names
+from router.model.setup import Launch
 
-_MAX_TOOLS = 500
-_NEEDS_SIGN_IN = (401, 403)
+_HIDDEN = "[hidden]"
+_MAX_LINES = 20
+_MAX_WIDTH = 300
+# Hiding a shorter value would garble the text, so that is done only if its name says that it is a secret.
+_SHORTEST_SECRET = 4
+# A shorter value is hidden only where it stands as a whole word.
+_SHORTEST_INSIDE_WORDS = 8
+_TERMINAL_ESCAPES = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
+)
+_UNPRINTABLE_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL)
+_REST_OF_KEY_BLOCK = re.compile(r"\A.*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----", re.DOTALL)
+# The user, with any password, in a URL.
+_URL_USER = re.compile(r"(?<=://)(?:[^\s/@:]*:(?!\d+/)[^\s\"',]+|[^\s/@]+(?:@[^\s/@]*)*)(?=@)")
+# The credential that follows an HTTP authentication scheme.
+_AFTER_SCHEME = re.compile(r"(?i)\b(bearer +|basic +(?=[\w+/=]{12}))[^\s\"',]+")
+# What stands before a value: `--name `, `name=`, `"name": ` or `name => `.
+_NAME = re.compile(r"(?<![\w-])(?:(--[\w-]+) +(?!-)|([\w-]+)\\?[\"']?\]? *(?:=>|=|:) *)")
+_VALUE = re.compile(r"\\?\"(?:\\.|[^\"\n])*\"?|'[^'\n]*'?|[^\s&]+")
+_REST_OF_LINE = re.compile(r"[^\n]+")
+_TOKEN = re.compile(r"eyJ[\w-]{8,}(?:\.[\w-]+)*|[\w-]+")
+_BASE64 = re.compile(r"(?<![\w+/.-])[A-Za-z0-9+/]{40,}={0,2}(?![\w+/.-])")
 
 
 @dataclass
 class Probe:
+    """One server to probe. `run_probes` fills in what it finds."""
+
     name: str
     scope: str
-    spec: Json
-    state: Health | Literal[""] = ""  # set beforehand for a server that must not be started
+    spec: Json  # The server's entry in the host's config.
+    state: Health | Literal[""] = ""  # Set this beforehand for a server that must not be started.
     reason: str = ""
     tools: list[Json] = field(default_factory=list)
     seconds: float = 0.0
     http_status: int = 0
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # what a started server inherits
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # A started server inherits it.
     launch: Launch = field(default_factory=Launch, repr=False)
-    stderr: str = field(default="", repr=False)  # the end of it, after a failure; to show, never to store
+    stderr: str = field(default="", repr=False)  # Its last lines, after a failure. They are never stored.
 
     @property
     def key(self) -> str:
         return as_in_tool_names(self.name)
 
 
-def run_probes(probes: list[Probe], project: str, limit: float, on_done: Callable[[], None]) -> None:
-    async def run_all() -> None:
-        async with anyio.create_task_group() as group:
-            for probe in probes:
-                group.start_soon(_run_one, probe, project, limit, on_done)
+def secrets_of(spec: Json, given: Mapping[str, str], inherited: Mapping[str, str]) -> set[str]:
+    """Return the values to hide in a server's output.
 
-    # The SDK logs a traceback for each line of a server's output that isn't JSON.
-    logging.disable(logging.CRITICAL)
-    try:
-        anyio.run(run_all)
-    finally:
-        logging.disable(logging.NOTSET)
+    These are all that it was given by name, and what looks secret in its arguments and inherited environment.
+    """
+    secrets = set()
+    for table in (given, as_object(spec.get("env")), as_object(spec.get("headers"))):
+        for name, setting in table.items():
+            value = str(setting)
+            if is_secret_name(name) or (len(value) >= _SHORTEST_SECRET and value not in ("true", "false")):
+                secrets.add(value)
+            if value.lower().startswith(("bearer ", "basic ")):
+                secrets.add(value.partition(" ")[2])
+    for name, value in inherited.items():
+        if is_secret_name(name) and len(value) >= _SHORTEST_SECRET:
+            secrets.add(value)
 
-
-async def _run_one(probe: Probe, project: str, limit: float, on_done: Callable[[], None]) -> None:
-    if not probe.state:
-        probe.state, probe.reason = _unfit(probe, project) or await _examine(probe, project, limit)
-        if probe.state != HEALTHY and probe.launch.missing:
-            problem = f"it answered HTTP {probe.http_status}" if probe.http_status else probe.reason
-            probe.state, probe.reason = UNKNOWN, f"{problem} ({probe.launch.missing})"
-    on_done()
-
-
-def _unfit(probe: Probe, project: str) -> tuple[Health, str] | None:
-    spec = probe.spec
-    command, kind = as_text(spec.get("command")), spec.get("type")
-    if kind not in (None, "stdio", "http", "streamable-http", "sse"):
-        return UNKNOWN, f"its transport, {kind}, can't be probed"
-    if not is_stdio(spec):
-        return None if as_text(spec.get("url")) else (UNHEALTHY, "its config has no url")
-    if not command:
-        return UNHEALTHY, "its config has no command and no url"
-    path = _environment(probe).get("PATH", os.defpath)
-    # The server starts in the project, which need not be our own working directory.
-    folders = os.pathsep.join(os.path.join(project, folder) for folder in path.split(os.pathsep))
-    if shutil.which(os.path.join(project, command) if "/" in command else command, path=folders) is None:
-        variable = command.partition("${")[2].partition("}")[0]
-        hint = f"; ${{{variable}}} is not set" if variable else ""
-        return UNHEALTHY, f"its program, {os.path.basename(command)}, was not found{hint}"
-    return None
+    url = as_text(spec.get("url"))
+    arguments = as_texts(as_list(spec.get("args")))
+    for flag, value in pairwise(arguments):
+        if flag.startswith("-") and "=" not in flag and is_secret_name(flag) and not value.startswith("--"):
+            secrets.add(value)
+    for text in (url, *arguments, *inherited.values()):
+        for user in _URL_USER.findall(text):
+            password = user.partition(":")[2]
+            secrets.add(password or user)
+    for text in (url, *arguments):
+        for start, end in _values_of_secret_names(text):
+            value = text[start:end].strip("\"'")
+            last_word = value.rpartition(" ")[2]
+            secrets |= {value, last_word}
+    # Paths stay visible, since which file or folder it was is often all that an error has to say.
+    return {value for value in secrets if not (value.startswith("/") and os.path.exists(value))}
 
 
-def _environment(probe: Probe) -> dict[str, str]:
-    own = as_object(probe.spec.get("env")) if is_stdio(probe.spec) else {}
-    return {**probe.environment, **probe.launch.variables, **_as_texts(own)}
+def last_lines(text: str, secrets: Iterable[str]) -> str:
+    """Return the end of a server's output, as plain text and without credentials."""
+    # Escapes are removed first and lines are cut last. Either could otherwise split a secret, and so show it.
+    text = _hide_secrets(_printable(text), secrets)
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    return "\n".join(_cut(line) for line in lines[-_MAX_LINES:])
 
 
-def _as_texts(values: Json) -> dict[str, str]:
-    return {name: str(value) for name, value in values.items()}
+def _cut(line: str) -> str:
+    if len(line) > _MAX_WIDTH:
+        return line[: _MAX_WIDTH - 3] + "..."
+    return line
 
 
-async def _examine(probe: Probe, project: str, limit: float) -> tuple[Health, str]:
-    """Reasons are ours: a server's own words, and its URL, may hold credentials."""
-    environment, helper, helper_problem = _environment(probe), probe.launch.helper, ""
-    printed: dict[str, str] = {}
-    with Tail() as stderr:
-        if helper:
-            try:
-                printed = await run_helper(helper, environment, limit, stderr.file)
-            except HelperError as error:
-                helper_problem = f"its headers helper {error}"  # the host goes on without it
-        given = _as_texts(as_object(probe.spec.get("headers")))
-        headers = {name.lower(): value for name, value in (*given.items(), *printed.items())}
-        state, reason = await _handshake(probe, project, limit, headers, stderr)
-    if state == HEALTHY:
-        return state, reason
-    secrets = secrets_of(probe.spec, probe.launch.variables | printed, environment)
-    probe.stderr = last_lines(stderr.text, secrets)
-    if helper_problem:
-        return UNHEALTHY, helper_problem
-    if probe.http_status not in _NEEDS_SIGN_IN:
-        return state, reason
-    if not helper:
-        return UNKNOWN, f"it needs a sign-in (HTTP {probe.http_status}), which a probe doesn't have"
-    # Without that header, the host may add a token of its own.
-    is_final = "authorization" in headers
-    return UNHEALTHY if is_final else UNKNOWN, f"it refused its helper's headers (HTTP {probe.http_status})"
+def _printable(text: str) -> str:
+    text = _TERMINAL_ESCAPES.sub("", text).replace("\r", "\n").replace("\t", " ")
+    return "".join(
+        letter
+        for letter in text
+        if letter == "\n" or unicodedata.category(letter) not in _UNPRINTABLE_CATEGORIES
+    )
 
 
-async def _handshake(
-    probe: Probe, project: str, limit: float, headers: dict[str, str], stderr: Tail
-) -> tuple[Health, str]:
-    """A server of protocol 2026-07-28 alone may refuse `initialize`, or exit at it: it gets a second try."""
-    started, tools, trouble = time.monotonic(), None, f"no answer within {limit:g} s"
+def _hide_secrets(text: str, secrets: Iterable[str]) -> str:
+    text = _KEY_BLOCK.sub(_HIDDEN, text)
+    text = _REST_OF_KEY_BLOCK.sub(_HIDDEN, text)
+    # Every rule reads the same text, so that hiding one thing can't disguise another.
+    spans = list(_values_of_secret_names(text))
+    for form in {form for secret in secrets for form in _printed_forms(secret)}:
+        pattern = re.escape(form)
+        if len(form) < _SHORTEST_INSIDE_WORDS:
+            pattern = rf"(?<![^\W_]){pattern}(?![^\W_])"
+        spans += [match.span() for match in re.finditer(pattern, text)]
+    spans += [match.span() for match in _URL_USER.finditer(text)]
+    spans += [(match.end(1), match.end()) for match in _AFTER_SCHEME.finditer(text)]
+    spans += [match.span() for match in _TOKEN.finditer(text) if _is_token(match[0])]
+    spans += [match.span() for match in _BASE64.finditer(text) if _is_encoded(match[0])]
 
-    def note_status(status: int) -> None:
-        probe.http_status = probe.http_status or status
-
-    def connect(errors: Tail) -> AbstractAsyncContextManager[Any]:
-        if is_stdio(probe.spec):
-            return stdio_streams(probe.spec, _environment(probe), project, errors.file)
-        return http_streams(probe.spec, headers, note_status)
-
-    async def ask(errors: Tail, is_first: bool) -> None:
-        from mcp import ClientSession
-
-        nonlocal tools
-        async with connect(errors) as streams, ClientSession(streams[0], streams[1]) as session:
-            await (_initialize(session, limit / 2) if is_first else session.discover())
-            offered = session.server_capabilities
-            tools = await _list_tools(session) if offered and offered.tools is not None else []
-            probe.seconds = round(time.monotonic() - started, 2)
-
-    with anyio.move_on_after(limit):
-        try:
-            await ask(stderr, is_first=True)
-        except Exception:
-            trouble = "it exited, or doesn't speak MCP" if is_stdio(probe.spec) else "it can't be reached"
-            if tools is None and probe.http_status not in _NEEDS_SIGN_IN:
-                with suppress(Exception), Tail() as repeated:
-                    await ask(repeated, is_first=False)
-    if tools is None:
-        return UNHEALTHY, f"it answered HTTP {probe.http_status}" if probe.http_status else trouble
-    probe.tools, probe.http_status = tools, 0
-    if not tools:
-        return UNHEALTHY, "it connects but lists no tools; does it have its key?"
-    return HEALTHY, f"{len(tools)} tool{'s' * (len(tools) != 1)}"
+    shown = ""
+    hidden_up_to = 0
+    for start, end in sorted(spans):
+        if start > hidden_up_to or not shown:  # Spans that touch or overlap share one mark.
+            shown += text[hidden_up_to:start] + _HIDDEN
+        hidden_up_to = max(hidden_up_to, end)
+    return shown + text[hidden_up_to:]
 
 
-async def _initialize(session: Any, patience: float) -> None:
-    """The older greeting goes first, as some older servers die of the newer. A newer one may ignore it."""
-
-    async def discover_later() -> None:
-        await anyio.sleep(patience)
-        with suppress(Exception):
-            await session.discover()
-            group.cancel_scope.cancel()
-
-    async with anyio.create_task_group() as group:
-        group.start_soon(discover_later)
-        await session.initialize()
-        group.cancel_scope.cancel()
+def _printed_forms(secret: str) -> set[str]:
+    """Return the forms in which a program may print a secret: in JSON, in a URL, or a line at a time."""
+    forms = {json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"), unquote(secret)}
+    lines = [line.strip() for line in _printable(secret).split("\n")]
+    forms.update(line for line in lines if len(line) >= _SHORTEST_SECRET)
+    return {form for form in forms if form.strip()}
 
 
-async def _list_tools(session: Any) -> list[Json]:
-    from mcp.types import PaginatedRequestParams
+def _values_of_secret_names(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each value that follows a name such as `api_key=` or `--token`."""
+    for match in _NAME.finditer(text):
+        name = (match[1] or match[2]).lower()
+        is_short_for_password = re.split("[_-]", name)[-1] in ("pwd", "pw", "pass", "psw")
+        is_path = text.startswith("/", match.end())  # `PWD=/home/me` is the shell's folder.
+        is_secret = is_secret_name(name) or (is_short_for_password and not is_path)
+        if not is_secret or name.endswith(("error", "exception")):
+            continue
+        if name.endswith(("authorization", "cookie")):
+            value = _REST_OF_LINE.match(text, match.end())
+        else:
+            value = _VALUE.match(text, match.end())
+        if value:
+            yield value.span()
 
-    tools: list[Json] = []
-    page = await session.list_tools()
-    while True:
-        tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
-        if not page.next_cursor or len(tools) >= _MAX_TOOLS:
-            return tools[:_MAX_TOOLS]
-        page = await session.list_tools(params=PaginatedRequestParams(cursor=page.next_cursor))
+
+def _is_token(word: str) -> bool:
+    return looks_like_a_key(word.lower().lstrip("-"))
+
+
+def _is_encoded(word: str) -> bool:
+    """A path is made of the same characters as base64, but has more slashes, or no digit or capital."""
+    return word.count("/") * 10 < len(word) and not word.islower() and any(map(str.isdigit, word))

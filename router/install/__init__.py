@@ -1,1 +1,1 @@
-"""What every host's installer shares: safe edits of users' files, the launcher and the generated section."""
+"""What installing needs on every host: safe edits of users' files, the launcher and the generated section."""

@@ -3,85 +3,55 @@
 from __future__ import annotations
 import __future__
 
-import ast
 import marshal
+import re
 import sys
 from pathlib import Path
 from types import CodeType
 
 from router import bundle
 
-_NEVER_IN_A_HOOK = ("cli", "install", "reports", "_shipped")
+_NEVER_IN_A_HOOK = ("cli", "importing", "install", "reports", "_shipped")
+_IMPORT_AT_THE_TOP = re.compile(r"^from (router\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_FUTURE_IMPORT = "\nfrom __future__ import annotations\n"
 
 
 def build_bundle(package: Path) -> bytes:
-    index, body = {}, b""
+    """Return the bundle for the `router` package in this folder."""
+    index = {}
+    body = bytearray()
     for source in sorted(package.rglob("*.py")):
         relative = source.relative_to(package.parent)
-        if relative.parts[1] not in _NEVER_IN_A_HOOK:
-            name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
-            found = source.stat()
-            code = marshal.dumps(_compiled(source, package))
-            index[name] = (source.stem == "__init__", found.st_mtime_ns, found.st_size, len(body), len(code))
-            body += code
-    head = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
-    return len(head).to_bytes(bundle.HEADER_BYTES, "little") + head + body
-
-
-class _WithoutTypes(ast.NodeTransformer):
-    """Unmarshalling is most of a module's cost, and what only type checkers read is a good part of it."""
-
-    def visit_If(self, node: ast.If) -> ast.AST:
-        is_for_types = isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING" and not node.orelse
-        return ast.copy_location(ast.Pass(), node) if is_for_types else self.generic_visit(node)
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.returns = None
-        return self.generic_visit(node)
-
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        node.annotation = None
-        return node
-
-
-class _LoadingAhead(ast.NodeTransformer):
-    """Spares an import inside a function the way through importlib too."""
-
-    def __init__(self, package: Path) -> None:
-        self._package = package
-
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.AST]:
-        names = tuple(_needs([node], self._package)) if node.col_offset else ()
-        if not names:
-            return [node]
-        call = ast.parse(f"{bundle.LOADER}({names!r})").body[0]
-        return [ast.increment_lineno(call, node.lineno - 1), node]
+        if relative.parts[1] in _NEVER_IN_A_HOOK:
+            continue
+        name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
+        status = source.stat()
+        code = marshal.dumps(_compiled(source, package))
+        index[name] = (str(relative), status.st_mtime_ns, status.st_size, len(body), len(code))
+        body += code
+    header = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
+    return len(header).to_bytes(bundle.INDEX_LENGTH_BYTES, "little") + header + body
 
 
 def _compiled(source: Path, package: Path) -> tuple[list[str], CodeType]:
-    """What it imports of ours as it loads, and its code.
-
-    That has no docstrings, and the flag in place of the statement, which would import a module to run.
-    """
-    text = source.read_text(encoding="utf-8").replace("\nfrom __future__ import annotations\n", "\n\n", 1)
-    tree = ast.parse(text)
-    if "\nTYPE_CHECKING = False\n" in text:  # elsewhere, pydantic may read the annotations
-        tree = _LoadingAhead(package).visit(_WithoutTypes().visit(tree))
-    code: CodeType = compile(
-        tree, source, "exec", __future__.annotations.compiler_flag, dont_inherit=True, optimize=2
-    )
-    return _needs(tree.body, package), code
+    """Return the modules of ours that a file imports at its top, and its code without docstrings."""
+    text = source.read_text(encoding="utf-8")
+    flags = 0
+    if _FUTURE_IMPORT in text:
+        # The flag does the same as the statement, which would import a module at every start.
+        text = text.replace(_FUTURE_IMPORT, "\n\n", 1)
+        flags = __future__.annotations.compiler_flag
+    code = compile(text, source, "exec", flags, dont_inherit=True, optimize=2)
+    return _our_imports(text, package), code
 
 
-def _needs(statements: list[ast.stmt], package: Path) -> list[str]:
-    """What they import of ours, each package before its modules."""
+def _our_imports(text: str, package: Path) -> list[str]:
+    """List each package before the modules in it."""
     names: list[str] = []
-    for node in statements:
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("router."):
-            parts = node.module.split(".")
-            names += [".".join(parts[:end]) for end in range(2, len(parts) + 1)]
-            folder = package.joinpath(*parts[1:])
-            names += [
-                f"{node.module}.{each.name}" for each in node.names if (folder / f"{each.name}.py").is_file()
-            ]
+    for module, imported in _IMPORT_AT_THE_TOP.findall(text):
+        parts = module.split(".")
+        names += [".".join(parts[:end]) for end in range(2, len(parts) + 1)]
+        # The names are compared exactly, since on macOS the class `Store` would find the file store.py.
+        files = [path.name for path in package.joinpath(*parts[1:]).glob("*.py")]
+        names += [f"{module}.{name}" for name in re.findall(r"\w+", imported) if f"{name}.py" in files]
     return list(dict.fromkeys(names))

@@ -1,45 +1,89 @@
-"""Give JSON text a new value while keeping every comment and, to the byte, every part that hasn't changed."""
+"""Edit JSON text, keeping every comment and, to the byte, every part that hasn't changed.
+
+`rewrite` gives a whole text a new value, and is how our hook entries get into a host's settings. The commands
+that change a list in a config use `with_item` and `without_items`. Every text given to this module is blank
+or valid JSON, and may have comments and trailing commas.
+"""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from router.config.textfile import blanked, comments_in
+from router.config.textfile import TextFile, blanked, comments_in
+from router.front.codec import as_list
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 _COLON = re.compile(r"\s*:\s*")
 _FIRST_INDENT = re.compile(r'\n([ \t]+)"')
 _LINE_BREAK = re.compile(r"[ \t]*[\r\n]")
+_DEFAULT_INDENT = "  "
 
 
 def rewrite(text: str, value: Any, line_end: str, is_compact: bool = False) -> str:
-    """`text` is blank or valid JSON, and may have comments and trailing commas.
+    """Return `text`, changed as little as possible so that it holds `value`.
 
     With `is_compact`, a new value is written on one line, but for a list of objects, which get a line each.
     """
     plain = blanked(text)
+    indent = _DEFAULT_INDENT
+    if first_indent := _FIRST_INDENT.search(plain):
+        indent = first_indent[1]
+    writer = _JsonWriter(indent, line_end, is_compact)
     if not plain.strip():
-        comments = text.rstrip() and text.rstrip() + line_end
-        return comments + _Writer("  ", line_end, is_compact).fresh(value, "") + line_end
-    start, end = _skip(_SPACE, plain, 0), len(plain.rstrip())
-    indent = found[1] if (found := _FIRST_INDENT.search(plain)) else "  "
-    body = _Writer(indent, line_end, is_compact).updated(text[start:end], json.loads(plain), value, "")
-    return text[:start] + body + text[end:]
+        comments = text.rstrip()
+        if comments:
+            comments += line_end
+        return comments + writer.fresh(value, "") + line_end
+    start = _skip(_SPACE, plain, 0)
+    end = len(plain.rstrip())
+    return text[:start] + writer.updated(text[start:end], json.loads(plain), value, "") + text[end:]
+
+
+def items_of(text: str, key: str) -> list[object]:
+    """Return the list that a config's text has under a top-level key."""
+    return as_list(_config_in(text).get(key))
+
+
+def with_item(text: str, key: str, item: object, line_end: str, place: int | None = None) -> str:
+    """Return a config's text with `item` added to the list under a top-level key, by default at its end."""
+    if not blanked(text).strip():
+        text = rewrite(text, {"version": 1}, line_end)
+    items = items_of(text, key)
+    items.insert(len(items) if place is None else place, item)
+    return rewrite(text, _config_in(text) | {key: items}, line_end, is_compact=True)
+
+
+def without_items(text: str, key: str, is_unwanted: Callable[[object], bool]) -> str:
+    """Return a config's text without the unwanted items of the list under a top-level key."""
+    return with_items(text, key, [item for item in items_of(text, key) if not is_unwanted(item)])
+
+
+def with_items(text: str, key: str, items: Sequence[object]) -> str:
+    """Return a config's text with these items as the list under a top-level key."""
+    if items == items_of(text, key):
+        return text
+    return rewrite(text, _config_in(text) | {key: items}, TextFile(text).line_end, is_compact=True)
+
+
+def _config_in(text: str) -> dict[str, Any]:
+    config: dict[str, Any] = json.loads(blanked(text).strip() or "{}")
+    return config
 
 
 @dataclass
 class _Member:
     """One member of an object or an array, as it is written."""
 
-    lead: str  # the space and the comments before it
-    label: str  # its key and colon; empty in an array
-    text: str  # its value
-    trail: str = ""  # the space and the comments between its value and its comma
+    lead: str  # The space and the comments before it.
+    label: str  # Its key and colon, or nothing in an array.
+    text: str  # The text of its value.
+    trail: str = ""  # The space and the comments between its value and its comma.
     key: str = ""
     value: Any = None
 
@@ -48,54 +92,69 @@ class _Member:
 class _Container:
     """An object or an array, as it is written."""
 
-    brackets: str
+    opening: str
+    closing: str
     members: list[_Member] = field(default_factory=list)
-    has_last_comma: bool = False
-    tail: str = ""  # the space and the comments before the closing bracket
+    has_trailing_comma: bool = False
+    tail: str = ""  # The space and the comments before the closing bracket.
 
     def written(self) -> str:
-        members = ",".join(each.lead + each.label + each.text + each.trail for each in self.members)
-        last_comma = "," if members and self.has_last_comma else ""
+        inside = ",".join(member.lead + member.label + member.text + member.trail for member in self.members)
+        if self.members and self.has_trailing_comma:
+            inside += ","
         # Space alone is not worth keeping in a container that has become empty.
-        tail = self.tail if members or self.tail.strip() else ""
-        return self.brackets[0] + members + last_comma + tail + self.brackets[1]
+        if self.members or self.tail.strip():
+            inside += self.tail
+        return self.opening + inside + self.closing
 
-    def gap(self, at: int) -> str:
-        """The space and the comments before that member, or after the last one."""
-        return self.members[at].lead if at < len(self.members) else self.tail
+    def gap(self, index: int) -> str:
+        """Return the space and the comments before that member, or after the last one."""
+        if index < len(self.members):
+            return self.members[index].lead
+        return self.tail
 
-    def set_gap(self, at: int, text: str) -> None:
-        if at < len(self.members):
-            self.members[at].lead = text
+    def set_gap(self, index: int, text: str) -> None:
+        if index < len(self.members):
+            self.members[index].lead = text
         else:
             self.tail = text
 
 
-def _parsed(text: str) -> _Container:
-    plain, with_commas = blanked(text), blanked(text, keeps_commas=True)
-    container, at = _Container(text[0] + text[-1]), 1
-    while (start := _skip(_SPACE, plain, at)) < len(text) - 1:
-        key, value_start = "", start
-        if text[0] == "{":
+def _parse_container(text: str) -> _Container:
+    """Split the text of an object or an array into its members, without going into those."""
+    plain = blanked(text)
+    with_commas = blanked(text, keeps_commas=True)
+    container = _Container(text[0], text[-1])
+    position = 1
+    while (start := _skip(_SPACE, plain, position)) < len(text) - 1:
+        key = ""
+        value_start = start
+        if container.opening == "{":
             key, key_end = _DECODER.raw_decode(plain, start)
             value_start = _skip(_COLON, plain, key_end)
         value, end = _DECODER.raw_decode(plain, value_start)
-        member = _Member(text[at:start], text[start:value_start], text[value_start:end], "", key, value)
+        member = _Member(text[position:start], text[start:value_start], text[value_start:end], "", key, value)
         container.members.append(member)
-        at, comma = end, _skip(_SPACE, with_commas, end)
-        container.has_last_comma = with_commas[comma] == ","
-        if container.has_last_comma:
-            member.trail, at = text[end:comma], comma + 1
-    container.tail = text[at:-1]
+
+        position = end
+        comma = _skip(_SPACE, with_commas, end)
+        container.has_trailing_comma = with_commas[comma] == ","
+        if container.has_trailing_comma:
+            member.trail = text[end:comma]
+            position = comma + 1
+    container.tail = text[position:-1]
     return container
 
 
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    return found.end() if (found := pattern.match(text, at)) else at
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Return the position just after what `pattern` matches there."""
+    if match := pattern.match(text, position):
+        return match.end()
+    return position
 
 
 def _indent_after(gap: str) -> str | None:
-    """The indent of the line on which a gap ends. None when that is the line on which it starts."""
+    """Return the indent of the line on which a gap ends, or None if the gap has no line break."""
     if "\n" not in gap:
         return None
     line = gap.rpartition("\n")[2]
@@ -103,14 +162,18 @@ def _indent_after(gap: str) -> str | None:
 
 
 @dataclass
-class _Writer:
-    """In its methods, `margin` is the indent of the line on which the value starts."""
+class _JsonWriter:
+    """Writes values in one file's style.
+
+    In its methods, `margin` is the indent of the line on which the value, or its container, starts.
+    """
 
     indent: str
     line_end: str
     is_compact: bool
 
     def fresh(self, value: Any, margin: str) -> str:
+        """Return the text for a value that has none yet."""
         if not self.is_compact:
             text = json.dumps(value, indent=self.indent, ensure_ascii=False)
         elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
@@ -121,6 +184,7 @@ class _Writer:
         return text.replace("\n", self.line_end + margin)
 
     def updated(self, text: str, old: Any, new: Any, margin: str) -> str:
+        """Return `text`, which holds the value `old`, changed to hold `new`."""
         if old == new:
             return text
         if type(old) is not type(new) or not isinstance(old, dict | list):
@@ -128,7 +192,7 @@ class _Writer:
             return comments + self.fresh(new, margin)
         if not text[1:-1].strip():
             return self.fresh(new, margin)
-        container = _parsed(text)
+        container = _parse_container(text)
         if isinstance(new, dict):
             self._update_object(container, new, margin)
         else:
@@ -141,11 +205,11 @@ class _Writer:
         for key, value in new.items():
             if key not in old_keys:
                 self._insert(container, len(container.members), f"{json.dumps(key)}: ", value, margin)
-        for at, member in reversed(list(enumerate(old_members))):
+        for index, member in reversed(list(enumerate(old_members))):
             if member.key in new:
                 self._change(member, new[member.key], margin)
             else:
-                self._remove(container, at, margin)
+                self._remove(container, index, margin)
 
     def _update_array(self, container: _Container, new: list[Any], margin: str) -> None:
         old_items = [json.dumps(member.value, sort_keys=True) for member in container.members]
@@ -154,13 +218,13 @@ class _Writer:
         stretches = reversed(SequenceMatcher(None, old_items, new_items).get_opcodes())
         for _, start, end, new_start, new_end in stretches:
             values = new[new_start:new_end]
-            for at, value in enumerate(values, start):
-                if at < end:
-                    self._change(container.members[at], value, margin)
+            for index, value in enumerate(values, start):
+                if index < end:
+                    self._change(container.members[index], value, margin)
                 else:
-                    self._insert(container, at, "", value, margin)
-            for at in reversed(range(start + len(values), end)):
-                self._remove(container, at, margin)
+                    self._insert(container, index, "", value, margin)
+            for index in reversed(range(start + len(values), end)):
+                self._remove(container, index, margin)
 
     def _change(self, member: _Member, value: Any, margin: str) -> None:
         own_margin = _indent_after(member.lead)
@@ -168,39 +232,46 @@ class _Writer:
             margin = own_margin
         member.text = self.updated(member.text, member.value, value, margin)
 
-    def _insert(self, container: _Container, at: int, label: str, value: Any, margin: str) -> None:
-        """On a line of its own, if the last member or else the closing bracket has one."""
+    def _insert(self, container: _Container, index: int, label: str, value: Any, margin: str) -> None:
+        """Add a member. It gets a line of its own if the last member, or else the bracket, has one."""
+        own_margin = None
         if container.members:
             own_margin = _indent_after(container.members[-1].lead)
-        else:
-            own_margin = margin + self.indent if "\n" in container.tail else None
+        elif "\n" in container.tail:
+            own_margin = margin + self.indent
+
         if own_margin is None:
-            space, text = " ", json.dumps(value, ensure_ascii=False)
+            space = " "
+            text = json.dumps(value, ensure_ascii=False)
         else:
-            space, text = self.line_end + own_margin, self.fresh(value, own_margin)
+            space = self.line_end + own_margin
+            text = self.fresh(value, own_margin)
         comments = ""
-        if at == len(container.members):
+        if index == len(container.members):
             # A comment after the last member stays with that member.
             comments = container.tail.rstrip()
             container.tail = container.tail.removeprefix(comments)
-        container.members.insert(at, _Member(self._joined(comments, space, margin), label, text))
+        container.members.insert(index, _Member(self._joined(comments, space, margin), label, text))
 
-    def _remove(self, container: _Container, at: int, margin: str) -> None:
-        """The comments before it and in it stay where it was."""
-        member = container.members.pop(at)
+    def _remove(self, container: _Container, index: int, margin: str) -> None:
+        """Remove a member, and leave the comments that were before it and in it where it was."""
+        member = container.members.pop(index)
         own_margin = _indent_after(member.lead)
-        space = " " if own_margin is None else self.line_end + own_margin
+        space = " "
+        if own_margin is not None:
+            space = self.line_end + own_margin
         comments = member.lead.rstrip()
         for comment in comments_in(member.label + member.text + member.trail):
             comments = self._joined(comments, space + comment, margin)
-        following = container.gap(at)
-        shared_its_line = at < len(container.members) and not following.strip(" \t")
-        if shared_its_line and not comments:
+
+        following = container.gap(index)
+        next_shares_its_line = index < len(container.members) and not following.strip(" \t")
+        if next_shares_its_line and not comments:
             following = member.lead
-        container.set_gap(at, self._joined(comments, following, margin))
+        container.set_gap(index, self._joined(comments, following, margin))
 
     def _joined(self, comments: str, following: str, margin: str) -> str:
-        """A `//` comment would swallow whatever followed it on its line."""
+        """Join two texts, with a line break where a `//` comment would otherwise swallow the second."""
         if comments and comments_in(comments)[-1].startswith("//") and not _LINE_BREAK.match(following):
             return comments + self.line_end + margin + self.indent + following.lstrip(" \t")
         return comments + following

@@ -1,4 +1,1 @@
-"""The records and words that every layer shares.
-
-`sets`, `config`, `memory`, `health` and `log` hold types alone. A hook imports them only for type checkers.
-"""
+"""The records and words that every layer shares. The front imports records only for the type checker."""

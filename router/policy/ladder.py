@@ -1,60 +1,77 @@
-"""Walk a route's rungs, and find those that the agent could use for a job."""
+"""Walk down a route's rungs, and find those that the agent could use for a job.
+
+A rung is usable if the job has an offer for it, the tool is healthy and hasn't let this agent down, the
+rung's conditions hold, and no safeguard stands in the way. Every kind of job goes through this one ladder.
+"""
 
 from __future__ import annotations
 
-from router.base.paths import absolute
-from router.model.kinds import ABSENT, ASK_STEP, HEALTHY, MISTAKE
-from router.model.tools import ASK, split_tool
-from router.policy.decision import Offer, Skip
-from router.state.memory import resting_keys
+from itertools import pairwise
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-TYPE_CHECKING = False
+from router.front.calls import ASK, ToolCall, split_tool
+from router.front.checkouts import fits_globs
+from router.front.memory import resting_keys
+from router.front.paths import absolute
+from router.model.facts import Facts
+from router.model.memory import Option
+from router.model.sets import Verdict
+from router.policy.job import Job, Offer, Skip, cannot
+from router.policy.safeguards import check_safeguards
+
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from router.model.config import Conditions, Route, Rung
-    from router.model.memory import Option
-    from router.model.sets import Verdict
-    from router.policy.decision import Step
-    from router.policy.facts import Facts
-    from router.policy.job import Job
 
 MAX_IGNORED = 3
 _RUNTIME_PROGRAMS = {"node": "node", "python": "python3"}
 
 
-class Ladder:
-    """`best` is the first usable rung above the proposed call; `usable` adds the rungs to fall back on."""
+class RungReport(TypedDict):
+    """What became of one rung. `explain-call` shows one of these for each."""
 
-    __slots__ = ("best", "job", "notice", "trace", "usable")
+    priority: int
+    tool: str
+    verdict: Verdict
+    reason: str
+    variant: NotRequired[str]  # The rung's command or runtime.
+    optOut: NotRequired[str]  # What the user could change to make a skipped rung usable.
+
+
+class Ladder:
+    """The result of trying a job on each rung of its route.
+
+    The rungs at and below the proposed call are tried only if a better one was found, since they are then
+    its fallbacks, or if `to_the_end` is set.
+    """
 
     def __init__(self, job: Job, to_the_end: bool = False) -> None:
         self.job = job
-        self.best: Offer | None = None
-        self.usable: list[Offer] = []
-        self.trace: list[Step] = []
-        self.notice = ""
+        self.best: Offer | None = None  # The first usable offer that ranks above the proposed call.
+        self.usable: list[Offer] = []  # That offer, and those to fall back on.
+        self.trace: list[RungReport] = []
+        self.notice = ""  # What the user is told about a better rung that was skipped.
+
         rungs = job.route["preferences"]
-        own = next((rung for rung in rungs if job.is_at(rung)), None)
+        own_rung = next((rung for rung in rungs if job.is_at(rung)), None)
         for rung in rungs:
-            is_above = own is None or rung["priority"] < own["priority"]
+            is_above = own_rung is None or rung["priority"] < own_rung["priority"]
             if rung["tool"] == ASK:
                 self._note(rung, "last resort", "named once the other ways have failed")
             elif is_above or self.best or to_the_end:
-                self._try(rung, is_above, rung is own)
-            elif own and rung is own:
-                self._note(own, "reached", "the proposed call stands here")
+                self._try(rung, is_above, is_own=rung is own_rung)
+            elif rung is own_rung:
+                self._note(rung, "reached", "the proposed call stands here")
             else:
                 self._note(rung, "not reached", "it doesn't rank above the proposed call")
-        if own is None:
+        if own_rung is None:
             # A tool that the route doesn't list ranks last.
             self.usable.append(Offer(job.call.tool))
 
     def options(self) -> list[Option]:
-        """The usable rungs as a job's record keeps them, ending with what to ask of the user."""
-        offers = [offer for offer in self.usable if not offer.advice]
-        asks = any(rung["tool"] == ASK for rung in self.job.route["preferences"])
-        offers.append(Offer(ASK if asks else "", how=self.job.manual_steps(), step=ASK_STEP))
+        """Return the usable rungs as a job's record stores them, ending with what to ask of the user."""
+        last_resort = Offer("", how=self.job.manual_steps(), step="ask")
+        if any(rung["tool"] == ASK for rung in self.job.route["preferences"]):
+            last_resort.tool = ASK
         return [
             {
                 "tool": offer.tool,
@@ -63,163 +80,202 @@ class Ladder:
                 "how": offer.how,
                 "command": offer.command,
                 "usesCopies": offer.uses_copies,
+                "freesNothing": offer.frees_nothing,
             }
-            for offer in offers
+            for offer in [*self.usable, last_resort]
+            if not offer.advice
         ]
 
     def _try(self, rung: Rung, is_above: bool, is_own: bool) -> None:
+        would_be_best = is_above and not self.best
         try:
-            offer, evidence = self._usable_offer(rung, is_own)
+            offer, evidence = _first_usable_offer(self.job, rung, is_own)
         except Skip as skip:
-            if is_above and not self.best:
-                self.notice = self.notice or skip.notice
+            if would_be_best and not self.notice:
+                self.notice = skip.notice
             self._note(rung, "skipped", skip.reason, skip.opt_out)
             return
+
         self.usable.append(offer)
-        if is_above and not self.best:
+        rung = rung | {"tool": offer.tool}
+        if would_be_best:
             self.best = offer
-            self._note(rung | {"tool": offer.tool}, "chosen", evidence)
+            self._note(rung, "chosen", evidence)
+        elif is_own:
+            self._note(rung, "fallback", "the proposed call")
         else:
-            self._note(rung | {"tool": offer.tool}, "fallback", "the proposed call" if is_own else evidence)
-
-    def _usable_offer(self, rung: Rung, is_own: bool) -> tuple[Offer, str]:
-        skips = []
-        for offer in self.job.offers(rung):
-            try:
-                return offer, self._check(offer, rung, is_own)
-            except Skip as skip:
-                skips.append(skip)
-        raise next((skip for skip in skips if skip.opt_out), skips[0])
-
-    def _check(self, offer: Offer, rung: Rung, is_own: bool) -> str:
-        """Give the offer the session's name for its tool, and return the evidence for it. Raises Skip."""
-        job, facts = self.job, self.job.facts
-        if (
-            is_own
-            and not offer.command
-            and job.config.canonical(offer.tool) == job.config.canonical(job.call.tool)
-        ):
-            offer.tool = job.call.tool
-            return ""
-        health = facts.roster.health_of(offer.tool, job.targets[0], offer.task)
-        if health.state != HEALTHY:
-            raise Skip(f"{health.state}: {health.reason}")
-        offer.tool, offer.deferred = health.name, health.deferred
-        if reason := why_not_again(offer.tool, job.targets, job.paths, job.route, facts, offer.command):
-            raise Skip(reason)
-        _check_conditions(rung["conditions"], job)
-        if split_tool(offer.tool)[0]:
-            _check_server(offer.tool, job)
-        job.prepare(offer)
-
-        from router.policy.safeguards import check_safeguards
-
-        check_safeguards(offer, job)
-        return f"healthy: {health.reason}"
+            self._note(rung, "fallback", evidence)
 
     def _note(self, rung: Rung, verdict: Verdict, reason: str, opt_out: str = "") -> None:
-        step: Step = {
-            "priority": rung["priority"],
-            "tool": rung["tool"],
-            "verdict": verdict,
-            "reason": reason,
-        }
+        report = RungReport(priority=rung["priority"], tool=rung["tool"], verdict=verdict, reason=reason)
         if variant := rung["command"] or rung["conditions"]["runtime"]:
-            step["variant"] = variant
+            report["variant"] = variant
         if opt_out:
-            step["optOut"] = opt_out
-        self.trace.append(step)
+            report["optOut"] = opt_out
+        self.trace.append(report)
+
+
+def _first_usable_offer(job: Job, rung: Rung, is_own: bool) -> tuple[Offer, str]:
+    """Return the rung's first usable offer, and the evidence that its tool works, or raise Skip."""
+    skips = []
+    for offer in job.offers(rung):
+        is_same_tool = job.config.canonical(offer.tool) == job.config.canonical(job.call.tool)
+        if is_own and is_same_tool and not offer.command:
+            offer.tool = job.call.tool
+            return offer, ""  # This is the proposed call itself, which needs no checks.
+        try:
+            return offer, _check_offer(offer, job, rung)
+        except Skip as skip:
+            skips.append(skip)
+    # A reason that the user can do something about is the most useful one to show.
+    raise next((skip for skip in skips if skip.opt_out), skips[0])
+
+
+def _check_offer(offer: Offer, job: Job, rung: Rung) -> str:
+    """Raise Skip unless the offer is usable, and return the evidence that its tool works.
+
+    This also gives the offer the name by which this agent knows the tool.
+    """
+    health = job.facts.roster.health_of(offer.tool, job.targets[0], offer.task)
+    if health.state != "healthy":
+        raise Skip(f"{health.state}: {health.reason}")
+    offer.tool = health.name
+    offer.deferred = health.deferred
+    # A rule on a command is checked later, once the whole suggestion is known.
+    may_be_forbidden = job.config.firm_rules and not offer.command
+    if may_be_forbidden and (rule := job.facts.firm_rule_against(ToolCall(offer.tool, {}), job.call)):
+        raise Skip(f"the rule {rule} would stop it")
+    if not offer.frees_nothing:
+        reason = why_not_again(offer.tool, job.targets, job.paths, job.route, job.facts, offer.command)
+        if reason:
+            raise Skip(reason)
+    _check_conditions(rung["conditions"], job)
+    if split_tool(offer.tool)[0]:
+        _check_server(offer.tool, job)
+    job.prepare(offer)
+    check_safeguards(offer, job)
+    return f"healthy: {health.reason}"
 
 
 def why_not_again(
     tool: str, targets: list[str], paths: list[str], route: Route | None, facts: Facts, command: str = ""
 ) -> str:
-    """What this agent has been through that rules a tool out for a job."""
-    memory, group, server = facts.memory.agent, facts.config.group_of(tool), split_tool(tool)[0]
-    for target in targets:
-        record = memory["jobs"].get(target)
-        for name, failure in record["failed"].items() if record and record["state"] != "done" else ():
-            is_servers_fault = (
-                server and server == split_tool(name)[0] and failure["kind"] not in (MISTAKE, ABSENT)
-            )
-            if failure["group"] == group or is_servers_fault:
-                return f"it has just failed at this job ({failure['reason']})"
-    for path in paths:
-        if reason := memory["off"].get(f"{group} {path}"):
-            return f"it is off for this file ({reason})"
-    if server and (reason := facts.roster.folder_refusal(tool, _places(paths, facts))):
+    """Return what this agent has been through that rules the tool out for a job, or an empty string."""
+    memory = facts.memory.agent
+    if reason := _failure_at_job(tool, targets, facts):
         return reason
+    group = facts.config.group_of(tool)
+    for path in paths:
+        if reason := memory["off"].get(f"{group} {path}", ""):
+            return f"it is off for this file ({reason})"
+    if split_tool(tool)[0]:
+        # `map` is lazy, so the links are followed only if the server has refused some folder.
+        real_paths = map(facts.disk.real_path, paths or [facts.place.cwd])
+        if reason := facts.roster.folder_refusal(tool, real_paths):
+            return reason
     for words in resting_keys(command):
-        if reason := memory["off"].get(words):
+        if reason := memory["off"].get(words, ""):
             return f"it could not run earlier in this session ({reason})"
-    if memory["ignored"].get(command or tool, 0) >= MAX_IGNORED and facts.mode(route) != "strict":
+    if memory["ignored"].get(command or tool, 0) >= MAX_IGNORED and facts.mode(route) not in (
+        "strict",
+        "never",
+    ):
         return f"this agent has ignored it {MAX_IGNORED} times running"
     return ""
 
 
-def _places(paths: list[str], facts: Facts) -> Iterator[str]:
-    """Where a job works, worked out only if a server has refused a folder."""
-    return map(facts.disk.real_path, paths or [facts.place.cwd])
+def _failure_at_job(tool: str, targets: list[str], facts: Facts) -> str:
+    """Return how the tool's group, or its server, has failed at this unfinished job, or an empty string."""
+    group = facts.config.group_of(tool)
+    server = split_tool(tool)[0]
+    for target in targets:
+        record = facts.memory.agent["jobs"].get(target)
+        if record is None or record["state"] == "done":
+            continue
+        for failed_tool, failure in record["failed"].items():
+            is_same_server = server and server == split_tool(failed_tool)[0]
+            is_servers_fault = failure["kind"] not in ("mistake", "absent")
+            if failure["group"] == group or (is_same_server and is_servers_fault):
+                return f"it has just failed at this job ({failure['reason']})"
+    return ""
 
 
 def _check_conditions(conditions: Conditions, job: Job) -> None:
-    facts = job.facts
-    roster, servers = facts.roster, conditions["mcpHealthy"]
-    tools = (tool for server in servers for tool in roster.tools_of(server))
-    if servers and not any(roster.health_of(tool, job.targets[0]).state == HEALTHY for tool in tools):
-        raise Skip(f"condition mcpHealthy: none of {', '.join(servers)} is healthy")
-    if (runtime := conditions["runtime"]) and not facts.disk.has_program(_RUNTIME_PROGRAMS[runtime]):
+    roster = job.facts.roster
+    if servers := conditions["mcpHealthy"]:
+        tools = [tool for server in servers for tool in roster.tools_of(server)]
+        if not any(roster.health_of(tool, job.targets[0]).state == "healthy" for tool in tools):
+            raise Skip(f"condition mcpHealthy: none of {', '.join(servers)} is healthy")
+    runtime = conditions["runtime"]
+    if runtime and not job.facts.disk.has_program(_RUNTIME_PROGRAMS[runtime]):
         raise Skip(f"condition runtime: {runtime} is not installed")
     check_file_conditions(conditions, job)
 
 
 def check_file_conditions(conditions: Conditions, job: Job) -> None:
-    """Raises Skip unless the project's files, and the job's own, are as the rung asks."""
-    facts = job.facts
-    names = [name.replace("{operand}", job.first_operand()) for name in conditions["files"]]
-    if names and not any(_has_file(name, job) for name in names):
+    """Raise Skip unless the project's files, and the job's own, are as a rung's conditions ask."""
+    if conditions["files"] and not any(_project_has(name, job) for name in conditions["files"]):
         raise Skip(f"condition files: the project has no {' or '.join(conditions['files'])}")
-
-    if not conditions["paths"] and not conditions["excludePaths"]:
-        return
-    from router.policy.checkouts import fits_globs
-
-    are_all_wanted = job.paths and all(fits_globs(conditions["paths"], path, facts) for path in job.paths)
-    if conditions["paths"] and not are_all_wanted:
-        raise Skip("condition paths: the file doesn't match")
-    if any(fits_globs(conditions["excludePaths"], path, facts) for path in job.paths):
+    if wanted := conditions["paths"]:
+        are_all_wanted = all(fits_globs(wanted, path, job.facts) for path in job.paths)
+        if not job.paths or not are_all_wanted:
+            raise Skip("condition paths: the file doesn't match")
+    excluded = conditions["excludePaths"]
+    if excluded and any(fits_globs(excluded, path, job.facts) for path in job.paths):
         raise Skip("condition excludePaths: the file matches")
 
 
-def _has_file(name: str, job: Job) -> bool:
+def _project_has(name: str, job: Job) -> bool:
+    """A name that starts with `./` must be in the job's folder. Any other may be in a folder above it."""
+    name = name.replace("{operand}", job.first_operand())
     folder = job.facts.disk.nearest(name, job.folder())
-    return folder == job.folder() if name.startswith("./") else bool(folder)
+    if name.startswith("./"):
+        return folder == job.folder()
+    return bool(folder)
 
 
 def _check_server(tool: str, job: Job) -> None:
-    """Raises Skip when a rule of the user's leads away from this tool, or its server won't do the job."""
-    config, facts = job.config, job.facts
-    off = facts.memory.agent["off"]
-    if reason := off and off.get(f"{config.group_of(tool)} {job.call.fingerprint()}"):
+    """Raise Skip if a rule of the user's leads away from this MCP tool, or its server won't do the job."""
+    config = job.config
+    switched_off = job.facts.memory.agent["off"]
+    if switched_off and (reason := switched_off.get(f"{config.group_of(tool)} {job.call.fingerprint()}")):
         raise Skip(f"its server has refused this command ({reason})")
-    for name, tools, programs, _ in config.triggers if not job.route["match"] else ():
-        if tools and not programs and config.covers(tools, tool) and facts.mode(config.routes[name]) != "off":
-            commands = [rung["command"] for rung in config.routes[name]["preferences"] if rung["command"]]
-            if any(facts.disk.has_program(each.split()[0]) for each in commands):
-                raise Skip(f"the route {name} prefers {commands[0]} to it")
-    if config.server_key(split_tool(tool)[0]) in config.one_checkout_servers:
-        settings = facts.server_settings(split_tool(tool)[0])
-        given = [settings[at + 1] for at, word in enumerate(settings[:-1]) if word == "--project"]
-        places = [absolute(path, facts.place.project) for path in (".", job.folder(), *job.paths, *given)]
-        if len({facts.disk.nearest(".git", path) for path in places}) > 1:
-            raise Skip("can't do the job: the server works in another checkout")
-        if any(
-            folder != places[0] and facts.disk.is_folder(folder)
-            for folder in places[len(places) - len(given) :]
-        ):
-            raise Skip("can't do the job: the server takes another folder for the project")
-    server = config.servers.get(config.server_key(split_tool(tool)[0]))
-    if server and server["sourceFiles"]:
-        from router.policy.indexed_files import check_indexed
+    if not job.route["match"]:
+        _check_no_rule_replaces(tool, job)
 
-        check_indexed(server, job)
+    server = split_tool(tool)[0]
+    if config.server_key(server) in config.one_checkout_servers:
+        _check_same_checkout(server, job)
+    entry = config.servers.get(config.server_key(server))
+    if entry and entry["sourceFiles"]:
+        # This brings in yaml and pathspec, which are slow to load and which few servers need.
+        from router.policy.indexing import check_indexed
+
+        check_indexed(entry, job)
+
+
+def _check_no_rule_replaces(tool: str, job: Job) -> None:
+    """Raise Skip if the user has a rule that sends calls of this tool to an installed program."""
+    config = job.config
+    for name, tools, programs, _ in config.triggers:
+        if programs or not tools or not config.covers(tools, tool):
+            continue
+        rule = config.routes[name]
+        if job.facts.mode(rule) == "off":
+            continue
+        commands = [rung["command"] for rung in rule["preferences"] if rung["command"]]
+        if any(job.facts.disk.has_program(command.split()[0]) for command in commands):
+            raise Skip(f"the route {name} prefers {commands[0]} to it")
+
+
+def _check_same_checkout(server: str, job: Job) -> None:
+    """Raise Skip unless a server that works in just one checkout works in that of the job."""
+    disk = job.facts.disk
+    project = absolute(".", job.facts.place.project)
+    settings = job.facts.server_settings(server)
+    servers_projects = [absolute(value, project) for flag, value in pairwise(settings) if flag == "--project"]
+    jobs_paths = [absolute(path, project) for path in (job.folder(), *job.paths)]
+    if len({disk.nearest(".git", path) for path in (project, *jobs_paths, *servers_projects)}) > 1:
+        raise cannot("the server works in another checkout")
+    if any(folder != project and disk.is_folder(folder) for folder in servers_projects):
+        raise cannot("the server was started with another folder as its project")

@@ -1,90 +1,71 @@
-"""Which routes a call falls under."""
+"""Make the jobs of a call: one for each rule that it matches, and one for its class."""
 
 from __future__ import annotations
 
-from router.base.errors import SlowPattern
-from router.config.compiled import BUILT_IN_ROUTES
-from router.model.kinds import CLOUD, LOCAL
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from router.front.calls import ToolCall
+from router.front.classify.matches import Matched
+from router.front.config import BUILT_IN_ROUTES
+from router.front.work import Analysis
+from router.model.facts import Facts
+from router.policy.adhoc import AdhocJob
+from router.policy.cloud import CloudJob
+from router.policy.job import Job
+from router.policy.local import LocalJob
+from router.policy.matched import MatchedJob
+
 if TYPE_CHECKING:
-    from router.classify.work import Analysis
-    from router.config.compiled import Config
     from router.model.config import Route
-    from router.model.memory import TurnRoute
-    from router.model.sets import WorkClass
-    from router.model.tools import ToolCall
-    from router.policy.facts import Facts
-    from router.policy.job import Job
-    from router.policy.matched import MatchedJob
+
+_JOB_TYPES: dict[str, type[Job]] = {
+    "cloud-modify": CloudJob,
+    "local-modify": LocalJob,
+    "adhoc-exec": AdhocJob,
+}
 
 
-def jobs_of(call: ToolCall, analysis: Analysis, own_routes: list[Route], facts: Facts) -> list[Job]:
-    """Routes with a match first, as the more specific, then the one class that decides."""
-    jobs: list[Job] = list(_matched_jobs(call, analysis, own_routes, facts)) if own_routes else []
-    # A command may do more than a route matched. Any other call is one thing, and its own route decides it.
-    is_claimed = not analysis.commands and any(
-        facts.mode(job.route) != "off" and not job.notice for job in jobs
+def jobs_of(
+    call: ToolCall, analysis: Analysis, matches: list[tuple[Route, Matched]], facts: Facts
+) -> list[Job]:
+    """Return the jobs in the order in which they are decided. Rules come first, as they are more specific."""
+    rule_jobs = _prerequisite_jobs(call, analysis, matches, facts)
+    for route, matched in matches:
+        if route["preferences"] or not route["after"]:
+            rule_jobs.append(MatchedJob(route, call, analysis, facts, matched))
+    for job in rule_jobs:
+        job.others = rule_jobs
+    # A command may do more than what a rule matched. Any other call does one thing, so its rule decides it.
+    has_a_rule = any(
+        facts.mode(job.route) != "off" and not job.notice and not job.spares_committed_files
+        for job in rule_jobs
     )
-    if (classes := analysis.classes) and not is_claimed:
-        route = facts.config.routes[BUILT_IN_ROUTES[classes[0]]]
-        # A swap elsewhere in the command would let its edit or its request through as the call that we named.
-        working = {work.program for works in (analysis.cloud, analysis.local) for work in works}
-        later = [job for job in jobs if working and job.is_apart_from(working)]
-        sooner = [job for job in jobs if job not in later]
-        jobs = [*sooner, _job_type(classes[0])(route, call, analysis, facts), *later]
-    return jobs
+    if not analysis.classes or (has_a_rule and not analysis.commands):
+        return list(rule_jobs)
+
+    work_class = analysis.classes[0]
+    class_job = _JOB_TYPES[work_class](
+        facts.config.routes[BUILT_IN_ROUTES[work_class]], call, analysis, facts
+    )
+    # A rule about another part of the command must wait for the class. Otherwise its replacement, which we
+    # never redirect in turn, would carry the edit or the request through.
+    working_programs = {work.program for works in (analysis.cloud, analysis.local) for work in works}
+    later = [job for job in rule_jobs if working_programs and job.is_apart_from(working_programs)]
+    sooner = [job for job in rule_jobs if job not in later]
+    return [*sooner, class_job, *later]
 
 
-def _matched_jobs(call: ToolCall, analysis: Analysis, routes: list[Route], facts: Facts) -> list[MatchedJob]:
-    from router.classify.matches import Matched, find_matches
-
-    def fits(globs: list[str], path: str) -> bool:
-        from router.policy.checkouts import fits_globs
-
-        return fits_globs(globs, path, facts)
-
-    found: list[tuple[Route, Matched]] = []
-    for route in routes:
-        try:
-            found += [
-                (route, each) for each in find_matches(route, call, analysis, facts.config, facts.place, fits)
-            ]
-        except SlowPattern as slow:
-            found.append((route, Matched(None, [], [], problem=str(slow))))
-    if not found:
+def _prerequisite_jobs(
+    call: ToolCall, analysis: Analysis, matches: list[tuple[Route, Matched]], facts: Facts
+) -> list[MatchedJob]:
+    """These come before the other rules' jobs, because their ready call makes those rules' swaps too."""
+    checks = facts.config.checks
+    if not checks:
         return []
-    from router.policy.matched import MatchedJob
+    from router.policy.prerequisite import PrerequisiteJob  # It loads the parser, which an edit doesn't need.
 
-    jobs = [MatchedJob(route, call, analysis, facts, each) for route, each in found]
-    for job in jobs:
-        job.others = jobs
-    return jobs
-
-
-def turn_route(entry: TurnRoute, config: Config) -> Route:
-    """A route that lasts one turn: from a server's CLI to its tools, the prompt's best matches first."""
-    wildcard = f"mcp__{config.server_key(entry['server'])}__*"
-    blank = config.blank_route
-    return {
-        **blank,
-        "isForTurn": True,
-        "operation": f"prompt:{entry['server']}",
-        "message": f"the user's prompt asked for the {entry['server']} server",
-        "match": blank["match"] and blank["match"] | {"programs": entry["programs"]},
-        "preferences": [blank["preferences"][0] | {"tool": wildcard, "tools": [*entry["tools"], wildcard]}],
-    }
-
-
-def _job_type(work_class: WorkClass) -> type[Job]:
-    if work_class == LOCAL:
-        from router.policy.local import LocalJob
-
-        return LocalJob
-    if work_class == CLOUD:
-        from router.policy.cloud import CloudJob
-
-        return CloudJob
-    from router.policy.adhoc import AdhocJob
-
-    return AdhocJob
+    return [
+        PrerequisiteJob(route, call, analysis, facts, matched, checks)
+        for route, matched in matches
+        if route["after"] in checks["by_text"]
+    ]

@@ -1,33 +1,42 @@
-"""Which tool of a rung, other than a shell, can take over a call that a route has matched."""
+"""Picks the tools of a rung, other than a shell, that can take over a call which a rule has matched.
+
+`MatchedJob` uses this. A tool with a translation for the command gets complete arguments. Any other tool
+gets only those that are sure, such as a URL or a sole path.
+"""
 
 from __future__ import annotations
 
-from router.base.paths import absolute
-from router.base.words import words_of
-from router.classify.call import read_input
-from router.model.tools import split_tool
-from router.policy.decision import Offer, Skip
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from router.front.calls import Arguments, split_tool
+from router.front.classify.command_line import CommandLine, read_for
+from router.front.classify.matches import Matched
+from router.front.paths import absolute
+from router.front.shell.command import Command
+from router.front.words import words_of
+from router.policy.job import Job, Offer, Skip, cannot
+from router.rules.tool_inputs import input_for
+from router.rules.translator import Refusal, is_number
+
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from router.classify.command_line import CommandLine
-    from router.classify.matches import Matched
     from router.model.config import Rung, Template, ToolEntry, Translation
-    from router.model.tools import Arguments
-    from router.policy.job import Job
 
-_SETTINGS = ("pipeline",)
+_NEEDS_SHELL = "the command is part of a longer one, or needs the shell"
+_OTHER_CHANGE = "it doesn't make this kind of change"
+_HEAD_LINES = 10  # What `head` keeps when it is given no number.
 
 
-def tool_offers(rung: Rung, found: Matched, job: Job) -> list[Offer]:
-    """Best first. Raises Skip."""
-    head = _check_alone(found.line, job) if found.line else 0
+def tool_offers(rung: Rung, matched: Matched, job: Job) -> list[Offer]:
+    """Return an offer for each of the rung's tools that can do the job, best first, or raise Skip."""
+    tools = job.tools_on(rung)
+    head = 0
+    if matched.line:
+        head = _lines_kept(matched.line, job)
+        tools = _closest_first(tools, matched.line)
     offers, reasons = [], []
-    for tool in _closest_first(job.tools_on(rung), found.line):
+    for tool in tools:
         try:
-            offers.append(_offer(tool, rung, found, head, job))
+            offers.append(_offer(tool, rung, matched, head, job))
         except Skip as skip:
             reasons.append(skip)
     if not offers:
@@ -35,165 +44,169 @@ def tool_offers(rung: Rung, found: Matched, job: Job) -> list[Offer]:
     return offers
 
 
-def _check_alone(line: CommandLine, job: Job) -> int:
-    """A tool takes over the whole call. Returns the number of lines that a closing `| head` keeps, or 0."""
+def _lines_kept(line: CommandLine, job: Job) -> int:
+    """Return the number of lines that a closing `| head` keeps, or 0 if the call has none.
+
+    A tool takes over the whole call, so this raises Skip if the call does anything else but enter a folder.
+    """
     command = line.command
-    others = [each for each in job.analysis.commands if each is not command]
-    last = (
-        others.pop()
-        if others
-        and others[-1].program == "head"
-        and command.stdout is not None
-        and others[-1].stdin is command.stdout
-        else None
-    )
-    count = ("".join(last.words).removeprefix("-").removeprefix("n") or "10") if last else "0"
-    only_enters = all(each.program == "cd" and each in command.conditions for each in others)
-    is_shown = (last or command).stdout is None and count.isascii() and count.isdigit() and len(count) < 9
-    settings = [
-        name
-        for name in command.within
-        if name not in _SETTINGS and name != line.argv[0] and name not in line.wrappers
-    ]
-    is_plain = not (settings or command.assigned or command.stdin or command.odd_streams) and set(
-        command.files
-    ) <= {"/dev/null"}
-    is_literal = not any(word.unknown or (word.glob and not word.startswith("--")) for word in command.words)
-    if (
-        not (only_enters and is_shown and is_plain and is_literal)
-        or job.call.in_background
-        or {"sudo", "doas", "xargs"} & set(line.wrappers)
-    ):
-        raise Skip("can't do the job: the command is part of a longer one, or needs the shell")
+    others = [other for other in job.analysis.commands if other is not command]
+    output = command.stdout
+    count = "0"
+    if output is not None and others and others[-1].program == "head" and others[-1].stdin is output:
+        head = others.pop()
+        output = head.stdout
+        count = "".join(head.words).removeprefix("-").removeprefix("n") or str(_HEAD_LINES)
+    only_enters = all(other.program == "cd" and other in command.conditions for other in others)
+    is_shown = output is None and is_number(count, most_digits=8)
+    if not only_enters or not is_shown or job.call.in_background or _needs_shell(line, command):
+        raise cannot(_NEEDS_SHELL)
     return int(count)
 
 
-def _asked_words(line: CommandLine | None) -> list[str]:
-    return words_of(" ".join([*line.words.split()[1:], *line.operands[:2]])) if line else []
+def _needs_shell(line: CommandLine, command: Command) -> bool:
+    """Return whether the command depends on what only a shell gives it, such as a variable or a redirect."""
+    if set(command.within) - {"pipeline", line.argv[0], *line.wrappers}:
+        return True
+    if {"sudo", "doas", "xargs"} & set(line.wrappers):
+        return True
+    if command.assigned or command.stdin or command.odd_streams or set(command.files) - {"/dev/null"}:
+        return True
+    return any(word.unknown or (word.glob and not word.startswith("--")) for word in command.words)
 
 
-def _closest_first(tools: list[str], line: CommandLine | None) -> list[str]:
-    asked = set(_asked_words(line))
-    return sorted(tools, key=lambda tool: -len(asked.intersection(words_of(split_tool(tool)[1]))))
+def _closest_first(tools: list[str], line: CommandLine) -> list[str]:
+    """Sort tools by how many words their names share with the command's verbs and first operands."""
+    asked = set(words_of(" ".join([*line.words.split()[1:], *line.operands[:2]])))
+    return sorted(tools, key=lambda tool: -len(asked & _words_in_name(tool)))
 
 
-def _offer(tool: str, rung: Rung, found: Matched, head: int, job: Job) -> Offer:
-    config, entry, line = job.config, job.config.tool(tool), found.line
+def _words_in_name(tool: str) -> set[str]:
+    return set(words_of(split_tool(tool)[1]))
+
+
+def _offer(tool: str, rung: Rung, matched: Matched, head: int, job: Job) -> Offer:
+    config, line = job.config, matched.line
+    entry = config.tool(tool)
     if entry["sideEffects"] == "none" and (job.analysis.cloud or job.analysis.local):
-        raise Skip("can't do the job: it only reads")
-    translations = {line.words: rung["translate"]} if line and rung["translate"] else entry["commands"]
-    if line and (offer := _translated(tool, translations, line, head, job)):
-        offer.how = rung["how"]
-        return offer
-    if "*" not in tool and config.canonical(tool) not in rung["tools"] and tool not in rung["tools"]:
-        _check_fits_unasked(tool, line, job)
-    if (
-        job.analysis.local
-        and entry["role"] != "editor"
-        and config.is_catalogued(tool)
-        and not _changes_by_workaround(entry, job)
-    ):
-        raise Skip("can't do the job: it doesn't make this kind of change")
+        raise cannot("it only reads")
+    if line and not split_tool(tool)[0]:
+        # The ladder checks this too, but only after a translation, which may read every file of a search.
+        health = job.facts.roster.health_of(tool)
+        if health.state != "healthy":
+            raise Skip(f"{health.state}: {health.reason}")
+    if line:
+        translations = entry["commands"]
+        if rung["translate"]:
+            translations = {line.words: rung["translations"].get(line.words, rung["translate"])}
+        arguments = _translated_input(tool, translations, line, head, job)
+        if arguments is not None:
+            return Offer(tool, acts_as=entry["role"], how=rung["how"], values={"input": arguments})
+
+    is_named = "*" in tool or tool in rung["tools"] or config.canonical(tool) in rung["tools"]
+    if not is_named and not _is_for_job(tool, line, job):
+        raise cannot("none of the server's tools is known to be for it")
+    if job.analysis.local and config.is_catalogued(tool) and not _can_change_files(entry, job):
+        raise cannot(_OTHER_CHANGE)
     task = _task(entry, line, job)
     offer = Offer(tool, task, entry["role"], rung["how"])
     if line is None:
-        offer.values = (
-            read_input(job.call, config)[1] | _first("path", found.paths) | _first("url", found.urls)
-        )
+        offer.values = job.call.values | _first_of(path=matched.paths, url=matched.urls)
     elif not job.analysis.local:
-        offer.values = _operand_values(entry["arguments"].get(task, {}), line, found, job)
+        offer.values = _operand_values(entry["arguments"].get(task, {}), line, matched.urls, job)
     return offer
 
 
-def _translated(
+def _translated_input(
     tool: str, translations: dict[str, Translation], line: CommandLine, head: int, job: Job
-) -> Offer | None:
-    """None when nothing is known of this tool and this program. Raises Skip."""
-    from router.classify.command_line import read_line
-
-    readings = [
-        (reading, translation)
-        for words, translation in sorted(translations.items(), key=lambda item: -len(item[0]))
-        if (reading := read_line(line.command, words, translation["valued"], translation["stopsAtOperand"]))
-    ]
-    if not readings:
-        if any(words.partition(" ")[0] == line.command.program for words in translations):
-            raise Skip("can't do the job: it is for another command of this program")
-        return None
-    from router.policy.translate import Untranslatable
-    from router.policy.translate.to_input import input_for
-
-    reading, translation = readings[0]
-    try:
-        arguments = input_for(reading, translation, tool, head, job)
-    except Untranslatable as doubt:
-        raise Skip(f"can't do the job: {doubt}") from None
-    if "://" not in arguments.get("url", "://"):
-        raise Skip("can't do the job: its address is not a whole URL")
-    offer = Offer(tool, acts_as=job.config.tool(tool)["role"])
-    offer.values = {"input": arguments}
-    return offer
+) -> Arguments | None:
+    """Return the tool's input, or None if it has no translation for this program. Raises Skip."""
+    # The longest words come first, so that `git diff --staged` wins over `git diff`.
+    for words in sorted(translations, key=len, reverse=True):
+        translation = translations[words]
+        reading = read_for(translation, line.command, words, job.config.flags)
+        if reading is None:
+            continue
+        try:
+            arguments = input_for(reading, translation, tool, head, job)
+        except Refusal as refusal:
+            raise cannot(str(refusal)) from None
+        if "url" in arguments and "://" not in arguments["url"]:
+            raise cannot("its address is not a whole URL")
+        return arguments
+    if any(words.partition(" ")[0] == line.command.program for words in translations):
+        raise cannot("it is for another command of this program")
+    return None
 
 
-def _check_fits_unasked(tool: str, line: CommandLine | None, job: Job) -> None:
-    """A tool that only `mcp__SERVER__*` names must show that it is for this job."""
-    config, entry = job.config, job.config.tool(tool)
+def _is_for_job(tool: str, line: CommandLine | None, job: Job) -> bool:
+    """Return whether a tool that the rung names only as `mcp__SERVER__*` shows that it is for this job."""
+    config = job.config
+    entry = config.tool(tool)
     if job.route["isForTurn"]:
-        return  # the user's prompt has asked for this server, whichever tool fits
+        return True  # The user's prompt has asked for this server, whichever of its tools fits.
     if job.analysis.local:
-        fits = entry["role"] == "editor"
-    elif line is None:
-        proposed = config.tool(job.call.tool)["capabilities"]
-        asked = set(words_of(split_tool(job.call.tool)[1]))
-        fits = bool(set(proposed) & set(entry["capabilities"])) or asked <= set(words_of(split_tool(tool)[1]))
-    else:
-        verbs = words_of(" ".join(line.words.split()[1:] or line.operands[:1]))
-        is_described = any(
-            each["commands"]
-            for each in config.tools_by_server.get(config.server_key(split_tool(tool)[0]), {}).values()
-        )
-        fits = bool(verbs) and not is_described and set(verbs) <= set(words_of(split_tool(tool)[1]))
-    if not fits:
-        raise Skip("can't do the job: none of the server's tools is known to be for it")
+        return entry["role"] == "editor"
+    if line is None:
+        shared = set(config.tool(job.call.tool)["capabilities"]) & set(entry["capabilities"])
+        return bool(shared) or _words_in_name(job.call.tool) <= _words_in_name(tool)
+    # Where the catalogue says which commands a server's tools are for, a name alone counts for nothing.
+    siblings = config.tools_by_server.get(config.server_key(split_tool(tool)[0]), {})
+    if any(sibling["commands"] for sibling in siblings.values()):
+        return False
+    verbs = set(words_of(" ".join(line.words.split()[1:] or line.operands[:1])))
+    return bool(verbs) and verbs <= _words_in_name(tool)
 
 
-def _changes_by_workaround(entry: ToolEntry, job: Job) -> bool:
-    is_change = job.analysis.local[0].action == "change"
-    return ("edit-file" if is_change else "create-file") in entry["workarounds"]
+def _can_change_files(entry: ToolEntry, job: Job) -> bool:
+    if entry["role"] == "editor":
+        return True
+    if job.analysis.local[0].action == "change":
+        return "edit-file" in entry["workarounds"]
+    return "create-file" in entry["workarounds"]
 
 
 def _task(entry: ToolEntry, line: CommandLine | None, job: Job) -> str:
-    task = next(iter(entry["arguments"]), "")
+    """Return the task whose argument template the tool is to be called with. Raises Skip."""
+    first_task = next(iter(entry["arguments"]), "")
     if entry["role"] != "editor":
-        return task
-    local, proposed = job.analysis.local, read_input(job.call, job.config)[0]
-    if local and line:
-        proposed = "create-file" if local[0].action == "write" else "edit-file"
-    if (local and proposed not in entry["capabilities"]) or (line and not local):
-        raise Skip("can't do the job: it doesn't make this kind of change")
-    return proposed if proposed in entry["arguments"] or local else task
+        return first_task
+    changes = job.analysis.local
+    if line is None:
+        proposed = job.call.task
+    elif not changes:
+        raise cannot(_OTHER_CHANGE)
+    elif changes[0].action == "write":
+        proposed = "create-file"
+    else:
+        proposed = "edit-file"
+    if changes and proposed not in entry["capabilities"]:
+        raise cannot(_OTHER_CHANGE)
+    if changes or proposed in entry["arguments"]:
+        return proposed
+    return first_task
 
 
-def _operand_values(template: Template, line: CommandLine, found: Matched, job: Job) -> Arguments:
+def _operand_values(template: Template, line: CommandLine, urls: list[str], job: Job) -> Arguments:
     """With no translation, a URL or a sole path carries over, unless a flag may change what it means."""
-    slots, allowed = list(template.values()), job.route["match"] and job.route["match"]["flags"]
-    operands: Sequence[str] = line.operands[1:] or ["."] if "$pattern" in slots else line.operands
-    if ("$path" in slots or "$relativePath" in slots) and (not line.operands or len(operands) != 1):
-        raise Skip("can't do the job: it doesn't take these operands")
-    if line.flags and not allowed:
+    slots = list(template.values())
+    paths: list[str] = list(line.operands)
+    if "$pattern" in slots:
+        paths = paths[1:] or ["."]
+    if ("$path" in slots or "$relativePath" in slots) and (not line.operands or len(paths) != 1):
+        raise cannot("it doesn't take these operands")
+    match = job.route["match"]
+    if line.flags and not (match and match["flags"]):
         return {}
-    values = _first("url", found.urls) | _first(
-        "path", [absolute(word, line.command.cwd or job.cwd) for word in operands]
-    )
-    if (
-        "$pattern" in slots
-        and not line.flags
-        and line.operands
-        and line.operands[0].replace(" ", "_").isidentifier()
-    ):
-        values["pattern"] = str(line.operands[0])
+    folder = line.command.cwd or job.cwd
+    values = _first_of(url=urls, path=[absolute(path, folder) for path in paths])
+    if "$pattern" in slots and line.operands and not line.flags:
+        pattern = str(line.operands[0])
+        if pattern.replace(" ", "_").isidentifier():  # Every program reads plain words alike.
+            values["pattern"] = pattern
     return values
 
 
-def _first(name: str, items: list[str]) -> Arguments:
-    return {name: items[0]} if items else {}
+def _first_of(**lists: list[str]) -> Arguments:
+    """Return the first item of each list under the list's name, leaving out the empty lists."""
+    return {name: items[0] for name, items in lists.items() if items}

@@ -1,1 +1,1 @@
-"""What the router would have done, and what it did."""
+"""Reports for the command line: what the hooks did, what they would have done, and whether they work."""

@@ -1,35 +1,27 @@
-"""Read the log back."""
+"""Read the hooks' log back, and sum up what was redirected and whether that helped.
+
+The commands `show-log` and `show-stats` use this, and `check-setup` reads the log of its trial run.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import cast
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypedDict, cast
 
 import orjson
 
-from router.base import system
-from router.base.codec import Json
-from router.model.log import LogRecord
-from router.state import log
-from router.state.store import conform
+from router.front import system
+from router.front.codec import Json
+from router.front.store import LOG_VERSION, conform, log_files
+from router.model.memory import LogRecord
+from router.model.sets import LogEvent
 
-_TEXTS = (
-    "event",
-    "session",
-    "id",
-    "tool",
-    "route",
-    "action",
-    "would",
-    "named",
-    "program",
-    "subject",
-    "reason",
-    "failure",
-    "server",
-    "state",
-    "hook",
+_MAX_RECENT = 20
+_TEXT_FIELDS = (
+    "event session id tool route action would named program subject reason failure server state hook"
 )
+# Each value shows the type that a field must have, and replaces a value of any other type.
 _FIELDS: Json = {
     "t": 0.0,
     "ms": 0.0,
@@ -37,14 +29,58 @@ _FIELDS: Json = {
     "before": 0,
     "after": 0,
     "classes": [""],
-    **dict.fromkeys(_TEXTS, ""),
+    **dict.fromkeys(_TEXT_FIELDS.split(), ""),
 }
 
 
+class Totals(TypedDict):
+    redirects: int
+    advised: int
+    wouldRedirect: int
+    followed: int
+    repeated: int
+    failed: int
+
+
+class RouteStats(Totals):
+    finishedBy: dict[str, int]
+
+
+class HealthChange(TypedDict):
+    t: float | None
+    server: str | None
+    state: str | None
+    reason: str | None
+
+
+class Latency(TypedDict):
+    median: float
+    p95: float
+    max: float
+
+
+class Stats(Totals):
+    """The answer of `show-stats --json`."""
+
+    calls: int
+    routes: dict[str, RouteStats]
+    health: list[HealthChange]
+    costTiers: dict[str, int]
+    sessions: dict[str, dict[str, int]]
+    charactersSaved: int
+    latencyMs: Latency | None
+    errors: int
+
+
 def read_log(folder: str) -> Iterator[LogRecord]:
-    """Oldest first. A call that two installs both logged comes once; a damaged line not at all."""
+    """Yield the records in a state folder, oldest first.
+
+    A damaged line is skipped, and a call that two installs have both logged is given once.
+    """
+    if not folder:
+        return
     seen = set()
-    for path in log.log_files(folder) if folder else ():
+    for path in log_files(folder):
         for line in (system.read_file(path) or b"").splitlines():
             record = _parse(line)
             if record is None:
@@ -59,15 +95,74 @@ def read_log(folder: str) -> Iterator[LogRecord]:
 
 def _parse(line: bytes) -> LogRecord | None:
     # A write that was cut short leaves the next record on the same line.
-    start = line.rfind(b'{"v":')
+    start = max(line.rfind(b'{"v":'), 0)
     try:
-        record = orjson.loads(line[max(start, 0) :])
+        record = orjson.loads(line[start:])
     except orjson.JSONDecodeError:
         return None
-    if not isinstance(record, dict) or record.get("v") != log.VERSION:
+    if not isinstance(record, dict) or record.get("v") != LOG_VERSION:
         return None
     record.setdefault("event", "")
-    checked = {
-        key: conform(value, _FIELDS[key]) if key in _FIELDS else value for key, value in record.items()
+    for key in record.keys() & _FIELDS.keys():
+        record[key] = conform(record[key], _FIELDS[key])
+    return cast(LogRecord, record)
+
+
+def summarise(records: Iterable[LogRecord]) -> Stats:
+    """Return the totals of the records, which must come oldest first."""
+    by_event: dict[LogEvent, list[LogRecord]] = defaultdict(list)
+    for record in records:
+        by_event[record["event"]].append(record)
+    calls = by_event["call"]
+    routed = [record for record in (*calls, *by_event["outcome"]) if "route" in record]
+    by_route = defaultdict(list)
+    for record in routed:
+        by_route[record["route"]].append(record)
+    tiers_by_session: dict[str, Counter[str]] = defaultdict(Counter)
+    for outcome in by_event["outcome"]:
+        tiers_by_session[outcome.get("session", "")][str(outcome.get("tier", 0))] += 1
+    recent_sessions = list(tiers_by_session.items())[-_MAX_RECENT:]
+    saved = [record.get("before", 0) - record.get("after", 0) for record in by_event["distill"]]
+    return {
+        "calls": len(calls),
+        **_totals(routed),
+        "routes": {name: _route_stats(its_records) for name, its_records in by_route.items()},
+        "health": [_health_change(record) for record in by_event["health"][-_MAX_RECENT:]],
+        "costTiers": dict(sorted(sum(tiers_by_session.values(), Counter()).items())),
+        "sessions": {session: dict(sorted(tiers.items())) for session, tiers in recent_sessions},
+        "charactersSaved": sum(saved),
+        "latencyMs": _latency(calls),
+        "errors": len(by_event["error"]),
     }
-    return cast(LogRecord, checked)
+
+
+def _totals(records: list[LogRecord]) -> Totals:
+    return {
+        "redirects": sum(record.get("action") in ("redirect", "ask") for record in records),
+        "advised": sum(record.get("action") == "advise" for record in records),
+        "wouldRedirect": sum(record.get("would") == "redirect" for record in records),
+        "followed": sum("followed" in record for record in records),
+        "repeated": sum("repeat" in record for record in records),
+        "failed": sum("followed" in record and "failure" in record for record in records),
+    }
+
+
+def _route_stats(records: list[LogRecord]) -> RouteStats:
+    finishers = Counter(record.get("tool", "") for record in records if "finished" in record)
+    return {**_totals(records), "finishedBy": dict(finishers.most_common())}
+
+
+def _health_change(record: LogRecord) -> HealthChange:
+    return {
+        "t": record.get("t"),
+        "server": record.get("server"),
+        "state": record.get("state"),
+        "reason": record.get("reason"),
+    }
+
+
+def _latency(calls: list[LogRecord]) -> Latency | None:
+    times = sorted(call["ms"] for call in calls if "ms" in call)
+    if not times:
+        return None
+    return {"median": times[len(times) // 2], "p95": times[int(len(times) * 0.95)], "max": times[-1]}

@@ -1,1 +1,1 @@
-"""What hooks remember between calls, in a private folder for each project."""
+"""Housekeeping of our files outside a project: saved copies, and the state folders of old projects."""

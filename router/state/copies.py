@@ -1,14 +1,13 @@
-"""Keep what a system's read tool returned, so that a bad update can be undone."""
+"""Save copies of what a tool returned, in a private folder under the temp folder.
 
-from __future__ import annotations
+The engine saves a cloud object when the agent reads it, so that a bad update can be undone.
+The distiller saves the original of each result that it shortens.
+"""
 
 import time
 
-from router.base import system
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from router.model.folders import Folders
+from router.front import system
+from router.front.request import Folders
 
 _KEEP_FILES = 200
 _KEEP_SECONDS = 7 * 86400
@@ -19,17 +18,21 @@ def copies_folder(folders: Folders) -> str:
 
 
 def prepare_folder(folder: str) -> None:
-    """Raises OSError when the folder is not ours alone."""
+    """Make the folder if it is missing. Raises OSError if it is not ours alone."""
     system.make_folder(folder)
     if not system.is_private_folder(folder):
         raise PermissionError(f"{folder} is not private")
 
 
 def save_copy(folder: str, name: str, text: str, now: float) -> str:
-    """Each read gets a file of its own: reading back a bad update must not replace the good copy."""
+    """Save a text, remove the oldest copies, and return the new file's path.
+
+    Each copy gets a file of its own, because reading back a bad update must not replace the good copy.
+    """
     prepare_folder(folder)
     stem = f"{folder}/{name}-{time.strftime('%Y%m%dT%H%M%S', time.gmtime(now))}"
-    path, number = f"{stem}.json", 1
+    path = f"{stem}.json"
+    number = 1
     while system.status(path):
         number += 1
         path = f"{stem}-{number}.json"

@@ -1,118 +1,109 @@
-"""Remove the state of projects that no longer exist. A state folder's name holds only the path's digest.
+"""Mark each state folder with its project, and remove the state of projects that no longer exist.
 
-The folder above may be one of the user's, such as `~/projects`. So a folder counts as ours only when its name
-and its content show that. Even there we remove only the files that we write, and never a backup.
+The engine does both when a session starts. A state folder's name holds only a digest of the project's path,
+so a marker file in it records the path itself.
+
+The folder that holds the state folders may be one of the user's, such as `~/projects`. So a folder counts as
+ours only when both its name and its content show that. Even there we remove only the files that we write,
+and never a backup.
 """
 
-from __future__ import annotations
-
+import os
+import re
+import shutil
 import time
+from contextlib import suppress
 
-from router.base import system
-from router.base.codec import as_text, digest, encode, read_object
-from router.base.paths import basename, lineage, matches_any, parent
-from router.model.folders import DRAFT_PREFIX
-from router.state.log import log_files
-from router.state.store import SESSION_FILES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from router.model.folders import Folders
+from router.front import system
+from router.front.codec import as_text, digest, encode, read_object
+from router.front.paths import lineage, matches_any, parent
+from router.front.request import DRAFT_PREFIX, Folders
+from router.front.store import SESSION_FILES, log_files
 
 _MARKER = "project.json"
 _GITIGNORE = ".gitignore"
+# The marker is removed last, so that a removal which is cut short is taken up again.
 _OWN_FILES = [
-    *("health.json", "schemas.json", "scan.json", "registry.jsonl", "log.jsonl", "log.1.jsonl"),
-    *("config.cache", "plugin-config.cache", "config.cache.lock", "plugin-config.cache.lock"),
-    *("lock", _GITIGNORE, _MARKER),
+    "health.json",
+    "schemas.json",
+    "scan.json",
+    "imports.json",
+    "registry.jsonl",
+    "log.jsonl",
+    "log.1.jsonl",
+    "config.cache",
+    "plugin-config.cache",
+    "lock",
+    _GITIGNORE,
+    _MARKER,
 ]
-_DIGEST_LENGTH = len(digest(""))
+_STATE_FOLDER_NAME = re.compile(r"(.*-)?[0-9a-f]{16}", re.DOTALL)
 _IDLE_SECONDS = 86400
-_UNMOUNTED_SECONDS = 30 * 86400  # when the folder above is missing too, a disk may only be unplugged
-_MOST_AT_ONCE = 20
-_MOST_SUBJECTS = 50
+# If the folder above a project is missing too, its disk may only be unplugged. So we wait longer.
+_UNMOUNTED_SECONDS = 30 * 86400
+_MOST_CHANGES_AT_ONCE = 20
+_MOST_LOG_LINES = 50
 
 
 def note_project(folders: Folders) -> None:
+    """Give the project's state folder its marker and a .gitignore, if it lacks them."""
     state = folders.project_state
     if not state:
         return
     if not _marked_project(state):
         _mark(state, folders.project)
-    # The state may itself lie in a repository, as when the home folder is one.
+    # The state may itself lie in a repository, as it does when the home folder is one.
     if system.is_missing(f"{state}/{_GITIGNORE}"):
         _try_writing(f"{state}/{_GITIGNORE}", "*\n")
 
 
 def prune_projects(folders: Folders) -> None:
+    """Remove the state of some projects that are gone. What is left over waits for the next session."""
     if not folders.project_state:
         return
-    root, budget = parent(folders.project_state), _MOST_AT_ONCE
+    root = parent(folders.project_state)
+    changes_left = _MOST_CHANGES_AT_ONCE
     for name in system.list_folder(root):
         state = f"{root}/{name}"
-        if not budget or not _ends_in_a_digest(name) or system.is_link(state):
+        if not changes_left:
+            return
+        if not _STATE_FOLDER_NAME.fullmatch(name) or system.is_link(state):
             continue
         if _is_unmarked_state(state) and _idle_seconds(state) > _IDLE_SECONDS:
-            budget -= 1
+            changes_left -= 1
             _mark(state, _project_in_log(state))
         if _is_abandoned(state):
-            budget -= 1
-            _remove_state(state)
+            changes_left -= 1
+            remove_state(state)
 
 
-def _ends_in_a_digest(name: str) -> bool:
-    ending = name.rpartition("-")[2]
-    return len(ending) == _DIGEST_LENGTH and not ending.strip("0123456789abcdef")
+def marked_projects(folders: Folders) -> list[str]:
+    """Return the projects that have a state folder, whether or not they still exist."""
+    marks = {state: _marked_project(state) for state in _named_like_state(folders)}
+    return [project for state, project in marks.items() if project and _is_state_of(state, project)]
+
+
+def state_folders(folders: Folders, known_projects: list[str]) -> list[str]:
+    """Return every state folder that is ours. Those of the known projects need no marker."""
+    ours = []
+    for state in _named_like_state(folders):
+        projects = [_marked_project(state), *known_projects]
+        if any(_is_state_of(state, project) for project in projects) or _is_unmarked_state(state):
+            ours.append(state)
+    return ours
+
+
+def _named_like_state(folders: Folders) -> list[str]:
+    if not folders.project_state:
+        return []
+    root = parent(folders.project_state)
+    paths = [f"{root}/{name}" for name in sorted(_names_in(root)) if _STATE_FOLDER_NAME.fullmatch(name)]
+    return [path for path in paths if not system.is_link(path)]
 
 
 def _marked_project(state: str) -> str:
+    """Return the project's path from a state folder's marker, or an empty string."""
     return as_text(read_object(system.read_file(f"{state}/{_MARKER}")).get("path"))
-
-
-def _is_unmarked_state(state: str) -> bool:
-    """Release 0.1 wrote no marker, so its folders are known by their log."""
-    if not system.is_missing(f"{state}/{_MARKER}"):
-        return False
-    starts = (system.read_start(path, 16) or b"" for path in log_files(state))
-    return any(start.startswith(b'{"v":1,') for start in starts)
-
-
-def _is_abandoned(state: str) -> bool:
-    project = _marked_project(state)
-    if not project or not state.endswith(f"-{digest(project)}") or not system.is_missing(project):
-        return False
-    return _idle_seconds(state) > (_IDLE_SECONDS if system.status(parent(project)) else _UNMOUNTED_SECONDS)
-
-
-def _idle_seconds(state: str) -> float:
-    files = (system.status(f"{state}/{name}") for name in system.list_folder(state) if name != _MARKER)
-    last_use = max((file.st_mtime for file in files if file), default=0)
-    return time.time() - last_use  # files are dated by the system's clock
-
-
-def _remove_state(state: str) -> None:
-    """The marker goes last, so that a run that is cut short is taken up again."""
-    hosts, sessions = f"{state}/hosts", f"{state}/sessions"
-    for name in _names_in(hosts):
-        _remove_state(f"{hosts}/{name}")
-    for name in _names_in(sessions):
-        if matches_any(SESSION_FILES, name):
-            system.remove(f"{sessions}/{name}")
-    names = _names_in(state)
-    for name in names:
-        if name.startswith(DRAFT_PREFIX) and not system.is_link(f"{state}/{name}"):
-            system.remove_tree(f"{state}/{name}")
-    for own in _OWN_FILES:
-        for name in (f"{own}.new", f"{own}.lock", own):
-            if name in names:
-                system.remove(f"{state}/{name}")
-    for folder in (hosts, sessions, state):
-        system.remove_empty_folder(folder)
-
-
-def _names_in(folder: str) -> list[str]:
-    """None behind a link, which we never make."""
-    return [] if system.is_link(folder) else system.list_folder(folder)
 
 
 def _mark(state: str, project: str) -> None:
@@ -120,15 +111,80 @@ def _mark(state: str, project: str) -> None:
 
 
 def _try_writing(path: str, text: str) -> None:
-    try:
+    with suppress(OSError):
         system.replace_file(path, text.encode())
-    except OSError:
-        pass
+
+
+def _is_unmarked_state(state: str) -> bool:
+    """Return whether a folder is state from release 0.1. That wrote no marker, so we go by its log."""
+    if not system.is_missing(f"{state}/{_MARKER}"):
+        return False
+    logs = (system.read_file(path) or b"" for path in log_files(state))
+    return any(log.startswith(b'{"v":1,') for log in logs)
 
 
 def _project_in_log(state: str) -> str:
-    """A file that the log names may lie in the project."""
+    """Return the project of an unmarked state folder, or an empty string.
+
+    The files that its log names may lie in the project, so we try each folder above them.
+    """
     lines = (line for path in log_files(state) for line in (system.read_file(path) or b"").splitlines())
-    named = [line for line in lines if b'"subject":"/' in line][-_MOST_SUBJECTS:]
-    above = (folder for line in named for folder in lineage(as_text(read_object(line).get("subject"))))
-    return next((folder for folder in above if basename(state).endswith(f"-{digest(folder)}")), "")
+    lines_with_a_file = [line for line in lines if b'"subject":"/' in line]
+    for line in lines_with_a_file[-_MOST_LOG_LINES:]:
+        for folder in lineage(as_text(read_object(line).get("subject"))):
+            if _is_state_of(state, folder):
+                return folder
+    return ""
+
+
+def _is_state_of(state: str, project: str) -> bool:
+    return state.endswith(f"-{digest(project)}")
+
+
+def _is_abandoned(state: str) -> bool:
+    """Return whether a state folder's project is gone, and the folder has been idle for long enough."""
+    project = _marked_project(state)
+    if not project or not _is_state_of(state, project) or not system.is_missing(project):
+        return False
+    if system.status(parent(project)):
+        return _idle_seconds(state) > _IDLE_SECONDS
+    return _idle_seconds(state) > _UNMOUNTED_SECONDS
+
+
+def _idle_seconds(state: str) -> float:
+    files = (system.status(f"{state}/{name}") for name in system.list_folder(state) if name != _MARKER)
+    last_use = max((file.st_mtime for file in files if file), default=0)
+    # Files are dated by the system's clock, so the request's clock won't do here.
+    return time.time() - last_use
+
+
+def remove_state(state: str) -> None:
+    """Remove our files from a state folder, and then the folder itself if that leaves it empty."""
+    if system.is_link(state):
+        return
+    hosts = f"{state}/hosts"
+    for name in _names_in(hosts):
+        remove_state(f"{hosts}/{name}")
+    sessions = f"{state}/sessions"
+    for name in _names_in(sessions):
+        if matches_any(SESSION_FILES, name):
+            system.remove(f"{sessions}/{name}")
+
+    names = _names_in(state)
+    for name in names:
+        if name.startswith(DRAFT_PREFIX) and not system.is_link(f"{state}/{name}"):
+            shutil.rmtree(f"{state}/{name}", ignore_errors=True)
+    for own_file in _OWN_FILES:
+        for name in (f"{own_file}.new", f"{own_file}.lock", own_file):
+            if name in names:
+                system.remove(f"{state}/{name}")
+    for folder in (hosts, sessions, state):
+        with suppress(OSError):  # It may still hold something that is not ours.
+            os.rmdir(folder)
+
+
+def _names_in(folder: str) -> list[str]:
+    """Return the names in a folder. We never make links, so nothing behind a link is ours."""
+    if system.is_link(folder):
+        return []
+    return system.list_folder(folder)

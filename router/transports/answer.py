@@ -5,20 +5,17 @@ It keeps nothing between payloads, and may be called from any thread for any pro
 
 from __future__ import annotations
 
-from router.assist import assistant
-from router.base.codec import decode
-from router.base.errors import BadPayload, Overtime
-from router.engine.handling import handle
-from router.model.request import Caller, Request
-from router.state import log
-from router.state.store import Store
+from router.front.codec import decode
+from router.front.errors import BadPayload, Overtime
+from router.front.handling import handle
+from router.front.request import Caller, Request
+from router.front.store import Store, append_to_log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.base.codec import Json
-    from router.hosts.protocol import Host
-    from router.model.folders import Folders
-    from router.model.request import AskHost, Clock, Environment
+    from router.front.codec import Json
+    from router.front.hosts.base import Host
+    from router.front.request import AskHost, Clock, Environment, Folders
 
 MAX_PAYLOAD = 32 << 20
 
@@ -31,8 +28,10 @@ def answer(
     clock: Clock,
     ask_host: AskHost | None = None,
 ) -> str:
-    """What to print for one payload."""
-    caller, store, output = Caller(), None, ""
+    """Return what to print for one payload. After a fault that is nothing, and the fault is logged."""
+    caller = Caller()
+    store = None
+    output = ""
 
     def folders() -> Folders:
         return host.folders(host.project(environment) or caller.project or caller.cwd or "/", environment)
@@ -45,7 +44,7 @@ def answer(
         request = Request(caller, folders(), environment, clock, hook)
         request.ask_host = ask_host
         store = Store(request.folders.state, clock=clock)
-        reply = handle(host.decode(hook, payload, request), request, host.view, store, assistant)
+        reply = handle(host.decode(hook, payload, request), request, host, store)
         output = host.encode(hook, reply, payload)
     except (Exception, Overtime) as fault:
         store = store or Store(folders().state, clock=clock)
@@ -62,7 +61,7 @@ def answer(
     for record in store.records:
         if record["event"] == "call":
             record["ms"] = round(clock.elapsed() * 1000, 1)
-    log.append(store, store.records)
+    append_to_log(store, store.records)
     return output
 
 
@@ -79,11 +78,12 @@ def _parse(data: bytes) -> Json:
 
 
 def _describe(fault: BaseException) -> str:
-    """An exception's own text may quote the call, so only ours are logged in words."""
+    """Describe a fault for the log. An exception's text may quote the call, so we keep only our own texts."""
     if isinstance(fault, BadPayload | Overtime):
         return str(fault)
     trace = fault.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}" if trace else ""
-    return f"{type(fault).__name__}{where}"
+    if trace is None:
+        return type(fault).__name__
+    return f"{type(fault).__name__} in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}"

@@ -1,25 +1,26 @@
-"""A process for each event: read standard input, print the answer, and always exit 0."""
+"""Answer one event in a process of its own: read standard input, print the answer, and always exit with 0."""
 
 from __future__ import annotations
 
 import sys
 import time
 
-from router.base import system
-from router.base.errors import Overtime
-from router.hosts import DEFAULT_HOST, load_host
-from router.model.request import Clock
+from router.front import system
+from router.front.errors import Overtime
+from router.front.hosts import DEFAULT_HOST, load_host
+from router.front.request import Clock
 from router.transports.answer import MAX_PAYLOAD, answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.hosts.protocol import Host
+    from router.front.hosts.base import Host
 
 DEADLINE_SECONDS = 1.7
-_UNHURRIED_SECONDS = 4.0  # a slow machine gets the time to compile its config where no call waits
+_UNHURRIED_SECONDS = 4.0  # Where no call waits, a slow machine gets the time to compile its config.
 
 
 def run(hook: str, host_name: str = DEFAULT_HOST) -> None:
+    """The installed scripts call this by name. `hook` is the host's name for the event."""
     output = ""
     try:
         output = answer_input(load_host(host_name), hook)
@@ -28,15 +29,18 @@ def run(hook: str, host_name: str = DEFAULT_HOST) -> None:
 
 
 def answer_input(host: Host, hook: str) -> str:
-    limit = _UNHURRIED_SECONDS if host.is_unhurried(hook) else DEADLINE_SECONDS
-    system.call_after(limit, give_up)  # the engine watches the deadline too, but can't stop a parse
-    # The request began with this process, whose start no clock of ours saw. Its CPU time stands in.
+    """Return the answer to the payload on standard input."""
+    limit = DEADLINE_SECONDS
+    if host.is_unhurried(hook):
+        limit = _UNHURRIED_SECONDS
+    system.call_after(limit, give_up)  # We watch the clock too, but only an alarm can stop a parse.
+    # The request began when this process did, and its CPU time tells us how long ago that was.
     start_up = time.process_time()
     clock = Clock(time.time(), time.monotonic, time.monotonic() - start_up, start_up + limit)
-    data, environment = _read_input(), system.own_environment
-    output = (
-        "" if host.is_answered_elsewhere(hook, environment) else answer(host, hook, data, environment, clock)
-    )
+    data = _read_input()
+    output = ""
+    if not host.is_answered_elsewhere(hook, system.own_environment):
+        output = answer(host, hook, data, system.own_environment, clock)
     system.call_after(0, give_up)
     return output
 
@@ -48,5 +52,5 @@ def give_up() -> None:
 def _read_input() -> bytes:
     data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     while len(data) > MAX_PAYLOAD and sys.stdin.buffer.read(1 << 20):
-        pass  # the host must be able to finish writing
+        pass  # We drop the rest, but the host must be able to finish writing it.
     return data

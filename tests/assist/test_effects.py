@@ -1,6 +1,6 @@
 import pytest
 
-from router.assist.effects import side_effects_of
+from router.assist.definitions import side_effects_of
 
 
 def tool(name, *inputs, description="", **hints):

@@ -1,5 +1,6 @@
 import pytest
 
+from router.assist.language import asks_for
 from tests.support.agent import MORPH, Agent, tools_of
 
 STEPS = [{"task": "run-tests", "why": "all must pass"}, {"task": "edit-file", "why": "raise the version"}]
@@ -83,3 +84,8 @@ def test_the_implicit_trigger_goes_by_the_whole_sentence(box, prompt):
     box.configure(promptRouting={"trigger": "implicit"}, servers={"context7": {"topics": ["library docs"]}})
     agent = Agent(box, "playwright", "context7", extra=tools_of("serena-tools", "serena"))
     assert agent.prompt(prompt).context == ""
+
+
+def test_a_noun_with_the_stem_of_a_recipes_verb_orders_nothing():
+    assert asks_for("staging deploy", "deploy to staging")
+    assert not asks_for("staging deploy", "deployment to staging")

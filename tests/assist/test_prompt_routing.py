@@ -1,6 +1,6 @@
 import pytest
 
-from router.assist.keywords import calls_on
+from router.assist.language import calls_on
 from tests.support.agent import SED, Agent
 
 TOOLS = [f"mcp__aurora__aurora_{verb}" for verb in ("index", "stats", "related", "query", "search")]

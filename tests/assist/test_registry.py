@@ -1,6 +1,6 @@
 import pytest
 
-from router.engine.registry import MAX_TOOLS
+from router.front.outcomes import MAX_TOOLS
 from tests.support.agent import START_PROCESS, Agent
 from tests.support.sandbox import stand_in
 

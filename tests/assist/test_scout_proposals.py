@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from router.assist.inference import infer
-from router.assist.recognition import recognise, signatures
+from router.assist.inference import infer, recognise, signatures
 from router.assist.scout import scan
-from router.cli.context import project_folders
+from router.cli.context import find_workspace
 from router.config.layers import read_config
 from router.health.probe import Probe
 from tests.support.sandbox import stand_in, tool_list
@@ -35,7 +34,7 @@ def probe(name, tools, **spec):
 
 
 def scanned(*probes):
-    return scan(list(probes), project_folders(), {})
+    return scan(list(probes), find_workspace().folders, {})
 
 
 def proposed(*probes):
@@ -56,7 +55,7 @@ def proposed(*probes):
     ],
 )
 def test_a_catalogued_server_gets_an_alias_beside_the_shipped_ones(box, cli, saved, key):
-    before = read_config(project_folders()).servers[key]["aliases"]
+    before = read_config(find_workspace().folders).servers[key]["aliases"]
     config = proposed(probe("other", saved))
     assert config["servers"][key]["aliases"] == [*before, "other"]
     box.configure_user(**config)
@@ -64,7 +63,7 @@ def test_a_catalogued_server_gets_an_alias_beside_the_shipped_ones(box, cli, sav
 
 
 def test_every_signature_is_of_a_catalogued_server(box):
-    assert {each["server"] for each in signatures()} <= set(read_config(project_folders()).servers)
+    assert {each["server"] for each in signatures()} <= set(read_config(find_workspace().folders).servers)
 
 
 def test_a_look_alike_is_not_recognised():
@@ -169,7 +168,7 @@ def test_describing_a_tool_doesnt_let_secret_files_go_to_it(box):
     box.configure_user(
         **proposed(probe("new", [tool("write_file", path=TEXT, content=TEXT)]), probe("github", "github"))
     )
-    config = read_config(project_folders())
+    config = read_config(find_workspace().folders)
     assert all(
         map(
             config.may_send_content,
@@ -180,7 +179,7 @@ def test_describing_a_tool_doesnt_let_secret_files_go_to_it(box):
 
 def test_the_edit_route_keeps_every_rung_and_its_priority(box):
     def ladder():
-        rungs = read_config(project_folders()).routes[EDITS]["preferences"]
+        rungs = read_config(find_workspace().folders).routes[EDITS]["preferences"]
         return [(rung["tool"], rung["priority"], rung["conditions"]) for rung in rungs]
 
     own = [{"tool": "Edit"}, {"tool": "mcp__morph__edit_file"}, {"tool": "Bash"}]
@@ -189,7 +188,7 @@ def test_the_edit_route_keeps_every_rung_and_its_priority(box):
         before = ladder()
         box.configure_user(**scanned(probe("files2", "filesystem"))["mergedConfig"])
         assert [rung for rung in ladder() if rung[0] != "mcp__filesystem__edit_file"] == before != ladder()
-    assert read_config(project_folders()).routes[EDITS]["mode"] == "advise"
+    assert read_config(find_workspace().folders).routes[EDITS]["mode"] == "advise"
 
 
 def test_what_the_config_has_settled_is_left_alone(box):

@@ -12,12 +12,15 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from router.assist.inference import infer
 from router.assist.scout import scan
-from router.cli.context import project_folders
+from router.cli.context import find_workspace
 from router.config.layers import read_config
-from router.health.probe import Probe, run_probes
+from router.health.handshake import run_probes
+from router.health.probe import Probe
 from tests.support.agent import Agent
 from tests.support.sandbox import Sandbox
 from tests.support.servers import are_installed, server_entry
+
+pytestmark = pytest.mark.slow
 
 NAMES = {
     "files2": "filesystem",
@@ -34,7 +37,7 @@ _sessions = itertools.count()
 @pytest.fixture(scope="module")
 def probes(tmp_path_factory):
     if not are_installed():
-        (pytest.fail if _IS_CI else pytest.skip)("the real servers are missing; scripts/setup fetches them")
+        (pytest.fail if _IS_CI else pytest.skip)("the real servers are missing; run scripts/setup --all")
     box = Sandbox(tmp_path_factory.mktemp("scout"))
     found = [
         Probe(name, "user", server_entry(server, box.project), environment=box.env)
@@ -57,7 +60,7 @@ def renamed(probes):
 
 
 def adopt(box, probes):
-    report = scan(probes, project_folders(), {})
+    report = scan(probes, find_workspace().folders, {})
     box.write(report["configFile"], report["proposedConfig"])
     box.servers({probe.name: probe.spec for probe in probes})
     tools = [f"mcp__{probe.name}__{tool['name']}" for probe in probes for tool in probe.tools]
@@ -116,7 +119,7 @@ def test_the_proposal_validates_and_leaves_nothing_to_propose(box, cli, probes, 
     assert adopt(box, variant(probes)).config["tools"]
     assert cli("validate-config", "--json").json()["findings"] == []
     assert cli("test-routes").code == 0
-    assert scan(variant(probes), project_folders(), {})["proposedConfig"] == {}
+    assert scan(variant(probes), find_workspace().folders, {})["proposedConfig"] == {}
 
 
 def test_every_template_makes_a_call_that_the_schema_accepts(probes):
@@ -209,5 +212,5 @@ def test_inferred_calls_work_on_serena(box, probes):
     _, text, found = run_on_server(box, "code", calls, "--project", str(box.project))
     assert box.read("sub/notes.txt") == "one\naxxb\n"
     assert text.rstrip("\n") == "one\naxxb" and "axxb" in found and "one" not in found
-    catalogued = read_config(project_folders()).tool("mcp__serena__replace_content")
+    catalogued = read_config(find_workspace().folders).tool("mcp__serena__replace_content")
     assert tools["mcp__code__my_replace_content"]["arguments"] == catalogued["arguments"]

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router.base import codec, system
-from router.base.credentials import may_hold_credential
-from router.base.paths import matches, matches_glob
+from router.front import codec, system
+from router.front.paths import matches, matches_glob
+from router.model.credentials import may_hold_credential
 
 quick = settings(derandomize=True, database=None, max_examples=200)
 VALUES = st.recursive(

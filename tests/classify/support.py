@@ -1,18 +1,19 @@
 """A fixed place for the classifier's tests to run in."""
 
 import json
+from functools import partial
 from pathlib import Path
 
-from router.classify.bash import analyse_or_raise
-from router.classify.prefilter import may_have_class
-from router.classify.work import Place
 from router.config.compiler import verb_tables
-from tests.support.engine import host_view
+from router.front.classify.bash import analyse_or_raise
+from router.front.prefilter import may_have_class
+from router.front.work import Place
+from tests.support.engine import HOST, request_for
 
 ROOT = Path(__file__).parents[2]
 WRITTEN_PROGRAMS = json.loads((ROOT / "tool-router/catalogue/programs.json").read_text())["programs"]
 PROGRAMS = verb_tables(WRITTEN_PROGRAMS)
-_IS_SCRATCH = host_view("/home/me").is_scratch
+_IS_SCRATCH = partial(HOST.is_scratch, request=request_for("/", {"HOME": "/home/me"}))
 
 
 def place(cwd="/repo", project="/repo", programs=PROGRAMS, is_system=lambda work: False, **more):

@@ -2,7 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from router.config.compiler import verb_tables
-from router.config.programs import Program
+from router.config.schema import validated
+from router.model.config import VerbTable
 from tests.classify.support import WRITTEN_PROGRAMS, analysed, lines
 
 URL = "https://example.com/a"
@@ -193,6 +194,6 @@ def test_user_adds_a_program_or_changes_a_verb():
 
 def test_default_tables_fit_the_schema():
     for table in WRITTEN_PROGRAMS.values():
-        assert Program.model_validate(table).model_dump(by_alias=True, exclude_unset=True) == table
+        assert table.items() <= validated(VerbTable, table).items()
     with pytest.raises(ValidationError):
-        Program.model_validate({"verb": {}})
+        validated(VerbTable, {"verb": {}})

@@ -1,7 +1,7 @@
 import pytest
 
-from router.classify.prefilter import may_have_class
-from router.model.programs import FAMILIES, SCRIPT_SUFFIXES, WRAPPERS
+from router.front.prefilter import may_have_class
+from router.front.programs import FAMILIES, SCRIPT_SUFFIXES, WRAPPERS
 from tests.classify.support import PROGRAMS, analysed
 
 # These matter only beside a command that has a class, or that writes a temp file.

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router.classify.bash import analyse
-from router.classify.prefilter import may_have_class
-from router.model.programs import FAMILIES
+from router.front.classify.bash import analyse
+from router.front.prefilter import may_have_class
+from router.front.programs import FAMILIES
 from tests.classify.support import PROGRAMS, analysed, place
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
@@ -80,6 +80,7 @@ def test_wrappers_and_neighbours_keep_the_class(work, wrapper, neighbours, throu
 
 @settings(seeded, max_examples=600)
 @given(SOUP | st.text() | st.tuples(SOUP, WORK, SOUP).map("".join))
+@pytest.mark.slow
 def test_no_text_crashes_it_or_fools_the_prefilter(text):
     analysis = analyse(text, place())
     assert "failed" not in analysis.unparsed

@@ -4,7 +4,8 @@ import pytest
 from pydantic import ValidationError
 
 from router.config.compiler import verb_tables
-from router.config.programs import Program
+from router.config.schema import validated
+from router.model.config import VerbTable
 from tests.classify.support import analysed, lines
 
 WRITES = """
@@ -271,7 +272,7 @@ def test_user_writes_conditions(program, words, writes):
 
 
 def test_mistyped_condition_is_refused():
-    Program.model_validate(ACME)
+    validated(VerbTable, ACME)
     with pytest.raises(ValidationError) as raised:
-        Program.model_validate({"commands": {"put": {"when": ["--live"]}}})
+        validated(VerbTable, {"commands": {"put": {"when": ["--live"]}}})
     assert raised.value.errors()[0]["loc"][-1] == "when"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from router.classify.word_test import IGNORED, word_test
+from router.config.host_filters import IGNORED, word_test
 from router.config.layers import read_layers
 from tests.classify.support import analysed
 

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from router import __version__
+from router.cli.app import COMMANDS
 from tests.support.agent import EDIT_BLOCK, MORPH, SED, Agent
 from tests.support.sandbox import COMMAND
 
@@ -115,3 +116,21 @@ def test_version_and_completion(box):
     assert box.run(COMMAND, "--version").stdout.decode() == f"tool-router {__version__}\n"
     asking = {"_TOOL_ROUTER_COMPLETE": "complete_bash", "COMP_WORDS": "tool-router show-s", "COMP_CWORD": "1"}
     assert box.run(COMMAND, env=box.env | asking).stdout.split() == [b"show-stats"]
+
+
+def test_help_groups_the_commands_with_the_everyday_ones_first(cli):
+    sections = re.findall(r"^(\w[\w ]*):\n((?: .*\n)+)", cli("--help").out, re.MULTILINE)
+    groups = {
+        heading: re.findall(r"^  ([a-z][a-z-]+)  +\S", rows, re.MULTILINE) for heading, rows in sections
+    }
+    del groups["Options"]
+    assert next(iter(groups)) == "Everyday commands"
+    everyday = ["check-setup", "add-route", "add-pack", "explain-call", "show-log"]
+    assert groups["Everyday commands"][:5] == everyday
+    assert "install-hooks" in groups["Installing"] and "check-health" in groups["MCP servers"]
+    assert sorted(name for names in groups.values() for name in names) == sorted([*COMMANDS, "doctor"])
+
+
+def test_an_unknown_host_is_refused_with_a_suggestion(cli):
+    result = cli("show-log", "--host", "codx")
+    assert result.code == 2 and 'did you mean "codex"?' in result.err

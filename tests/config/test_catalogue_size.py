@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from router.config import cache, layers
-from router.config.files import default_files
-from router.config.packing import PackedFile
+from router.config import layers
+from router.front import config_cache as cache
+from router.front.config_cache import PackedFile, default_files
 from tests.support.agent import MORPH, SED, Agent
 from tests.support.catalogue import more_servers
 

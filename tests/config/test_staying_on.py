@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from router.base.errors import Overtime
-from router.config import files
+from router.front import config_cache as files
+from router.front.errors import Overtime
 from tests.support.agent import SED, Agent
 from tests.support.sandbox import ROOT
 
@@ -38,7 +38,7 @@ def test_where_no_hook_has_the_time_the_config_is_read_in_the_background(box, mo
     agent = Agent(box)
     propose_with_slow_reads(agent, monkeypatch, 2)
     # From here on, only another process can read it.
-    monkeypatch.setattr("router.config.cache._needs_compiling", lambda *_: False)
+    monkeypatch.setattr("router.config.caching._needs_compiling", lambda *_: False)
     give_up_at = time.monotonic() + 120
     while not agent.propose("Bash", command="make").denial:
         assert time.monotonic() < give_up_at

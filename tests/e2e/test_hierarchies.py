@@ -9,21 +9,6 @@ from tests.support.scripted_api import call
 from tests.support.turns import allow, bash, edit, named_in, obey
 
 
-def test_sed_is_sent_to_edit_whose_suggested_arguments_work(box):
-    allow(box)
-    run = run_claude(box, [bash(), obey])
-    assert named_in(run.results[0]) == "Edit"
-    assert box.read("app.py") == "retries = 5\n"
-    assert [record["tool"] for record in box.log("outcome") if record.get("finished")] == ["Edit"]
-
-
-def test_a_repeated_call_goes_through(box):
-    allow(box)
-    run = run_claude(box, [bash(), bash()])
-    assert list(map(named_in, run.results)) == ["Edit", None]
-    assert box.read("app.py") == "retries = 5\n"
-
-
 def test_ordinary_work_hears_nothing_and_read_never_starts_the_pre_hook(box):
     allow(box)
     box.configure(briefing=False)

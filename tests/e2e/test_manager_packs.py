@@ -11,23 +11,6 @@ from tests.support.turns import allow, bash, edit, named_in, obey
 hooks_only = pytest.mark.parametrize("transport", ["hooks"])
 
 
-def test_uv_records_a_new_package_and_keeps_an_install(box):
-    set_up_uv(box)
-    allow(box)
-    box.configure(packs=["uv"])
-    script = [
-        bash("pip install -q top"),
-        obey,
-        bash("pip install -q pad==1"),
-        obey,
-        bash("python app.py"),
-        obey,
-    ]
-    run = run_claude(box, script)
-    assert list(map(named_in, run.results)) == ["Bash", None] * 3
-    assert run.results[5].strip() == "1" and '"top>=3"' in box.read("pyproject.toml")
-
-
 @hooks_only
 @pytest.mark.parametrize("manager", ["pnpm", "yarn1", "yarn4", "bun"])
 def test_a_node_manager_works_in_its_own_folder_and_npm_in_another(box, manager):

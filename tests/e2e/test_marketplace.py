@@ -12,17 +12,20 @@ from router import __version__
 from tests.support.claude import claude_binary, environment_for, run_claude
 from tests.support.loopback import QuietHandler, serving
 from tests.support.processes import processes_of, wait_until
+from tests.support.programs import require
 from tests.support.sandbox import COMMAND, ROOT, Sandbox
 from tests.support.turns import allow, bash, named_in, notices_in
 
 PARTS = (".claude-plugin", "plugin", "router", "hooks", "tool-router")
-OFFLINE = {"PYTHON": sys.executable, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(Path(sys.prefix, "wheels"))}
+WHEELS = Path(sys.prefix, "wheels")
+OFFLINE = {"PYTHON": sys.executable, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS)}
 
 pytestmark = pytest.mark.skipif(not claude_binary(), reason="Claude Code is not installed: run scripts/test")
 
 
 @pytest.fixture
 def box(tmp_path):
+    require(WHEELS.is_dir(), "the folder of wheels")
     box = Sandbox(tmp_path)
     box.write("app.py", "retries = 3\n")
     allow(box)

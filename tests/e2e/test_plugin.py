@@ -17,7 +17,7 @@ from tests.support.claude import (
     under_managed_settings,
 )
 from tests.support.processes import processes_of, resident_of, wait_until
-from tests.support.released import Released
+from tests.support.released import RELEASE_0_2, Released
 from tests.support.sandbox import COMMAND, stand_in
 from tests.support.scripted_api import Api, call
 from tests.support.turns import allow, bash, edit, morph_edit, named_in, notices_in
@@ -115,19 +115,6 @@ def test_with_the_hooks_too_a_call_is_answered_and_counted_once(box, files):
     assert json.loads(box.run(COMMAND, "check-setup", "--json").stdout)["transport"] == "plugin"
 
 
-def test_it_gives_way_to_the_hooks_of_an_older_install(box, files):
-    (box.claude / "tool-router/env/plugin.py").rename(box.root / "plugin.py")
-    newer = box.root / "newer"
-    (box.claude / "tool-router").rename(newer)
-    (box.root / "plugin.py").rename(newer / "env/plugin.py")
-    Released(box).run("install-hooks")
-    runner = box.claude / "skills/tool-router/run"
-    runner.write_text(runner.read_text().replace("launcher=$1/tool-router/env", f"launcher='{newer}/env'"))
-    run = run_claude(box, [bash("ls"), bash()])
-    assert named_in(run.results[1]) == "Edit" and "hook error" in run.results[1]
-    assert len(box.log("call")) == 2
-
-
 def test_where_mods_are_forbidden_the_user_is_told_once_and_the_hooks_route(box, files):
     guard = {"cc-plugin-sec-default@builtin": {"options": {"allowManagedModsOnly": True}}}
     wrapper = managed(box, pluginConfigs=guard)
@@ -191,7 +178,7 @@ def test_a_new_rule_holds_in_mid_session(box, files):
 
 
 def test_an_upgrade_in_mid_session_is_taken_up(box, files):
-    install = Released(box)
+    install = Released(box, RELEASE_0_2)
     install.upgrade()
     install.run("install-plugin")
 

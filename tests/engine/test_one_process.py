@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from router.model.request import Clock
-from router.state.lock import Lock
+from router.front.request import Clock
+from router.front.store import Lock
 from router.transports.answer import answer
 from tests.support.agent import MORPH, SED, Agent, Answer
 from tests.support.engine import HOST, environment_of
@@ -51,7 +51,7 @@ def test_threads_answer_for_projects_with_their_own_config_environment_and_memor
 
 
 def test_threads_in_one_project_lose_no_update(box, monkeypatch):
-    monkeypatch.setattr("router.state.store._LOCK_PATIENCE", 60)
+    monkeypatch.setattr("router.front.store._LOCK_PATIENCE", 60)
     agents = [Agent(box, session=f"s{number}") for number in range(24)]
 
     def fail(agent):
@@ -80,7 +80,7 @@ def test_an_answer_past_the_deadline_is_dropped_and_not_remembered(box):
 
 def test_a_thread_waits_for_another_process_and_giving_up_leaves_the_lock_free(box):
     path = str(box.root / "lock")
-    hold = "import sys; from router.state.lock import Lock; Lock(sys.argv[1], 9); print(flush=True); input()"
+    hold = "import sys; from router.front.store import Lock; Lock(sys.argv[1], 9); print(flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", hold, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:

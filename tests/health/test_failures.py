@@ -3,8 +3,8 @@ import json
 import pytest
 
 from router.config.layers import read_layers
-from router.health.failures import error_failure, hidden_failure
-from router.hosts.claude_code.results import own_failure
+from router.front.failures import error_failure, hidden_failure
+from router.front.hosts import load_host
 from tests.support.sandbox import HERE
 
 CONFIG = read_layers([])
@@ -67,7 +67,7 @@ def test_errors_of_any_server(text, kind):
     ],
 )
 def test_the_hosts_own_answers(text, kind):
-    failure = own_failure(text, CONFIG)
+    failure = load_host().own_failure(text, CONFIG)
     assert (failure and failure.kind) == kind
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from router.health.hiding import last_lines
+from router.health.probe import last_lines
 from tests.support.agent import MORPH, SED, Agent, delta_record
 from tests.support.loopback import QuietHandler, serving
 from tests.support.sandbox import stand_in
@@ -74,6 +74,7 @@ def is_running(process):
     return status.exists() and status.read_text().rpartition(")")[2].split()[0] != "Z"
 
 
+@pytest.mark.slow
 def test_only_a_handshake_with_tools_is_healthy(box, cli):
     bad = {name: stand_in("morph", name) for name in ("empty", "crash", "mute")}
     bad |= {
@@ -86,6 +87,7 @@ def test_only_a_handshake_with_tools_is_healthy(box, cli):
     assert states(cli, "--timeout", "3") == {"morph": "healthy"} | dict.fromkeys(bad, "unhealthy")
 
 
+@pytest.mark.slow
 def test_no_process_is_left_behind(box, cli):
     child, mute = box.root / "child", box.root / "mute"
     stubborn = {"command": "/bin/sh", "args": ["-c", f"trap '' TERM; echo $$ > {mute}; exec sleep 60"]}
@@ -199,6 +201,7 @@ def test_a_program_is_looked_for_on_the_settings_path(box, cli):
     assert servers["a"]["state"] == "healthy" and "${NOWHERE} is not set" in servers["b"]["reason"]
 
 
+@pytest.mark.slow
 def test_stdio_servers_of_either_protocol(box, cli):
     servers = {way: stand_in("morph", "modern", way) for way in ("refuse", "ignore", "exit")}
     box.servers(servers | {"old": stand_in("morph", "fragile")})
@@ -227,6 +230,7 @@ def test_an_http_server_without_the_older_handshake(box, cli):
         assert probed(cli)["new"]["tools"] == ["first"]
 
 
+@pytest.mark.slow
 def test_headers_helpers(box, cli, http_server):
     helpers = {
         "good": """echo '{"Authorization": "dummy"}'""",
@@ -319,6 +323,7 @@ def test_what_looks_like_a_credential_is_hidden(box, cli):
     assert "plum" not in shown and "page=2" in shown and shown.splitlines()[-3:] == plain
 
 
+@pytest.mark.slow
 def test_a_flood_of_stderr_is_bounded_and_stalls_nothing(box, cli):
     server = stand_in("morph")
     noisy = ["-c", 'head -c 5000000 /dev/zero >&2; exec "$@"', "sh", server["command"], *server["args"]]

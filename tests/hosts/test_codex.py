@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from router.hosts.codex.transcript import folder_of
-from router.hosts.common.changes import Change
-from router.hosts.common.patches import patch_for
+from router.front.hosts.codex import folder_of
+from router.hosts.codex.view import patch_for
+from router.hosts.common.view import PlannedEdit
 from tests.support.agent import SED
 
 
@@ -60,5 +60,5 @@ def test_a_patch_lands_on_the_right_one_of_many_equal_lines():
     chance = random.Random(1)
     for _ in range(2000):
         old, new = ([*chance.choices(["a", "b", ""], k=chance.randrange(5)), "z"] for _ in range(2))
-        patch = patch_for(Change("f", "\n".join([*old, ""]), "\n".join([*new, ""])))
+        patch = patch_for(PlannedEdit("f", "\n".join([*old, ""]), "\n".join([*new, ""])))
         assert applied(patch, old) == new, (old, patch)

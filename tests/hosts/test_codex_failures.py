@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from router.hosts.codex.transcript import failed_command
+from router.front.hosts.codex import failed_command
 
 STOPPED = "error: Read-only file system (os error 30)"
 

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from router.hosts.common.entries import command_of, hooks_on
+from router.hosts.common.settings import command_of, hooks_on
 from tests.support.agent import SED
 
 # It stands in for a host, and runs the hook's command from the environment.

@@ -1,7 +1,6 @@
 import pytest
 
-from router.hosts import load_host
-from tests.support.engine import request_for
+from router.front.hosts import load_host
 
 
 @pytest.mark.parametrize(
@@ -15,6 +14,6 @@ from tests.support.engine import request_for
         ("copilot", "Table 'x' does not exist.", False),
     ],
 )
-def test_only_the_hosts_own_words_say_that_a_tool_is_missing(box, host, text, is_missing):
-    failure = load_host(host).view(request_for(box.project), None).own_failure(text)
+def test_only_the_hosts_own_words_say_that_a_tool_is_missing(host, text, is_missing):
+    failure = load_host(host).own_failure(text, None)
     assert bool(failure and failure.is_tool_missing) == is_missing

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from router.hosts.claude_code.launching import EVENTS
+from router.hosts.claude_code.setup import SCRIPTS
 from tests.support.agent import SED, Agent
 from tests.support.engine import respond
 
@@ -26,7 +26,7 @@ def test_another_host_gets_no_output_and_leaves_no_state(box, monkeypatch, field
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     payload = json.dumps(CALL | fields | {"cwd": str(box.project)}).encode()
-    assert {respond(event, payload, 0) for event in EVENTS} == {""}
+    assert {respond(event, payload, 0) for event in SCRIPTS} == {""}
     assert not (box.root / "state").exists()
 
 

@@ -5,9 +5,9 @@ import plistlib
 
 import pytest
 
-from router.hosts.codex import managed as codex_managed
-from router.hosts.common import account
-from router.hosts.copilot import managed as copilot_managed
+from router.hosts.codex import settings as codex_managed
+from router.hosts.common import settings as account
+from router.hosts.copilot import settings as copilot_managed
 from router.hosts.gemini import settings as gemini_settings
 from tests.support.agent import SED
 

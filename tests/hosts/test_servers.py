@@ -1,11 +1,14 @@
 import pytest
 
-from router.hosts import load_setup
+from router.config.layers import read_layers
+from router.front.hosts import load_host
 from tests.support.engine import request_for
 
 
 def found(box):
-    return {server.name: server for server in load_setup().servers(request_for(box.project))}
+    return {
+        server.name: server for server in load_host().view(request_for(box.project), read_layers([])).servers
+    }
 
 
 def specs(command, *names):
@@ -204,7 +207,7 @@ def test_an_administrator_can_allow_only_plugins(box, lock):
     ],
 )
 def test_where_we_cant_tell_a_server_is_not_on(box, monkeypatch, path, content):
-    monkeypatch.setattr("router.hosts.claude_code.server_policy.DEVICE_PROFILES", str(box.root / "profiles"))
+    monkeypatch.setattr("router.hosts.common.settings.MANAGED_PREFERENCES", str(box.root / "profiles"))
     box.servers({"a": remote("http://127.1/mcp")})
     box.write(path, content)
     assert states(box) == {"a": "unclear"} and found(box)["a"].reason

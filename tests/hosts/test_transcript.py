@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from router.hosts.claude_code import transcript
-from router.hosts.common import reading
-from router.state.health import CURSOR
-from router.state.store import conform
+from router.front.hosts import transcript as reader
+from router.front.hosts.claude_code import read_tools
+from router.front.memory import CURSOR
+from router.front.store import conform
 from tests.support.agent import BUILT_IN, MORPH, SED, Agent, delta_record, shape_record
 from tests.support.engine import clock_at
 
@@ -80,17 +80,17 @@ def test_a_tool_that_has_worked_is_healthy_without_a_list(box):
 def test_only_what_is_new_is_read(box, monkeypatch):
     agent, cursor = Agent(box, "morph"), conform({}, CURSOR)
     agent.append(*[{"type": "user", "text": "x" * 60_000}] * 60, delta_record(["Late"]))
-    listing, cursor = transcript.read_listing(str(agent.transcript), cursor, clock_at(0))
+    listing, cursor = read_tools(str(agent.transcript), cursor, clock_at(0))
     assert {MORPH, "Late"} <= set(listing["deferred"])
-    scanned, scan = [], reading.lines_with
+    scanned, scan = [], reader.lines_with
     monkeypatch.setattr(
-        reading, "lines_with", lambda marks, lines: scanned.append(lines) or scan(marks, lines)
+        reader, "lines_with", lambda marks, lines: scanned.append(lines) or scan(marks, lines)
     )
     agent.append({"type": "user"})
-    assert MORPH in transcript.read_listing(str(agent.transcript), cursor, clock_at(0))[0]["deferred"]
+    assert MORPH in read_tools(str(agent.transcript), cursor, clock_at(0))[0]["deferred"]
     assert scanned == [b'{"type": "user"}\n']
 
 
 def test_a_list_that_is_not_caught_up_is_not_trusted(box, monkeypatch):
-    monkeypatch.setattr(reading, "_BUDGET_SECONDS", 0)
+    monkeypatch.setattr(reader, "_BUDGET_SECONDS", 0)
     assert not names_morph(Agent(box, "morph"), "a")

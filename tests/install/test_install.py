@@ -28,6 +28,10 @@ SAVED_AS = {
     "tabs": THEIRS.replace("    ", "\t").encode(),
     "crlf and bom": THEIRS.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": THEIRS.encode("utf-16"),
+    "big-endian utf-16": f"\ufeff{THEIRS}".encode("utf-16-be"),
+    "empty hooks": b'{\n  "hooks": {},\n  "model": "opus"\n}',
+    "empty event": b'{\n  "hooks": {\n    "PreToolUse": []\n  }\n}',
+    "empty event on one line": b'{"hooks": {"SessionStart": []}}',
     "one line": json.dumps(json.loads(THEIRS)).encode(),
     "no hooks": b'{\n  "model": "opus"\n}',
 }
@@ -43,6 +47,23 @@ def test_install_merges_and_uninstall_restores_every_byte(box, cli, form):
     cli("uninstall-hooks")
     assert path.read_bytes() == SAVED_AS[form]
     assert not (box.project / "CLAUDE.md").exists()
+
+
+def test_an_empty_key_is_kept_through_an_update_and_forgotten_once_the_user_drops_it(box, cli):
+    for text in ('{"hooks": {}}', "{}"):
+        box.write(SETTINGS, text)
+        cli("install-hooks")
+        installed = box.read(SETTINGS)
+        cli("add-pack", "context7")
+        assert box.read(SETTINGS) != installed
+        cli("remove-pack", "context7")
+        cli("uninstall-hooks")
+        assert box.read(SETTINGS) == text
+
+
+def test_settings_that_are_not_text_are_refused_with_the_line_and_the_cause(box, cli):
+    box.write(SETTINGS, b'\xef\xbb\xbf{\n"\xe9": 1}')
+    assert "line 2: not UTF-8 text (invalid continuation byte)" in cli("install-hooks").err
 
 
 def test_new_entries_take_the_files_indentation_and_line_ends(box, cli):
@@ -144,6 +165,7 @@ def test_committed_files_come_from_committed_layers(box, cli):
     assert "matcher" not in cli("validate-config").out
 
 
+@pytest.mark.slow
 def test_a_wheel_works_outside_the_checkout_survives_an_upgrade_and_goes_quietly(box):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", box.root / "dist"],

@@ -134,7 +134,7 @@ def test_all_that_we_store_is_private_and_documented(box, cli, request):
     roots = (box.root / "state", box.claude / "tool-router/env", *box.temp.iterdir())
     stored = [path for root in roots for path in (root, *root.rglob("*")) if not path.is_symlink()]
     assert old in stored and [path for path in stored if path.stat().st_mode & 0o077] == []
-    page = (request.config.rootpath / "docs/formats.md").read_text()
+    page = (request.config.rootpath / "docs/reference/storage.md").read_text()
     names = {path.name for root in (box.state, roots[1]) for path in root.iterdir() if path.suffix != ".py"}
     assert [name for name in names if f"`{name}" not in page] == []
 

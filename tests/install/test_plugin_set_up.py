@@ -71,6 +71,7 @@ def plugin(box, portable):
     plugin.finish()
 
 
+@pytest.mark.slow
 def test_of_many_sessions_one_sets_up_also_after_a_kill(plugin):
     for rounds in range(1, 6):
         plugin.start_sessions(8)
@@ -123,6 +124,7 @@ def test_a_killed_set_up_is_not_said_to_be_under_way(plugin, cli):
     assert "start a session" in plugin.command_says() and "start a session" in cli("check-setup").out
 
 
+@pytest.mark.slow
 def test_check_setup_knows_that_an_older_version_routes_meanwhile(plugin, cli, box):
     old = plugin.home.with_name("0.0.1")
     cli("install-hooks", "--scope", "local")

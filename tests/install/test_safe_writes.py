@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from router.cli import install_hooks
+from router.cli import installing
 from router.cli.changes import carry_out
-from router.cli.context import project_folders
+from router.cli.context import find_workspace
 from router.config.textfile import read_text
-from router.install.files import FileChange
+from router.install.changes import FileChange
 from tests.support.editors import tree
 from tests.support.sandbox import COMMAND
 
@@ -67,6 +67,7 @@ def state_place(request, box):
 @pytest.mark.parametrize(
     "command", [["add-route", "WebFetch", "--use", "WebSearch"], ["add-pack", "context7"]], ids=str
 )
+@pytest.mark.slow
 def test_a_killed_command_leaves_nothing_to_stage_and_is_finished_by_the_next(box, cli, state_place, command):
     box.write(".gitignore", f"{SETTINGS}\n")
     box.write(SETTINGS, {"env": {"TOKEN": "hush"}})
@@ -91,6 +92,7 @@ def test_a_killed_command_leaves_nothing_to_stage_and_is_finished_by_the_next(bo
 
 
 @pytest.mark.parametrize("scope", ["project", "user"])
+@pytest.mark.slow
 def test_commands_that_run_at_once_all_have_their_effect(box, scope):
     def run(number, command):
         project = box.root / f"project {number}" if scope == "user" else box.project
@@ -116,7 +118,7 @@ def test_commands_that_run_at_once_all_have_their_effect(box, scope):
 
 def test_what_another_program_writes_meanwhile_is_kept(box, cli, monkeypatch):
     box.write(SETTINGS, "{}")
-    monkeypatch.setattr(install_hooks, "note_install", lambda *_, **__: box.write(SETTINGS, '{"a": 1}'))
+    monkeypatch.setattr(installing, "note_install", lambda *_, **__: box.write(SETTINGS, '{"a": 1}'))
     assert "has just changed" in cli("install-hooks").err and box.read(SETTINGS) == '{"a": 1}'
 
 
@@ -151,7 +153,9 @@ def test_a_kill_in_mid_write_leaves_a_hard_linked_file_whole(box, cli, linked):
 def test_one_change_may_come_under_two_names(box, link):
     link(box.write("a.md", "old"), box.path("b.md"))
     paths = [box.project / "a.md", box.project / "b.md"]
-    carry_out([FileChange(path, read_text(path), "new") for path in paths], project_folders(), False, False)
+    carry_out(
+        [FileChange(path, read_text(path), "new") for path in paths], find_workspace().folders, False, False
+    )
     assert box.read("b.md") == "new" and paths[0].samefile(paths[1])
 
 

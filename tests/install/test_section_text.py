@@ -2,14 +2,15 @@
 
 import pytest
 
-from router.hosts import HOSTS, load_setup
-from router.install.markdown_text import without_imports
+from router.front.hosts import HOSTS
+from router.hosts.registry import SETUPS
+from router.install.section import without_imports
 
 
 def section(box, cli, host, **config):
     box.configure(**config)
     assert cli("sync-docs", "--host", host).code == 0
-    return box.read(load_setup(host).INSTRUCTIONS_FILE)
+    return box.read(SETUPS[host].INSTRUCTIONS_FILE)
 
 
 def rule(match, *preferences, **more):

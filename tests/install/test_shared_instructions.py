@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from router.hosts import load_setup
+from router.hosts.registry import SETUPS
 from router.install.section import START
 from tests.support.editors import tree
 
@@ -14,7 +14,7 @@ MINE = "# Ours\n\nBe kind.\n"
 
 
 def file_of(box, host):
-    return box.project / load_setup(host).INSTRUCTIONS_FILE
+    return box.project / SETUPS[host].INSTRUCTIONS_FILE
 
 
 def link(box, kind, target, *hosts):
@@ -87,6 +87,16 @@ def test_a_file_that_we_made_behind_a_link_goes_with_the_last_host(box, cli, hos
     run(cli, "sync-docs --check", *hosts)
     run(cli, "uninstall-hooks", *hosts)
     assert (box.project / "CLAUDE.md").is_symlink() and not (box.project / "AGENTS.md").exists()
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", ".cursorrules", ".github/copilot-instructions.md"])
+def test_a_link_that_the_user_made_to_a_file_of_ours_is_not_left_dangling(box, cli, name):
+    run(cli, "install-hooks", "codex")
+    path = box.project / name
+    path.parent.mkdir(exist_ok=True)
+    path.symlink_to(os.path.relpath(box.project / "AGENTS.md", path.parent))
+    run(cli, "uninstall-hooks", "codex")
+    assert path.is_symlink() and path.read_text() == ""
 
 
 def test_a_hard_link_to_a_file_of_ours_keeps_no_section(box, cli):

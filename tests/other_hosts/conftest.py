@@ -23,7 +23,7 @@ def box(tmp_path):
 def host(box, name, tmp_path_factory):
     """With the hooks installed in the project."""
     if not MODULES.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("run `scripts/setup --hosts` for these")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("run `scripts/setup --all` for these")
     host = DRIVERS[name](box, tmp_path_factory.getbasetemp() / "cache")
     host.install()
     return host

@@ -9,7 +9,7 @@ import pytest
 
 from router.config.packs import shipped_packs
 from router.config.textfile import blanked
-from router.install.config_edit import with_item, without_items
+from router.install.json_edit import with_item, without_items
 from tests.support.agent import SED, Agent
 from tests.support.sandbox import COMMAND
 
@@ -30,7 +30,7 @@ def test_every_rule_of_every_pack_has_examples_and_meets_them(box, cli):
     report = cli("test-routes", "--json").json()
     assert [each for each in report["examples"] if not each["ok"]] == []
     assert {each["route"] for each in report["examples"]} == {
-        route.operation for pack in shipped_packs().values() for route in pack.routes
+        route["operation"] for pack in shipped_packs().values() for route in pack.routes
     }
     assert cli("validate-config", "--strict").code == 0
 

@@ -9,6 +9,8 @@ from tests.support.agent import Agent
 from tests.support.packages import node_manager, set_up_uv, write_wheel
 from tests.support.programs import link_programs
 
+pytestmark = pytest.mark.slow
+
 _sessions = itertools.count()
 
 
@@ -220,7 +222,7 @@ def test_make_is_named_in_a_form_that_runs_from_a_subfolder(box):
     box.write("src/a.ts", "")
     answer = Agent(box).bash("cd src && tsc")
     assert not answer.is_ready
-    assert "checked" in run(box, "cd src && " + answer.denial.split("`")[1])
+    assert "checked" in run(box, "cd src && " + answer.denial.partition("Run `")[2].partition("`")[0])
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from tests.support.agent import Agent
 from tests.support.programs import link_programs
 
+pytestmark = pytest.mark.slow
+
 
 def run_suggestions(box, server, program, arguments, answers):
     async def run():

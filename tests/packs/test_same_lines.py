@@ -14,6 +14,8 @@ import pytest
 from tests.support.programs import link_programs
 from tests.support.searches import SHELLS, agent_for, results_of
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("SEARCH_SEEDS", 2)))
 PIECES = r"""a b ab A foo Foo f(x) a|b a+b a?b {2} a.b a*b [a] ^a a$ x_1 42 - -- \ / é & ~ ] ) : ,""".split()
 ATOMS = r"""a b foo x 4 é . . * + ? | ( ) { } ^ $ - _ / \| \| \( \) \+ \? \. \* \[ \] \b \w \s \W \\ \<

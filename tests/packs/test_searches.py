@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from router.policy.translate import tree
+from router.rules import search_setting
 from tests.support.agent import Agent
 from tests.support.programs import link_programs
 from tests.support.searches import SHELLS, UNTIDY, agent_for, plant, results_of
@@ -153,7 +153,7 @@ def test_a_redirect_with_no_ready_command_names_flags_that_do_the_job(box, shell
 @pytest.mark.parametrize("search", ["make && grep -rn needle .", 'grep -rn needle "$WHERE"', "too many"])
 def test_files_that_cannot_be_seen_leave_only_what_flags_make_sure(box, monkeypatch, search):
     if search == "too many":
-        monkeypatch.setattr(tree, "MOST_ENTRIES", 5)
+        monkeypatch.setattr(search_setting, "MOST_ENTRIES", 5)
         search = "grep -rn needle ."
     assert agent_for(box, "own", session="s2").bash(search).silent
     agent = agent_for(box, "system")
@@ -196,3 +196,32 @@ def test_awkward_searches_find_the_same(box, shell):
 def test_a_search_with_no_ready_command_gets_its_flags(box, command):
     answer = Agent(box).bash(command)
     assert not answer.is_ready and "End its flags with `-uu" in answer.denial and "-r and -E" in answer.denial
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_search_among_other_commands_keeps_its_result_if_it_gets_a_ready_command(box, shell):
+    commands = [
+        "set -o pipefail; grep -rn needle . | sort; echo $?",
+        "grep -rq absent .; echo $?",
+        "! grep -rq absent . && echo none",
+        "for word in needle absent; do grep -rl needle .; done",
+        'grep -rl needle . | while read name; do wc -l "$name"; done',
+        "LC_ALL=C DEBUG=1 grep -rn needle .",
+        "unset -f grep; grep -rn needle .",
+        "echo start > /dev/stderr; grep -rn needle .",
+        "git --version; grep -rn needle .",
+        "sed -n 1p top.txt; grep -rn needle .",
+        "find . -name top.txt; grep -rn needle .",
+        "if true; then cd logs; fi; grep -rn needle .",
+        "true && cd logs; grep -rn needle .",
+        "cd missing; cd absent; grep -rn needle .",
+        "grep -rn needle [lt]*",
+        "grep -rn needle missing/*",
+        "grep -rn needle */missing",
+        "grep -rn needle . /dev/null",
+    ]
+    agent = agent_for(box, shell)
+    answers = {command: agent.bash(command) for command in commands}
+    swaps = {command: answer.arguments["command"] for command, answer in answers.items() if answer.is_ready}
+    assert swaps
+    assert results_of(box, shell, list(swaps.values())) == results_of(box, shell, list(swaps))

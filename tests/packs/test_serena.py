@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from router.policy.indexing import tree
+from router.policy import indexing
 from tests.support.agent import BUILT_IN, Agent, tools_of
 from tests.support.programs import link_programs
 from tests.support.sandbox import ROOT
@@ -122,7 +122,7 @@ def test_the_local_project_file_overrides_the_shared_one(agent, box):
 
 @pytest.mark.parametrize("limit", ["MOST_NAMES", "MOST_CHARACTERS"])
 def test_a_project_too_large_to_look_through_passes(agent, monkeypatch, limit):
-    monkeypatch.setattr(tree, limit, 10)
+    monkeypatch.setattr(indexing, limit, 10)
     assert search(agent, "def retry") is None
 
 
@@ -145,6 +145,7 @@ for name, entries in json.load(sys.stdin).items():
 """
 
 
+@pytest.mark.slow
 def test_the_real_serena_knows_each_language_and_ending_in_the_catalogue(box):
     link_programs(box, "serena")
     catalogue = json.loads((ROOT / "tool-router/catalogue/more-servers.json").read_text())

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from router.hosts import load_host
+from router.front.hosts import load_host
 from tests.support.agent import Agent
 from tests.support.sandbox import tool_list
 

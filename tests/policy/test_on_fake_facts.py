@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from router.policy.fallback import next_way
+from router.policy.messages import next_way
 from tests.support.agent import EDIT_BLOCK, MORPH, SED, START_PROCESS
 from tests.support.fake_facts import FakeFacts
 

@@ -3,13 +3,14 @@
 import itertools
 from collections import Counter
 
+import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from tests.support.agent import EDIT_BLOCK, MORPH, START_PROCESS, WRITE_FILE, Agent, delta_record
 
-MOST_REDIRECTS = 7  # docs/routes.md
+MOST_REDIRECTS = 7  # docs/redirects.md
 READ, UPDATE = "mcp__n8n__n8n_get_workflow", "mcp__n8n__n8n_update_full_workflow"
 MCP_TOOLS = [MORPH, EDIT_BLOCK, WRITE_FILE, START_PROCESS, READ, UPDATE]
 # What can do each job, worked out by hand and not from the catalogue.
@@ -156,6 +157,7 @@ def machine_in(box, named):
     return Session
 
 
+@pytest.mark.slow
 def test_the_promises_hold(box):
     quick = settings(
         max_examples=160,

@@ -322,6 +322,14 @@ def front_matter(name="helper", event="PreToolUse", group="matcher: Edit\n      
         (".claude/skills/safe/SKILL.md", front_matter("safe", "Stop"), False),
         (".claude/skills/docs/SKILL.md", f"---\nname: docs\n---\n{front_matter()}", False),
         (".claude/commands/git/push.md", front_matter("push"), True),
+        # Front matter that isn't valid YAML may hold any hook that it mentions, whatever its matcher.
+        (".claude/skills/safe/SKILL.md", front_matter("use: when", group="matcher: Read\n      "), True),
+        (".claude/skills/safe/SKILL.md", front_matter("2026-13-45"), True),
+        (".claude/skills/safe/SKILL.md", front_matter("use: when", "Stop"), False),
+        (".claude/agents/other.md", front_matter("helper\ndescription: use: when"), True),
+        (".claude/agents/other.md", front_matter("other\ndescription: no helper"), False),
+        (".claude/skills/safe/SKILL.md", "---\nhooks: [PreToolUse]\n---\n", True),
+        (".claude/skills/safe/SKILL.md", "---\nhooks: {PreToolUse: {matcher: Read}}\n---\n", True),
         ("../plugin/skills/safe/SKILL.md", front_matter("safe"), True),
         ("../plugin/hooks/hooks.json", {"modules": ["./register.js"]}, True),
     ],
@@ -544,6 +552,11 @@ def test_a_routes_own_command_goes_to_no_mcp_shell_past_a_rule(box):
         ("[Read, 'Bash(sed -i:*)']", None),
         ("\n  - WebFetch\n  - Write", "Edit"),
         ("WebFetch", MORPH),
+        ("Read Bash(sed -i:*)", None),
+        ("[Bash(echo a, b), WebFetch]", MORPH),
+        # A list that we can't read may forbid any call.
+        ("[WebFetch", None),
+        ("{tool: WebFetch}", None),
     ],
 )
 def test_what_a_skill_disallows_counts(box, agent, value, named):
@@ -578,3 +591,12 @@ def test_a_guard_on_read_counts_against_an_mcp_reader(box):
 
 def test_a_read_only_subagent_is_sent_to_no_mcp_editor(box):
     assert Agent(box, "morph", "desktop-commander", agent="a1", loaded=["Bash", "Read"]).bash(SED).silent
+
+
+def test_a_formatter_hook_does_not_open_generated_files_to_edits(box):
+    box.settings(hooks={"PostToolUse": guard("Edit|Write")["PreToolUse"]})
+    box.program("make")
+    box.write("Makefile", "api:\n")
+    rule = {"operation": "api", "match": {"writes": ["app.py"]}, "preferences": [{"command": "make api"}]}
+    box.configure(routes=[rule])
+    assert "make api" in Agent(box).edit().denial

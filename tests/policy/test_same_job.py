@@ -40,6 +40,7 @@ def compare(box, case):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_a_ready_call_leaves_what_bash_leaves(box, seed):
     source = random.Random(seed)
     ready = Counter(tool for _ in range(300) for tool in compare(box, generated(source)))
@@ -51,6 +52,7 @@ def test_awkward_commands_get_an_exact_call_or_none(box):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_a_ready_call_leaves_what_the_proposed_edit_tool_leaves(box, seed):
     source, ready = random.Random(seed), 0
     for _ in range(150):

@@ -1,26 +1,15 @@
 import subprocess
 import sys
 
-from router.shell import grammar
+from router.front.shell import grammar
 from tests.classify.support import ROOT
 
-SLOW_MODULES = {
-    "os",
-    "re",
-    "json",
-    "typing",
-    "enum",
-    "collections",
-    "functools",
-    "importlib",
-    "ast",
-    "warnings",
-}
+SLOW_MODULES = {"os", "json", "typing", "dataclasses", "pathlib", "urllib", "importlib", "ast", "warnings"}
 SCRIPT = """
 import sys
 sys.path += sys.argv[2:]
-from router.classify.bash import analyse
-from router.classify.work import Place
+from router.front.classify.bash import analyse
+from router.front.work import Place
 TABLE = dict(commands={}, verbs={"merge": True}, flags={}, prefixes=[], lastVerb=False, otherwise=False)
 place = Place("/repo", "/repo", "/h", lambda path: False, ["/tmp"], {"gh": TABLE}, bool)
 print(*analyse(sys.argv[1], place).classes, *sys.modules)
@@ -49,7 +38,5 @@ def test_no_family_imports_a_slow_module_or_warns():
     assert not printed & SLOW_MODULES
 
 
-def test_a_family_is_imported_only_when_it_appears():
-    printed = run_isolated("sed -i s/a/b/ f")
-    assert "router.classify.editors" in printed
-    assert not printed & {"router.classify.clis", "router.classify.interpreters", "_ast"}
+def test_the_extensions_load_without_their_packages():
+    assert not run_isolated("sed -i s/a/b/ f") & {"tree_sitter", "tree_sitter_bash"}

@@ -1,7 +1,7 @@
 import pytest
 
-from router.classify.bash import analyse
-from router.shell.reader import MAX_CHARACTERS, MAX_COMMANDS
+from router.front.classify.bash import analyse
+from router.front.shell.reader import MAX_CHARACTERS, MAX_COMMANDS
 from tests.classify.support import analysed, place
 
 

@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from router.state import log, store
-from router.state.store import Store, conform
+from router.front import store
+from router.front.store import Store, conform
 from tests.support.agent import MORPH, SED, Agent, Answer
 
 WRITER = """
 import sys
-from router.state.store import Store
+from router.front.store import Store
 while True:
     store = Store(sys.argv[1])
     store.document(sys.argv[2], {"count": 0, "filler": "x" * int(sys.argv[3])})["count"] += 1
@@ -24,7 +24,7 @@ while True:
 
 
 NO_DEADLINE = """
-from router.state import store
+from router.front import store
 from router.transports import process
 process.DEADLINE_SECONDS += 100  # unlike an assignment, this fails when the name has changed
 store._LOCK_PATIENCE += 100
@@ -50,6 +50,7 @@ def run_together(box, event, payloads):
         return list(pool.map(run, payloads))
 
 
+@pytest.mark.slow
 def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
     box.install()
     agents = [Agent(box, session=f"s{number}") for number in range(32)]
@@ -63,6 +64,7 @@ def test_concurrent_hooks_lose_no_update_to_the_health_cache(box):
     )
 
 
+@pytest.mark.slow
 def test_200_calls_32_at_a_time_lose_no_log_line(box):
     box.install()
     agent = Agent(box)
@@ -109,7 +111,7 @@ def test_conform_keeps_what_fits_and_what_it_does_not_know():
 
 
 def test_state_is_private_bounded_and_outside_the_project(box, monkeypatch):
-    monkeypatch.setattr(log, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(store, "MAX_LOG_BYTES", 20_000)
     monkeypatch.setattr(store, "MAX_SESSION_FILES", 40)
     for number in range(130):
         Agent(box, session=f"s{number}").bash(SED)

@@ -50,8 +50,15 @@ class Answer:
         self.replies = [json.loads(output) for output in outputs if output]
         specifics = [reply.get("hookSpecificOutput", {}) for reply in self.replies]
         for specific in specifics:
-            assert specific.get("permissionDecision", "deny") == "deny" and "updatedInput" not in specific
-        self.denial = "".join(specific.get("permissionDecisionReason", "") for specific in specifics)
+            assert (
+                specific.get("permissionDecision", "deny") in ("deny", "ask")
+                and "updatedInput" not in specific
+            )
+        reasons = {
+            specific.get("permissionDecision"): specific.get("permissionDecisionReason")
+            for specific in specifics
+        }
+        self.denial, self.question = reasons.get("deny", ""), reasons.get("ask", "")
         self.context = "".join(specific.get("additionalContext", "") for specific in specifics)
         self.output = next((s["updatedToolOutput"] for s in specifics if "updatedToolOutput" in s), None)
         self.notice = "".join(reply.get("systemMessage", "") for reply in self.replies)
@@ -62,7 +69,7 @@ class Answer:
 
     @property
     def named(self):
-        return self.denial.removeprefix("tool-router: use ").split()[0] if self.denial else None
+        return self.denial.split()[2] if self.denial.startswith("tool-router: use ") else None
 
     @property
     def arguments(self):

@@ -3,8 +3,8 @@
 import os
 import time
 
-from router.hosts import load_host
-from router.model.request import Caller, Clock, Request
+from router.front.hosts import load_host
+from router.front.request import Caller, Clock, Request
 from router.transports.answer import answer
 
 HOST = load_host()
@@ -26,7 +26,3 @@ def respond(event, data, now, variables=os.environ):
 def request_for(project, variables=os.environ):
     environment = environment_of(variables)
     return Request(Caller(), HOST.folders(str(project), environment), environment, clock_at(time.time()))
-
-
-def host_view(home):
-    return HOST.view(request_for("/", {"HOME": home}), None)

@@ -2,16 +2,15 @@
 
 from types import SimpleNamespace
 
-from router.classify.analyse import analyse_call
-from router.classify.work import Place
 from router.config.layers import read_layers
-from router.model.tools import ToolCall, split_tool
-from router.model.views import FileView, ToolHealth
+from router.front.calls import ToolCall, split_tool
+from router.front.memory import AGENT, JOB, NO_OPTION, SESSION, empty_listing
+from router.front.proposals import analyse_call
+from router.front.store import conform
+from router.front.work import Place
+from router.model.facts import FileView, ToolHealth
 from router.policy.decide import decide
 from router.policy.routes import jobs_of
-from router.state.health import empty_listing
-from router.state.memory import AGENT, JOB, NO_OPTION, SESSION
-from router.state.store import conform
 
 DEFAULT_CONFIG = read_layers([])
 _QUESTIONS = """rule_against_call rule_against_tool rule_against_counterparts rule_against_reading has_rules
@@ -30,6 +29,7 @@ class FakeFacts:
         self.mode = lambda route: mode
         self.environment = lambda name: ""
         self.listing = empty_listing
+        self.firm_rule_against = lambda suggestion, proposed: ""
         self.server_urls = lambda system: []
         self.copies_folder = lambda: "/tmp/copies"
         self.place = Place(
@@ -88,6 +88,6 @@ class FakeFacts:
         return self
 
     def decide(self, command):
-        call = ToolCall("Bash", {"command": command})
+        call = ToolCall("Bash", {"command": command}).read(self.config, self.place.cwd)
         (job,) = jobs_of(call, analyse_call(call, self.config, self.place), [], self)
         return decide(job)

@@ -9,7 +9,7 @@ import zipfile
 from contextlib import contextmanager
 
 from tests.support.loopback import QuietHandler, serving
-from tests.support.programs import link_programs
+from tests.support.programs import link_programs, require
 from tests.support.sandbox import ROOT
 
 # A package's name -> its versions. Each has a binary of its name that prints its version and arguments.
@@ -80,6 +80,7 @@ def _use_registry(box, manager, url):
     box.write(box.home / ".yarnrc", f'registry "{url}"\ndisable-self-update-check true\n')
     box.env |= {"DO_NOT_TRACK": "1", "NO_COLOR": "1", "BUN_CONFIG_REGISTRY": url}
     if manager == "yarn4":
+        require(_YARN_4.exists(), "Yarn 4")
         (box.bin / "yarn").unlink()
         (box.bin / "yarn").symlink_to(_YARN_4)
         settings = [
@@ -128,3 +129,35 @@ def set_up_uv(box, python=">=3.11"):
     )
     box.write("app.py", "import pad\nprint(pad.VERSION)\n")
     box.run("uv", "sync", "--python", str(box.bin / "python3"), check=True)
+
+
+@contextmanager
+def set_up_poetry(box):
+    """A locked project that needs `runner`, and an index on loopback for it to install from."""
+    link_programs(box, "poetry", "python3")
+    (box.bin / "python").symlink_to(box.bin / "python3")
+    for version in "123":
+        write_wheel(box, "pad", version)
+        write_wheel(box, "top", version)
+    wheels = write_wheel(box, "runner", "1", script="pytest").parent
+
+    class Index(QuietHandler):
+        def do_GET(self):
+            name = self.path.strip("/").rpartition("/")[2]
+            links = [f'<a href="/{each.name}">{each.name}</a>' for each in wheels.glob(f"{name}-*")]
+            body = (wheels / name).read_bytes() if name.endswith(".whl") else "".join(links).encode()
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    box.env |= {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "POETRY_KEYRING_ENABLED": "false"}
+    with serving(Index) as server:
+        box.write(
+            "pyproject.toml",
+            '[project]\nname = "shop"\nrequires-python = ">=3.11"\ndependencies = ["runner"]\n'
+            "[tool.poetry]\npackage-mode = false\n"
+            f'[[tool.poetry.source]]\nname = "local"\nurl = "{server.url}/simple/"\n',
+        )
+        box.run("poetry", "lock", check=True)
+        yield

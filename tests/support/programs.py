@@ -19,12 +19,19 @@ _PATH = ":".join([*map(str, _PLACES), os.environ.get("PATH", "")])
 _IS_CI = bool(os.environ.get("CI"))
 
 
+def require(is_there, name):
+    """Skip the test if what it needs is missing. In CI, fail it instead."""
+    if is_there:
+        return
+    message = f"{name} is missing; run scripts/setup --all, which needs micromamba for some programs"
+    if _IS_CI:
+        pytest.fail(message)
+    pytest.skip(message)
+
+
 def link_programs(box, *names):
     for name in names:
         found = shutil.which(name, path=_PATH) or (name == "fd" and shutil.which("fdfind", path=_PATH))
-        if not found:
-            (pytest.fail if _IS_CI else pytest.skip)(
-                f"{name} is missing; scripts/setup fetches it, if micromamba is there"
-            )
+        require(found, name)
         (box.bin / name).unlink(missing_ok=True)
         (box.bin / name).symlink_to(os.path.realpath(found) if name == "node" else found)

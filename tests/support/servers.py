@@ -1,4 +1,4 @@
-"""The real MCP servers that scripts/setup installs, as `mcpServers` entries. All list their tools offline."""
+"""The real MCP servers of `scripts/setup --all`, as `mcpServers` entries. All list their tools offline."""
 
 import shutil
 

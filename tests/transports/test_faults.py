@@ -8,15 +8,15 @@ import subprocess
 
 import pytest
 
-from router.base import system
-from router.hosts.claude_code.launching import EVENTS
-from router.state.lock import Lock
+from router.front import system
+from router.front.store import Lock
+from router.hosts.claude_code.setup import SCRIPTS
 from tests.support.agent import MORPH, SED, Agent, Answer
 
 
 @pytest.fixture
-def agent(box):
-    box.install()
+def agent(box, cli):
+    assert cli("install-hooks").code == 0
     return Agent(box)
 
 
@@ -44,7 +44,7 @@ BAD_PAYLOADS = {
 @pytest.mark.parametrize("name", BAD_PAYLOADS)
 @pytest.mark.faults
 def test_a_bad_payload_is_logged(agent, name):
-    for event in EVENTS:
+    for event in SCRIPTS:
         answer = answer_to(agent, BAD_PAYLOADS[name], event)
         assert answer.silent or event.endswith("Start")
     assert agent.box.log("error")[0]["hook"] == "PreToolUse"
@@ -170,7 +170,7 @@ def test_an_exception_is_logged_without_its_text(agent, monkeypatch):
         raise RuntimeError("PRIVATE")
 
     with monkeypatch.context() as patch:
-        patch.setattr("router.policy.decide.decide", explode)
+        patch.setattr("router.engine.judging.decide", explode)
         assert agent.bash(SED).silent
     assert agent.box.log("error")[0]["reason"].startswith("RuntimeError in ")
     assert "PRIVATE" not in agent.box.stored_text()

@@ -1,4 +1,4 @@
-"""The per-call path may import only these modules of the standard library and of other packages."""
+"""What a hook may load. The front loads only itself and a few built-in modules."""
 
 import json
 
@@ -6,46 +6,88 @@ import pytest
 
 from tests.support.agent import MORPH, SED, Agent
 
-ALLOWED = {"__future__", "_json", "_ast", "_thread", "_warnings", "gc", "marshal", "posix", "time"}
-CALLS = {
-    "plain": ("PreToolUse", "Bash", {"command": "git status"}),
-    "edit": ("PreToolUse", "Edit", {"file_path": "app.py", "old_string": "3", "new_string": "5"}),
-    "sed": ("PreToolUse", "Bash", {"command": SED}),
-    "python": ("PreToolUse", "Bash", {"command": "python3 -c 'import json'"}),
-    "node": ("PreToolUse", "Bash", {"command": "node -e 'go()'; perl -pi -e s/a/b/ app.py"}),
-    "cloud": ("PreToolUse", "Bash", {"command": "curl -X PUT https://a.n8n.cloud/api/v1/workflows/1 -d x"}),
-    "gh": ("PreToolUse", "Bash", {"command": "gh api repos/a/b/issues -f title=x"}),
-    "result": ("PostToolUse", "Bash", {"command": "ls"}),
-    "mcp result": ("PostToolUse", MORPH, {"path": "app.py"}),
-    "failure": ("PostToolUseFailure", "Bash", {"command": "make"}),
-    "batch": ("PostToolBatch", "Bash", {"command": "ls"}),
+BUILT_IN = {"__future__", "_json", "_thread", "gc", "marshal", "posix", "time"}
+ENTRY = {"router", "router.bundle", *(f"router.transports{name}" for name in ("", ".process", ".answer"))}
+EVERY_EVENT = """calls checkouts codec config config_cache context disk errors events handling hosts
+    hosts.base hosts.claude_code hosts.transcript memory paths request store system work"""
+PROPOSAL = "prefilter programs proposals"
+OUTCOME = "failures outcomes"
+SLOW = {"typing", "dataclasses", "json", "os", "pathlib", "inspect"}
+VERY_SLOW = set("pydantic yaml psutil tomllib packaging regex orjson subprocess mcp".split())
+
+EDIT = {"file_path": "app.py", "old_string": "3", "new_string": "5"}
+SETTLED = {
+    "command": ("PreToolUse", "Bash", {"command": "git status"}, PROPOSAL),
+    "edit": ("PreToolUse", "Edit", EDIT, PROPOSAL),
+    "result": ("PostToolUse", "Bash", {"command": "ls"}, OUTCOME),
+    "mcp result": ("PostToolUse", "mcp__notes__find", {"query": "a"}, OUTCOME),
+    "exit code": ("PostToolUseFailure", "Bash", {"command": "make"}, OUTCOME),
+    "batch": ("PostToolBatch", "Bash", {"command": "ls"}, OUTCOME),
 }
 
 
-def imported_by(box, name, has_bundle=True):
-    """Through importlib, which most modules of the bundle go around."""
-    agent, (event, tool, tool_input) = Agent(box, "morph", "desktop-commander", "n8n", "github"), CALLS[name]
+def imported_by(box, event, tool, tool_input, *servers):
+    """Return what the installed hook loads for a call that is like one that it has seen before."""
+    agent = Agent(box, *servers)
     box.install()
-    if not has_bundle:
-        (box.claude / "tool-router/env/modules.bundle").unlink()
-    payload = agent.payload(event, **agent.call(tool, **tool_input), error="Exit code 2")
+    (box.claude / "tool-router/env/modules.bundle").unlink()  # Python reports only what importlib loads.
     command = box.hook_command(event).replace("-I -S", "-X importtime -I -S")
-    lines = box.run("/bin/sh", "-c", command, stdin=json.dumps(payload).encode()).stderr.decode().splitlines()
-    names = [line.rpartition("|")[2].strip() for line in lines]
-    assert box.log("error") == []
+    for _ in range(2):
+        call = agent.call(tool, **tool_input) | {"error": "Exit code 2", "tool_response": "ok"}
+        payload = json.dumps(agent.payload(event, **call, tool_calls=[call])).encode()
+        report = box.run("/bin/sh", "-c", command, stdin=payload).stderr.decode()
+    names = [line.rpartition("|")[2].strip() for line in report.splitlines()]
     return set(names[names.index("router") :])
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_only_cheap_modules_are_imported(box, name):
-    assert {module for module in imported_by(box, name) if module.split(".")[0] != "router"} <= ALLOWED
+@pytest.mark.parametrize("name", SETTLED)
+def test_an_ordinary_event_loads_just_these_modules(box, name):
+    *call, own = SETTLED[name]
+    front = {"router.front", *(f"router.front.{module}" for module in f"{EVERY_EVENT} {own}".split())}
+    assert imported_by(box, *call) - BUILT_IN == ENTRY | front
 
 
-@pytest.mark.parametrize("name", ["plain", "edit", "result", "failure", "batch", "sed"])
-def test_the_parser_loads_only_when_it_is_needed(box, name):
-    assert ("router.shell" in imported_by(box, name, has_bundle=False)) == (name == "sed")
+@pytest.mark.parametrize("name", SETTLED)
+def test_a_rule_with_a_check_keeps_ordinary_events_in_the_front(box, name):
+    box.configure(routes=[{"operation": "lint", "match": {"programs": ["git commit"]}, "after": "just lint"}])
+    *call, own = SETTLED[name]
+    modules = f"{EVERY_EVENT} {own} checks failures file_programs prefilter programs".split()
+    front = {"router.front", *(f"router.front.{module}" for module in modules)}
+    assert imported_by(box, *call) - BUILT_IN == ENTRY | front
 
 
-def test_an_import_inside_a_function_goes_around_importlib_too(box):
-    assert "router.engine.proposed" in imported_by(box, "edit", has_bundle=False)
-    assert "router.engine.proposed" not in imported_by(box, "edit")
+@pytest.mark.parametrize("name", ["command", "edit"])
+def test_a_path_rule_that_cannot_match_loads_neither_the_parser_nor_the_matcher(box, name):
+    match = {"writes": ["dist/**", "*.md"], "reads": True, "files": "existing"}
+    box.configure(routes=[{"operation": "files", "mode": "never", "match": match}])
+    loaded = imported_by(box, *SETTLED[name][:3])
+    assert loaded.isdisjoint({"router.front.classify", "router.front.shell", "router.engine"})
+
+
+def test_an_edit_by_the_best_server_stays_in_the_front(box):
+    loaded = imported_by(box, "PreToolUse", MORPH, {"path": "app.py", "code_edit": "5"}, "morph")
+    assert {name for name in loaded - BUILT_IN - ENTRY if not name.startswith("router.front")} == set()
+
+
+def test_a_parsed_command_with_no_class_stays_in_the_front(box):
+    loaded = imported_by(box, "PreToolUse", "Bash", {"command": 'echo "$(git rev-parse HEAD)"'})
+    ours = {name for name in loaded - ENTRY if name.startswith("router")}
+    assert "router.front.shell.reader" in ours and all(name.startswith("router.front") for name in ours)
+    assert loaded.isdisjoint(SLOW | VERY_SLOW)
+
+
+@pytest.mark.parametrize(
+    ("event", "command"),
+    [
+        ("PreToolUse", SED),
+        ("PreToolUse", "grep -rn retries ."),
+        ("PreToolUse", "gh api repos/a/b/issues -f title=x"),
+        ("UserPromptSubmit", ""),
+        ("SessionStart", ""),
+    ],
+)
+def test_an_answer_loads_no_large_library_that_it_does_not_need(box, event, command):
+    box.program("rg")
+    box.configure(packs=["rg"])
+    loaded = imported_by(box, event, "Bash", {"command": command}, "morph", "github")
+    assert "router.engine" in loaded and loaded & VERY_SLOW == set()

@@ -39,9 +39,8 @@ class Mod:
 
 
 @pytest.fixture
-def mod(box):
-    box.transport = "plugin"
-    box.install()
+def mod(box, cli):
+    assert cli("install-plugin").code == 0
     mod = Mod(box)
     with mod.process:
         yield mod

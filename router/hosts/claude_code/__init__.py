@@ -1,1 +1,1 @@
-"""All that is Claude Code's. `host` answers its events, and `setup` serves the commands."""
+"""Claude Code's settings, its view for the engine, and its setup for the commands."""

@@ -1,4 +1,8 @@
-"""Where Claude Code reads the generated section."""
+"""Choose the file from which Claude Code reads the generated section.
+
+That is normally CLAUDE.md. But any CLAUDE.md makes Claude Code ignore every AGENTS.md, and a file of rules
+doesn't. So where we would have to create CLAUDE.md in a project with an AGENTS.md, we write a file of rules.
+"""
 
 from __future__ import annotations
 
@@ -9,82 +13,102 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from router.base.errors import UserError
-from router.base.paths import lineage
-from router.config.compiled import Config
 from router.config.textfile import read_text
-from router.hosts.claude_code.view import INSTRUCTIONS_FILE
-from router.hosts.common.instructions import instructions_change, owns_section, shares_its_file
-from router.install.files import FileChange
-from router.install.section import START, render_section
-from router.install.section_file import holds_section, section_change, section_in
-from router.model.folders import Folders
+from router.front.config import Config
+from router.front.errors import UserError
+from router.front.paths import lineage
+from router.hosts.common.instructions import Instructions
+from router.install.changes import FileChange
+from router.install.section import START, render_section, section_change, section_in
+from router.model.setup import WARNING, Finding
 
-_HOST = "claude-code"
-# Any CLAUDE.md switches every AGENTS.md off. A file of rules doesn't.
-_RULES_FILE = ".claude/rules/tool-router.md"
+_RULES_FILE = Path(".claude/rules/tool-router.md")
 _AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
-_RULES_FOLDERS = (".claude", "rules")
 _MOST_FOLDERS = 20_000
 
 
-def docs_changes(folders: Folders, config: Config | None) -> list[FileChange]:
-    """With the section for `config`, or without the section when there is none. Its own file comes first."""
-    rules = Path(folders.project, _RULES_FILE)
-    section = render_section(config) if config else ""
-    if shares_its_file(_HOST, folders):
-        if not holds_section(rules):
-            return [instructions_change(_HOST, folders, config)]
-        if owns_section(_HOST, folders):
-            return [instructions_change(_HOST, folders, config), _rules_change("", folders)]
-        return [_rules_change(section, folders)]
-    usual = Path(folders.project, INSTRUCTIONS_FILE)
-    without = section_change(usual, "", folders)
-    is_new = not os.path.lexists(usual)
-    is_ours_alone = without.removes or is_new
-    # A section that is in CLAUDE.md already moves only for an AGENTS.md that a user has written in.
-    if holds_section(rules) or (section and is_ours_alone and _has_agents_file(folders, counts_ours=is_new)):
-        return [_rules_change(section, folders), *([without] if without.is_needed else [])]
-    return [instructions_change(_HOST, folders, config)]
+class ClaudeCodeInstructions(Instructions):
+    """CLAUDE.md, or our file of rules in its place."""
 
+    def changes(self, config: Config | None) -> list[FileChange]:
+        if len(self._sharers) > 1:
+            if not self._is_in_rules():
+                return super().changes(config)
+            if super().has_section():
+                return [*super().changes(config), self._rules_change(None)]
+            return [self._rules_change(config)]
 
-def _rules_change(section: str, folders: Folders) -> FileChange:
-    change = section_change(Path(folders.project, _RULES_FILE), section, folders)
-    return replace(change, own_folders=_RULES_FOLDERS)
+        removal = section_change(self._path, "", self._folders)
+        if not self._is_in_rules() and not (config and self._should_use_rules(removal)):
+            return super().changes(config)
+        changes = [self._rules_change(config)]
+        if removal.is_needed:
+            changes.append(removal)
+        return changes
 
+    def removals(self) -> list[FileChange]:
+        return [*super().removals(), self._rules_change(None)]
 
-def has_section(folders: Folders) -> bool:
-    return owns_section(_HOST, folders) or holds_section(Path(folders.project, _RULES_FILE))
+    def has_section(self) -> bool:
+        return super().has_section() or self._is_in_rules()
 
+    def _finding(self) -> Finding | None:
+        if not self._hides_agents_files():
+            return super()._finding()
+        return Finding(
+            WARNING,
+            "the CLAUDE.md that tool-router created keeps AGENTS.md from the model",
+            "run `tool-router sync-docs`; if CLAUDE.md has text of yours too, make its first line @AGENTS.md",
+        )
 
-def hides_agents_files(folders: Folders) -> bool:
-    """Whether a CLAUDE.md that we created is keeping AGENTS.md from the model."""
-    if shares_its_file(_HOST, folders):
-        return False
-    text = read_text(Path(folders.project, INSTRUCTIONS_FILE), lenient=True).text
-    return (
-        text.startswith(START) and "@AGENTS.md" not in text and _has_agents_file(folders, counts_ours=False)
-    )
+    def _is_in_rules(self) -> bool:
+        return bool(section_in(self._folders.project / _RULES_FILE))
 
+    def _rules_change(self, config: Config | None) -> FileChange:
+        section = ""
+        if config:
+            section = render_section(config, [self._audience_here(self._setup, config)])
+        change = section_change(self._folders.project / _RULES_FILE, section, self._folders)
+        return replace(change, own_folders=_RULES_FILE.parts[:-1])
 
-def _has_agents_file(folders: Folders, counts_ours: bool) -> bool:
-    """`counts_ours` says whether a file counts that holds nothing but another host's generated section."""
-    return any(counts_ours or not _is_only_a_section(path) for path in _agents_files(folders))
+    def _should_use_rules(self, removal: FileChange) -> bool:
+        """Return whether CLAUDE.md would hide an AGENTS.md only for the sake of our section.
+
+        `removal` is the change that would take the section out of CLAUDE.md.
+        """
+        if not os.path.lexists(self._path):
+            return any(_agents_files(self._folders.project))
+        # A section that is in CLAUDE.md already moves only for an AGENTS.md that a user has written in.
+        return removal.removes and self._has_users_agents_file()
+
+    def _hides_agents_files(self) -> bool:
+        """Return whether a CLAUDE.md that we created is keeping a user's AGENTS.md from the model."""
+        if len(self._sharers) > 1:
+            return False
+        text = read_text(self._path, lenient=True).text
+        return text.startswith(START) and "@AGENTS.md" not in text and self._has_users_agents_file()
+
+    def _has_users_agents_file(self) -> bool:
+        return any(not _is_only_a_section(path) for path in _agents_files(self._folders.project))
 
 
 def _is_only_a_section(path: Path) -> bool:
     with suppress(UserError):
+        section = section_in(path)
         text = read_text(path, lenient=True).text
-        return holds_section(path) and text.replace("\r\n", "\n").strip() == section_in(path)
+        return bool(section) and text.replace("\r\n", "\n").strip() == section
     return False
 
 
-def _agents_files(folders: Folders) -> Iterator[Path]:
-    above = (Path(folder, name) for folder in lineage(folders.project) for name in _AGENTS_FILES)
-    yield from filter(Path.is_file, above)
-    for folder, subfolders, names in islice(os.walk(folders.project), _MOST_FOLDERS):
+def _agents_files(project: str) -> Iterator[Path]:
+    """Yield each AGENTS.md that Claude Code could read: in the project's folder, above it and below it."""
+    for folder in lineage(project):
+        for name in _AGENTS_FILES:
+            if Path(folder, name).is_file():
+                yield Path(folder, name)
+    for folder, subfolders, names in islice(os.walk(project), _MOST_FOLDERS):
         if "AGENTS.md" in names:
             yield Path(folder, "AGENTS.md")
         subfolders[:] = [
-            name for name in subfolders if name[0] != "." and name not in ("node_modules", "venv")
+            name for name in subfolders if not name.startswith(".") and name not in ("node_modules", "venv")
         ]

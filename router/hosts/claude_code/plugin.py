@@ -1,79 +1,93 @@
-"""What our plugin's mod and hooks need from Python. This module is a `hosts.protocol.Plugin`."""
+"""What the plugin's mod and hooks need to be told. The resident process calls these functions.
+
+That process lives for a whole session and must stay small, so this module imports nothing of the installer.
+"""
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from router.base import system
-from router.base.codec import Json, as_text, encode, read_object
-from router.classify.word_test import IGNORED, word_test
-from router.config.compiled import EXPENSIVE, Config
-from router.hosts.claude_code.host import MOD_VARIABLE
+from router.config.host_filters import IGNORED, folder_test, word_test
+from router.front import system
+from router.front.codec import Json, as_text, encode, read_object
+from router.front.config import EXPENSIVE, Config
+from router.front.hosts.claude_code import MOD_VARIABLE
+from router.front.request import Environment, Folders
 from router.hosts.claude_code.matchers import pre_tool_matcher
 from router.hosts.claude_code.settings import SettingsFiles, hooks_in
-from router.hosts.common.entries import is_ours
-from router.model.folders import Folders
+from router.hosts.common.settings import is_ours
 
-if TYPE_CHECKING:
-    from router.model.request import Environment
-
-_NOTHING = "(?!)"
+_MATCHES_NOTHING = "(?!)"
 _READY = "tool-router is ready. `/tool-router:tool-router` explains it, and adds rules."
 
 
-def terms(config: Config | None, folders: Folders) -> Json:
-    built_in = config.tools_by_server[""] if config else {}
-    expensive = [name for name, entry in built_in.items() if entry["cost"] == EXPENSIVE]
+def terms(config: Config | None) -> Json:
+    """Return the patterns that tell the mod which calls to wait for. Its type `Terms` explains them."""
+    before = commands = folders = _MATCHES_NOTHING
+    after = ["mcp__.*"]
+    asks = False
+    if config:
+        asks = any(config.routes[name]["mode"] == "ask" for name in config.firm_rules)
+        before = pre_tool_matcher(config)
+        commands = word_test(config, "Bash")
+        folders = folder_test(config) or _MATCHES_NOTHING
+        after += [name for name, entry in config.tools_by_server[""].items() if entry["cost"] == EXPENSIVE]
     return {
-        "isLive": not has_older_hooks(folders),
-        "before": pre_tool_matcher(config) if config else _NOTHING,
-        "after": f"^({'|'.join(['mcp__.*', *expensive])})$",
+        "isLive": True,  # The mod that release 0.2 installed routes only if it finds this.
+        "before": before,
+        "after": f"^({'|'.join(after)})$",
         "ignored": IGNORED,
-        "commands": {"Bash": word_test(config, "Bash") if config else _NOTHING},
+        "folders": folders,
+        "asks": asks,
+        "commands": {"Bash": commands},
     }
 
 
 def has_own_hook(hook: str, folders: Folders) -> bool:
-    if not system.is_file(f"{folders.launcher}/bin/python"):
-        return False
+    """Return whether an installed command hook answers this event, so that the plugin need not."""
+    if not all(system.is_file(f"{folders.launcher}/{name}") for name in ("bin/python", "plugin.py")):
+        return False  # Hooks do nothing without a launcher that works.
     layers = SettingsFiles(folders).layers
     return any(is_ours(entry) for _, _, settings in layers for _, entry in hooks_in(settings, hook))
 
 
-def has_older_hooks(folders: Folders) -> bool:
-    """Those of an install that knows no plugin, and so would answer as well."""
-    return not system.is_file(f"{folders.launcher}/plugin.py") and has_own_hook("PreToolUse", folders)
-
-
 def greeting(environment: Environment) -> str:
-    is_new = environment("TOOL_ROUTER_LAUNCHER") and _is_first("ready", environment)
-    return encode({"systemMessage": _READY}) if is_new else ""
+    """Return a hook's output that tells the user, just once, that the plugin has set itself up."""
+    if environment("TOOL_ROUTER_LAUNCHER") and _is_first_time("ready", environment):
+        return encode({"systemMessage": _READY})
+    return ""
 
 
 def with_notice(output: str, hook: str, folders: Folders, environment: Environment) -> str:
-    """By the first prompt, a mod that can run has said so."""
-    is_loaded = environment(MOD_VARIABLE).partition(":")[0] == (environment("CLAUDE_PID") or None)
-    if hook != "UserPromptSubmit" or is_loaded or has_own_hook("PreToolUse", folders):
+    """Return a hook's output, with a notice added the first time that the mod turns out not to load.
+
+    By the first prompt, a mod that can run has said so in `MOD_VARIABLE`.
+    """
+    host_id = environment("CLAUDE_PID")
+    is_mod_loaded = bool(host_id) and environment(MOD_VARIABLE).partition(":")[0] == host_id
+    if hook != "UserPromptSubmit" or is_mod_loaded or has_own_hook("PreToolUse", folders):
         return output
-    if not _is_first("no-mod", environment):
+    if not _is_first_time("no-mod", environment):
         return output
-    root = environment("CLAUDE_PLUGIN_ROOT")
-    command = f'"{root}/bin/tool-router"' if folders.own_launcher else "tool-router"
+    command = "tool-router"
+    if folders.own_launcher:
+        command = f'"{environment("CLAUDE_PLUGIN_ROOT")}/bin/tool-router"'
     notice = (
         "tool-router's plugin can't route here: it needs Claude Code 2.1.337 or newer, with mods allowed. "
         f"To route by command hooks, run `{command} install-hooks --scope user`."
     )
     reply = read_object(output.encode())
-    return encode(reply | {"systemMessage": f"{as_text(reply.get('systemMessage'))}\n{notice}".strip()})
+    message = f"{as_text(reply.get('systemMessage'))}\n{notice}".strip()
+    return encode(reply | {"systemMessage": message})
 
 
-def _is_first(notice: str, environment: Environment) -> bool:
-    """Of two sessions, only one can make the folder."""
-    if not (data := environment("CLAUDE_PLUGIN_DATA")):
+def _is_first_time(notice: str, environment: Environment) -> bool:
+    """Return True only once for each notice. Of two sessions that ask at once, only one makes the folder."""
+    data_folder = environment("CLAUDE_PLUGIN_DATA")
+    if not data_folder:
         return False
     try:
-        os.makedirs(f"{data}/told/{notice}")
+        Path(data_folder, "told", notice).mkdir(parents=True)
     except OSError:
         return False
     return True

@@ -1,1 +1,1 @@
-"""Codex CLI."""
+"""Codex CLI's settings, its view for the engine, and its setup for the commands."""

@@ -1,1 +1,1 @@
-"""GitHub Copilot CLI."""
+"""GitHub Copilot CLI's settings, its view for the engine, and its setup for the commands."""

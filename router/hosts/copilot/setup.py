@@ -1,4 +1,4 @@
-"""Install into Copilot CLI, in a file of our own among its hooks."""
+"""Install into Copilot CLI, in a file of our own among its hooks, and check that it will run them."""
 
 from __future__ import annotations
 
@@ -6,46 +6,46 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from router.base import system
-from router.base.codec import Json, read_object
-from router.engine.facts import LiveFacts
-from router.hosts.common.checks import check_protections
+from router.facts.live import LiveFacts
+from router.front import system
+from router.front.codec import Json
+from router.front.config import Config
+from router.front.hosts.copilot import HOST
+from router.front.request import Folders
+from router.hosts.common.hook_file import HookFile
 from router.hosts.common.settings import Files
-from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
-from router.hosts.common.trial import SAMPLE
-from router.hosts.copilot import transcript
-from router.hosts.copilot.managed import managed_settings
-from router.hosts.copilot.settings import is_trusted, sandbox_source, settings_paths
-from router.hosts.copilot.view import View
-from router.model.finding import ERROR, Finding
-from router.model.folders import Folders
-from router.reports.replay import TranscriptFormat
+from router.hosts.common.setup import HOOK_TIMEOUT_SECONDS, SAMPLE_COMMAND, Setup, started_in
+from router.hosts.copilot.settings import is_trusted, managed_settings, sandbox_source, settings_paths
+from router.hosts.copilot.view import CopilotView, transcript
+from router.model.setup import ERROR, Finding
 
 
-class CopilotSetup(LesserSetup):
+class CopilotSetup(Setup):
+    host = HOST
     TITLE = "Copilot CLI"
-    INSTRUCTIONS_FILE = View.instructions_file
-    TRANSCRIPT: TranscriptFormat = transcript
-    name = "copilot"
-    events = ("preToolUse", "postToolUse", "postToolUseFailure", "sessionStart", "userPromptSubmitted")
-    head = {"version": 1}
+    INSTRUCTIONS_FILE = CopilotView.instructions_file
+    INSTRUCTION_SOURCES = (INSTRUCTIONS_FILE, ".github/instructions/")
+    TRANSCRIPT = transcript
+    EVENTS = ("preToolUse", "postToolUse", "postToolUseFailure", "sessionStart", "userPromptSubmitted")
+    HOOK_VARIABLES = {"COPILOT_CLI": "1"}
 
-    def hooks_path(self, folders: Folders, scope: str) -> Path:
-        return Path(
-            folders.host if scope == "user" else f"{folders.project}/.github", "hooks", "tool-router.json"
-        )
+    def hook_file(self, folders: Folders, scope: str) -> HookFile:
+        folder = Path(folders.project, ".github")
+        if scope == "user":
+            folder = Path(folders.host)
+        return HookFile(folder / "hooks" / "tool-router.json", required_keys={"version": 1})
 
-    def entry(self, command: str) -> Json:
-        return {"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS}
+    def entry(self, event: str, config: Config) -> Json:
+        return {"type": "command", "bash": self.command(event), "timeoutSec": HOOK_TIMEOUT_SECONDS}
 
-    def sample(self, folders: Folders) -> tuple[Json, dict[str, str]]:
+    def sample_payloads(self, folders: Folders) -> dict[str, Json]:
         payload = {
             "sessionId": "check",
             "cwd": folders.project,
             "toolName": "bash",
-            "toolArgs": {"command": SAMPLE},
+            "toolArgs": {"command": SAMPLE_COMMAND},
         }
-        return payload, {"COPILOT_CLI": "1"}
+        return {"preToolUse": payload}
 
     def install_launcher(self, folders: Folders) -> None:
         super().install_launcher(folders)
@@ -55,26 +55,24 @@ class CopilotSetup(LesserSetup):
                 system.make_folder(folders.project_state)
 
     def after_install(self, folders: Folders, scope: str) -> str:
-        return "Copilot runs them in a folder that you trust." if scope == "project" else ""
+        if scope == "project":
+            return "Copilot runs them in a folder that you trust."
+        return ""
 
     def transcripts(self, folders: Folders) -> list[Path]:
-        def is_here(path: Path) -> bool:
-            with path.open("rb") as file:
-                return Path(transcript.cwd_in(read_object(file.readline()))).is_relative_to(folders.project)
+        paths = Path(folders.host, "session-state").glob("*/events.jsonl")
+        return started_in(folders.project, paths, transcript)
 
-        return sorted(filter(is_here, Path(folders.host, "session-state").glob("*/events.jsonl")))
-
-    def check_host(self, facts: LiveFacts, scopes: list[str]) -> Iterator[Finding]:
+    def check_host(self, facts: LiveFacts) -> Iterator[Finding]:
         folders = facts.request.folders
-        if scopes == ["project"] and not is_trusted(folders):
+        if self.installed_scopes(folders) == ["project"] and not is_trusted(folders):
             yield Finding(ERROR, "Copilot doesn't trust this folder", "start `copilot` there, and trust it")
         if any(Files().read(path).get("disableAllHooks") is True for path in settings_paths(folders)):
             yield Finding(ERROR, "disableAllHooks is set", "remove it from your settings")
         for path, settings in managed_settings(facts.request, Files()).items():
             if settings.get("allowManagedHooksOnly"):
-                yield Finding(
-                    ERROR, f"{path} allows only administrators' hooks", "ask your administrator to allow ours"
-                )
+                fix = "ask your administrator to allow ours"
+                yield Finding(ERROR, f"{path} allows only administrators' hooks", fix)
         if source := sandbox_source(facts.request, Files()):
             yield Finding(
                 ERROR,
@@ -82,4 +80,3 @@ class CopilotSetup(LesserSetup):
                 "flags and rules, so nothing is redirected",
                 f"keep the sandbox and rely on {self.INSTRUCTIONS_FILE}, or set sandbox.enabled to false",
             )
-        yield from check_protections(facts)

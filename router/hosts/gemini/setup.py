@@ -1,4 +1,4 @@
-"""Install into Gemini CLI."""
+"""Install into Gemini CLI's settings, and check that it will run our hooks."""
 
 from __future__ import annotations
 
@@ -6,84 +6,96 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from router.base import system
-from router.base.codec import Json, as_texts
-from router.engine.facts import LiveFacts
-from router.hosts.common.checks import check_protections
-from router.hosts.common.setup import TIMEOUT_SECONDS, LesserSetup
-from router.hosts.common.trial import SAMPLE
-from router.hosts.gemini import transcript
+from router.facts.live import LiveFacts
+from router.front import system
+from router.front.codec import Json, as_texts
+from router.front.config import Config
+from router.front.hosts.gemini import HOST
+from router.front.request import Folders, Request
+from router.hosts.common.hook_file import HookFile
+from router.hosts.common.setup import HOOK_TIMEOUT_SECONDS, SAMPLE_COMMAND, Setup
 from router.hosts.gemini.settings import has_whole_sandbox, is_trusted, values
-from router.hosts.gemini.view import View
-from router.model.finding import ERROR, Finding
-from router.model.folders import Folders
-from router.model.request import Request
-from router.reports.replay import TranscriptFormat
+from router.hosts.gemini.view import GeminiView, transcript
+from router.model.setup import ERROR, Finding
 
-_NAME = "tool-router"
+# Gemini's settings can turn a hook off by its name.
+_HOOK_NAME = "tool-router"
 _CONTAINERS = ("docker", "podman")
 
 
-class GeminiSetup(LesserSetup):
+class GeminiSetup(Setup):
+    host = HOST
     TITLE = "Gemini CLI"
-    INSTRUCTIONS_FILE = View.instructions_file
-    TRANSCRIPT: TranscriptFormat = transcript
-    name = "gemini"
-    allows_comments = True
-    events = ("BeforeTool", "AfterTool", "SessionStart", "BeforeAgent")
+    INSTRUCTIONS_FILE = GeminiView.instructions_file
+    INSTRUCTION_SOURCES = (INSTRUCTIONS_FILE,)
+    TRANSCRIPT = transcript
+    EVENTS = ("BeforeTool", "AfterTool", "SessionStart", "BeforeAgent")
 
-    def hooks_path(self, folders: Folders, scope: str) -> Path:
-        return Path(folders.host if scope == "user" else f"{folders.project}/.gemini", "settings.json")
+    def hook_file(self, folders: Folders, scope: str) -> HookFile:
+        folder = Path(folders.project, ".gemini")
+        if scope == "user":
+            folder = Path(folders.host)
+        return HookFile(folder / "settings.json", allows_comments=True)
 
-    def entry(self, command: str) -> Json:
-        return {
-            "hooks": [
-                {"name": _NAME, "type": "command", "command": command, "timeout": TIMEOUT_SECONDS * 1000}
-            ]
+    def entry(self, event: str, config: Config) -> Json:
+        milliseconds = HOOK_TIMEOUT_SECONDS * 1000
+        hook = {
+            "name": _HOOK_NAME,
+            "type": "command",
+            "command": self.command(event),
+            "timeout": milliseconds,
         }
+        return {"hooks": [hook]}
 
-    def sample(self, folders: Folders) -> tuple[Json, dict[str, str]]:
-        return {
+    def sample_payloads(self, folders: Folders) -> dict[str, Json]:
+        payload = {
             "cwd": folders.project,
             "tool_name": "run_shell_command",
-            "tool_input": {"command": SAMPLE},
-        }, {}
+            "tool_input": {"command": SAMPLE_COMMAND},
+        }
+        return {"BeforeTool": payload}
 
     def after_install(self, folders: Folders, scope: str) -> str:
-        limit = "Gemini runs them in a folder that you trust, and only when it starts there."
-        return limit if scope == "project" else ""
+        if scope == "project":
+            return "Gemini runs them in a folder that you trust, and only when it starts there."
+        return ""
 
     def transcripts(self, folders: Folders) -> list[Path]:
-        marks = Path(folders.host, "tmp").glob("*/.project_root")
-        here = (
-            mark.parent
-            for mark in marks
-            if (system.read_file(str(mark)) or b"").strip() == folders.project.encode()
-        )
-        return sorted(path for folder in here for path in (folder / "chats").rglob("*.jsonl"))
+        paths: list[Path] = []
+        for mark in Path(folders.host, "tmp").glob("*/.project_root"):
+            project = system.read_file(str(mark)) or b""
+            if project.strip() == folders.project.encode():
+                paths += (mark.parent / "chats").rglob("*.jsonl")
+        return sorted(paths)
 
-    def check_host(self, facts: LiveFacts, scopes: list[str]) -> Iterator[Finding]:
+    def check_host(self, facts: LiveFacts) -> Iterator[Finding]:
         request = facts.request
-        disabled = [name for each in values(request, "hooksConfig", "disabled") for name in as_texts(each)]
-        if values(request, "hooksConfig", "enabled")[-1:] == [False] or _NAME in disabled:
+        project = request.folders.project
+        are_all_off = values(request, "hooksConfig", "enabled")[-1:] == [False]
+        is_ours_off = any(
+            _HOOK_NAME in as_texts(names) for names in values(request, "hooksConfig", "disabled")
+        )
+        if are_all_off or is_ours_off:
             yield Finding(ERROR, "hooksConfig turns the hooks off", "change it in Gemini's settings")
         if not is_trusted(request):
             yield Finding(ERROR, "Gemini doesn't trust this folder", "start `gemini` there, and trust it")
-        if scopes == ["project"] and request.cwd != request.folders.project:
+        if self.installed_scopes(request.folders) == ["project"] and request.cwd != project:
             yield Finding(
                 ERROR,
-                f"a session that starts in this folder won't load the hooks of {request.folders.project}",
+                f"a session that starts in this folder won't load the hooks of {project}",
                 "start Gemini there, or install with --scope user",
             )
         if has_whole_sandbox(request):
             yield from _check_sandbox(request)
-        yield from check_protections(facts)
 
 
 def _check_sandbox(request: Request) -> Iterator[Finding]:
-    """The sandbox is a container, or on macOS by default Seatbelt, which limits where we may write."""
-    chosen = str([request.environment("GEMINI_SANDBOX") or values(request, "tools", "sandbox")[-1:]])
-    if sys.platform != "darwin" or any(name in chosen for name in _CONTAINERS):
+    """Report what the sandbox keeps our hooks from doing.
+
+    It is a container, or on macOS by default Seatbelt, which limits where we may write.
+    """
+    choice = request.environment("GEMINI_SANDBOX") or str(values(request, "tools", "sandbox")[-1:])
+    if sys.platform != "darwin" or any(name in choice for name in _CONTAINERS):
         yield Finding(
             ERROR,
             "Gemini runs in a container, which doesn't hold your install of tool-router",

@@ -1,25 +1,27 @@
-"""Whether regenerating a lockfile can stand in for an edit of it, and how to go about that."""
+"""Check that regenerating a lockfile can stand in for an edit of it, and tell the agent how to do that.
+
+The rules that protect lockfiles use this, through the `lockfile` condition of their rungs.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from router.base.paths import basename, parent
-from router.classify.call import shell_command
-from router.classify.work import Unsure
-from router.policy.checkouts import git_folder_of
-from router.policy.fit.site import Folders, cannot
-from router.policy.job import shell_quoted
+from router.front.checkouts import git_folder_of
+from router.front.paths import basename, parent
+from router.front.work import LocalWork, Unsure
+from router.model.facts import Disk
+from router.policy.fit.site import ProjectFiles
+from router.policy.job import Job, cannot
+from router.rules.replacements import shell_quoted
 
 if TYPE_CHECKING:
-    from router.classify.work import LocalWork
     from router.model.config import Lockfile
-    from router.policy.facts import Disk
-    from router.policy.job import Job
 
-_MOST_BYTES = 16 << 20
+_MAX_BYTES = 16 << 20
 # Lockfiles in these folders are data for tests or templates, or belong to someone else's package.
 _NOT_THE_PROJECTS_OWN = re.compile(
     r"(.*[_.-])?(fixtures?|snapshots?|templates?|mocks?|golden)_*|_*(tests?|specs?)_*|test[_-]?(data|cases)"
@@ -32,15 +34,16 @@ _KEPT_PARTS = re.compile(
     r"|\b(?:resolved|integrity|checksum|hash|tarball|registry|url)\b",
     re.MULTILINE,
 )
+# A command that mentions one of these is probably editing such a part, or the line ends.
 _EDITS_KEPT_PARTS = re.compile(
     r":\\?/\\?/|\\r|\b(resolved|integrity|checksum|tarball|registry|https?)\b|\w\\?\.(com|org|net|io|dev)\b"
 )
 # One of these lies in the git folder while a merge, a rebase or the like waits for its conflicts.
-_MERGING = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+_SIGNS_OF_MERGE = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 def read_lockfile(disk: Disk, path: str) -> str:
-    return (disk.read_start(path, _MOST_BYTES) or b"").decode(errors="replace")
+    return (disk.read_start(path, _MAX_BYTES) or b"").decode(errors="replace")
 
 
 def has_conflict(text: str) -> bool:
@@ -48,52 +51,56 @@ def has_conflict(text: str) -> bool:
 
 
 def advice_on_lockfile(lockfile: Lockfile, command: str, job: Job) -> str:
-    """What to do about conflict markers. Empty when the rule's usual advice holds. Raises Skip."""
-    facts, advice = job.facts, ""
+    """Return what to do about conflict markers, or an empty string when the rule's usual advice holds.
+
+    Raise Skip if running `command` to regenerate the lockfile would not do the job.
+    """
+    facts = job.facts
+    advice = ""
     for path in job.paths:
-        folders = Folders(facts.disk, parent(path), facts.place.project)
-        if not folders.is_in_project:
+        files = ProjectFiles(facts.disk, parent(path), facts.place.project)
+        if not files.is_in_project:
             raise cannot("the lockfile lies outside this project's repository")
-        below_root = folders.folder.removeprefix(folders.upward[-1])
+        below_root = files.folder.removeprefix(files.upward[-1])
         if any(map(_NOT_THE_PROJECTS_OWN.fullmatch, below_root.split("/"))):
             raise cannot("the lockfile is a fixture, or belongs to another package")
-        if facts.sees_files and not folders.first_in(folders.folder, lockfile["manifest"]):
+        if facts.sees_files and not files.first_in(files.folder, lockfile["manifest"]):
             raise cannot(f"there is no {lockfile['manifest']} to make the lockfile from")
         text = read_lockfile(facts.disk, path)
         if has_conflict(text):
-            advice = _advice_on_conflict(lockfile, command, path, folders)
-        elif all(
-            _is_kept_by_regenerating(work, text, job) for work in job.analysis.local if path in work.paths
-        ):
+            advice = _advice_on_conflict(lockfile, command, path, files)
+            continue
+        works = [work for work in job.analysis.local if path in work.paths]
+        if all(_changes_only_kept_parts(work, text, job) for work in works):
             raise cannot("regenerating the lockfile would not make this change")
     return advice
 
 
-def _advice_on_conflict(lockfile: Lockfile, command: str, path: str, folders: Folders) -> str:
+def _advice_on_conflict(lockfile: Lockfile, command: str, path: str, files: ProjectFiles) -> str:
     first = f"It has conflict markers. Resolve any in {lockfile['manifest']} first"
     if lockfile["mergesConflicts"]:
         return f"{first}, then run `{command}` in that folder, which merges both sides."
-    if not folders.checkout or not folders.first_in(git_folder_of(folders.checkout, folders.disk), *_MERGING):
+    if not files.checkout or not files.first_in(git_folder_of(files.checkout, files.disk), *_SIGNS_OF_MERGE):
         raise cannot(f"`{command}` fails on conflict markers, and git may have no clean side to take")
     lost = "An upgrade that the other side made in the lockfile alone must then be made again."
     take_one_side = f"git checkout --ours -- {shell_quoted(basename(path))}"
     return f"{first}, then run `{take_one_side} && {command}` in that folder. {lost}"
 
 
-def _is_kept_by_regenerating(work: LocalWork, text: str, job: Job) -> bool:
-    """Whether the edit changes only what no manifest says, such as addresses, checksums or line ends."""
+def _changes_only_kept_parts(work: LocalWork, text: str, job: Job) -> bool:
+    """Return whether the edit changes only what no manifest says, such as checksums or line ends."""
     if work.action == "write" and work.content is not None:
-        return not work.content.strip() or _substance(work.content) == _substance(text)
-    try:
-        after = work.change.apply(text) if work.change else None
-    except Unsure:
-        after = None
+        return not work.content.strip() or _names_and_versions(work.content) == _names_and_versions(text)
+    after = None
+    if work.change:
+        with suppress(Unsure):
+            after = work.change.apply(text)
     if after is not None and after != text:
-        return _substance(after) == _substance(text)
+        return _names_and_versions(after) == _names_and_versions(text)
     # The result can't be worked out, so go by what the command mentions.
-    return bool(_EDITS_KEPT_PARTS.search(shell_command(job.call, job.config)))
+    return bool(_EDITS_KEPT_PARTS.search(job.call.command))
 
 
-def _substance(text: str) -> Counter[str]:
-    """The names and versions in a piece of a lockfile."""
+def _names_and_versions(text: str) -> Counter[str]:
+    """Return the names and versions in a piece of a lockfile."""
     return Counter(re.findall(r"[\w@^~<>][\w@/.^~<>=-]*", _KEPT_PARTS.sub(" ", text)))

@@ -1,1 +1,0 @@
-"""Stand-ins for `os`, `json`, `fnmatch` and `hashlib`, each of which costs too much to import per call."""

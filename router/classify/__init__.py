@@ -1,1 +1,0 @@
-"""A call -> the work that it does."""

@@ -1,0 +1,84 @@
+"""One command may break several rules. The agent hears of all at once, and gets no call that one stops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from router.facts.live import LiveFacts
+from router.front.proposals import examine
+from router.policy.decide import Decision, decide
+from router.policy.job import Job, Offer
+from router.policy.ladder import Ladder
+from router.policy.matched import MatchedJob
+from router.policy.routes import jobs_of
+from router.rules.replacements import runs_replacement
+
+
+def with_other_rules(
+    job: Job, jobs: list[Job], decision: Decision, decide_again: Callable[[Job], Decision], facts: LiveFacts
+) -> Decision:
+    """Return the decision on `job`, made again if its message must cover more of the call's `jobs`."""
+    if decision.action != "redirect" or not isinstance(job, MatchedJob) or job.line is None:
+        return decision
+    if decision.tool not in ("", job.call.tool):
+        return decision
+    stopping_next = []
+    if decision.arguments:
+        stopping_next = _stopping_the_suggestion(job, decision, facts)
+        if not stopping_next:
+            return decision
+        job.withholds_call = True
+
+    others = [other for other in jobs if other is not job and _stops(other)]
+    rules = {other.route["operation"] for other in others}
+    others += [other for other in stopping_next if other.route["operation"] not in rules]
+    if not job.withholds_call:
+        others = [other for other in others if not _is_told(other, decision.message)]
+    job.other_rules = list(dict.fromkeys(map(_sentence_on, others)))
+    if not job.other_rules:
+        return decision
+    return decide_again(job)
+
+
+def _stops(job: Job) -> bool:
+    return isinstance(job, MatchedJob) and decide(job).action == "redirect"
+
+
+def _offer_for(job: Job) -> Offer | None:
+    if not job.route["preferences"]:
+        return None
+    return Ladder(job).best
+
+
+def _stopping_the_suggestion(job: Job, decision: Decision, facts: LiveFacts) -> list[Job]:
+    """Return the jobs that would stop the ready call, if the agent sent it next."""
+    suggestion = facts.make_call(decision.shown_tool, decision.arguments)
+    examined = examine(suggestion, facts.context)
+    jobs = jobs_of(suggestion, examined.analysis, examined.matches, facts)
+    stopping = list(filter(_stops, jobs))
+    if stopping and (offer := _offer_for(job)):
+        return [other for other in stopping if not _gives_way(other, offer)]
+    return stopping
+
+
+def _gives_way(job: Job, offer: Offer) -> bool:
+    """Return whether a job will pass for being about the very command that the redirect names."""
+    if offer.frees_nothing and job.is_requirement():
+        return False
+    return runs_replacement(job.own_commands(), offer.command, job.config)
+
+
+def _is_told(job: Job, message: str) -> bool:
+    offer = _offer_for(job)
+    if offer and offer.command:
+        return f"`{offer.command}` in place of `{job.program}`" in message or offer.how in message
+    return job.why in message
+
+
+def _sentence_on(job: Job) -> str:
+    offer = _offer_for(job)
+    if offer is None:
+        return f"As for `{job.program}`: {job.why}."
+    if offer.command:
+        return offer.how
+    return f"Use {job.facts.host.spell(offer.tool)} in place of `{job.program}`."

@@ -1,1 +1,0 @@
-"""Bash text -> simple commands with their words, streams and working folder."""
