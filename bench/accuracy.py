@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 from router.config.layers import read_layers
+from router.front.analysis import Place
 from router.front.classify.bash import analyse
 from router.front.prefilter import may_have_class
-from router.front.work import Place
 from tests.support.engine import host_view
 
 

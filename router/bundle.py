@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FILE_NAME = "modules.bundle"
-FORMAT = 4
+FORMAT = 5
 INDEX_LENGTH_BYTES = 4
 
 
@@ -29,12 +29,18 @@ class _Importer:
     def __init__(self, path: str) -> None:
         self._file = posix.open(path, posix.O_RDONLY)
         index_length = int.from_bytes(posix.read(self._file, INDEX_LENGTH_BYTES), "little")
-        python, layout, self._root, self._index = marshal.loads(posix.read(self._file, index_length))
+        header = marshal.loads(posix.read(self._file, index_length))
+        python, layout, self._root, self._index, self._extensions = header
         self._code_start = INDEX_LENGTH_BYTES + index_length
         if python != sys.version or layout != FORMAT or not __file__.startswith(f"{self._root}/router/"):
             raise ValueError("the bundle was made for another install")
 
     def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
+        if name in self._extensions and posix.access(self._extensions[name], posix.R_OK):
+            # Searching for it would list the standard library's folders.
+            external: Any = sys.modules["_frozen_importlib_external"]
+            found: ModuleSpec = external.spec_from_file_location(name, self._extensions[name])
+            return found
         entry = self._read(name)
         if entry is None:
             return None

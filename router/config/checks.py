@@ -11,12 +11,14 @@ from router.front.codec import Json
 from router.front.programs import plain_program
 from router.front.shell.command import Command, Unparsed, Word
 from router.front.shell.reader import ShellReader
+from router.front.tool_effects import FILE_TOOLS
 from router.model.checks import Check, CheckPart, Checks
 from router.model.config import CheckProgram, Route
 from router.model.flags import ProgramFlags
 
 # A check is read as if it ran here. The path is deep, so that a `cd ..` can be told from a `cd /`.
 _START = "/check/starts/in/this/folder"
+_TOOLS_THAT_CHANGE_FILES = [name for name, verbs in FILE_TOOLS.items() if "read" not in verbs.values()]
 
 
 def compile_checks(routes: list[Route], catalogue: Json, flags: Mapping[str, ProgramFlags]) -> Checks | None:
@@ -32,7 +34,7 @@ def compile_checks(routes: list[Route], catalogue: Json, flags: Mapping[str, Pro
         "programs": list(dict.fromkeys(map(plain_program, names))),
         "changes": changes,
         "changing_words": [needs_of(words, flags) for words in changes if changes[words]],
-        "changing_tools": catalogue["changingTools"],
+        "changing_tools": [*catalogue["changingTools"], *_TOOLS_THAT_CHANGE_FILES],
     }
 
 

@@ -17,8 +17,8 @@ from router.config.translations import (
     add_translations,
     compile_commands,
     swaps_of_packs,
-    trigger_of,
 )
+from router.config.triggers import trigger_sections
 from router.config.trust import restore_trusted, trusted_sections
 from router.front.calls import BASH, DOWNLOAD, plain_server_name, split_tool
 from router.front.codec import Json
@@ -83,7 +83,7 @@ def compile_config(
     sections["blank_route"] = _route(validated(Route, _BLANK_ROUTE), "", {}, config)
     # Users' own rules are tried before those of packs.
     in_order = sorted(routes.values(), key=lambda route: bool(route["pack"]))
-    sections["triggers"] = [trigger_of(route, route["match"], flags) for route in in_order if route["match"]]
+    sections |= trigger_sections(in_order, config)
     sections["firm_rules"] = [name for name, route in routes.items() if route["mode"] in FIRM_MODES]
     sections["off_for_user"] = [name for name in switches.off_for_user if routes[name]["mode"] == "off"]
     sections["checks"] = compile_checks(in_order, data["checks"], flags)

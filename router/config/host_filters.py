@@ -3,7 +3,7 @@
 The tools and systems in use shape the hooks' matchers and the generated section. Those files get committed,
 so the rest of the catalogue must not affect them.
 
-The word test is for the plugin's mod. It restates the front's prefilter and the routes' triggers as two
+The word test is for the plugin's mod. It restates the front's two word tests as two
 regular expressions that mean the same in Python and in JavaScript. It is coarser than they are, and just as
 sound: a command that doesn't match has no class and fits no route.
 
@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING
 
 from router.front.calls import split_tool
 from router.front.config import Config
-from router.front.file_programs import CHANGING_WORDS
 from router.front.prefilter import NEED_AN_OPTION
-from router.front.programs import FAMILIES, ONLY_MOVE_FILES, SCRIPT_SUFFIXES, WRAPPERS
+from router.front.programs import CHANGE_FILES, FAMILIES, ONLY_MOVE_FILES, SCRIPT_SUFFIXES, WRAPPERS
+from router.front.rule_filter import literal_part
 
 if TYPE_CHECKING:
     from router.model.config import System, ToolEntry
@@ -95,8 +95,8 @@ def _rule_tests(config: Config, shell: str) -> list[str]:
         if kind == "edit" or (tools and not config.covers(tools, shell)):
             continue
         if kind in ("changes", "changes and reads"):
-            tests.append(_any_word([words[0] for words in CHANGING_WORDS if len(words) == 1]))
-            tests += [_all_words(words) for words in CHANGING_WORDS if len(words) > 1]
+            tests.append(_any_word([name for name, needed in CHANGE_FILES.items() if not needed]))
+            tests += [_all_words([name, word]) for name, needed in CHANGE_FILES.items() for word in needed]
             if kind == "changes and reads":
                 tests += [r"[*?\[{]", *_path_tests(programs)]  # A glob may spell the path.
         elif programs:
@@ -119,7 +119,7 @@ def _path_tests(globs: list[list[str]]) -> list[str]:
 
     Its last literal part is in the command, or else in the command's folder.
     """
-    return [_escaped(parts[-1]) if parts else "^" for parts in globs]
+    return [_escaped(literal_part(names[-1])) if names else "^" for names in globs]
 
 
 def _check_tests(config: Config) -> list[str]:
@@ -148,6 +148,8 @@ def _all_needs(needs: list[str]) -> str:
 def _sign(sign: str) -> str:
     if sign.startswith("*"):
         return _escaped(sign[1:])
+    if sign.startswith("/"):
+        return rf"{_escaped(sign[1:])}/*(?![A-Za-z0-9_/])"
     if sign.startswith("-"):
         return rf"(?<![A-Za-z0-9-])-[^\s-]*{sign[1:]}"
     return _any_word([sign])

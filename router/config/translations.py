@@ -12,13 +12,12 @@ from typing import Any
 
 from router.config.packs import shipped_packs
 from router.config.schema import validated
-from router.config.trigger_words import needs_of
 from router.front.classify.command_line import known_flags
 from router.front.classify.usage import TAKE_A_VALUE
 from router.front.codec import Json
-from router.front.config import FIRM_MODES, Config
+from router.front.config import Config
 from router.front.programs import WRAPPERS, plain_program
-from router.model.config import Match, Route, RouteTrigger, Rung, Translation
+from router.model.config import Route, Rung, Translation
 from router.model.flags import CommandFlags, ProgramFlags
 
 # The key is the matched words. Each swap is its pack, its replacement, and its translation as written.
@@ -206,48 +205,3 @@ def _is_wrapper(words: str) -> bool:
         return True
     wrappers = (*WRAPPERS, "python -m", "python3 -m", "docker compose")
     return any(f"{words} ".startswith(f"{wrapper} ") for wrapper in wrappers)
-
-
-def trigger_of(route: Route, match: Match, catalogue: Mapping[str, ProgramFlags]) -> RouteTrigger:
-    """Return a match in brief, by which the front rules out most calls without unpacking the route."""
-    operation, tools = route["operation"], match["tools"]
-    if match["programs"]:
-        programs = [needs_of(words, catalogue) for words in match["programs"]]
-        has_pipe = any("|" in words for words in match["programs"])
-        is_swap = route["preferences"] and not _keeps_program(route, match)
-        if is_swap and route["mode"] not in FIRM_MODES and not has_pipe:
-            return operation, tools, programs, ""
-        return operation, tools, programs, "filters too"
-    if match["writes"] and match["reads"]:
-        return operation, tools, [_literal_parts(glob) for glob in match["writes"]], "changes and reads"
-    if match["writes"] and match["editsOnly"]:
-        return operation, tools, [[_literal_part(glob) for glob in match["writes"]]], "edit"
-    if match["writes"]:
-        return operation, tools, [_literal_parts(glob) for glob in match["writes"]], "changes"
-    if match["hosts"]:
-        return operation, tools, [], "url"
-    return operation, tools, [], ""
-
-
-def _keeps_program(route: Route, match: Match) -> bool:
-    """Return whether a rung only changes the command's flags or variables, which holds behind a pipe too."""
-    programs = {"{}", *(words.partition(" ")[0] for words in match["programs"])}
-    for rung in route["preferences"]:
-        words = [word for word in (rung["command"] or "").split() if "=" not in word and word != "env"]
-        if programs.intersection(words[:1]):
-            return True
-    return False
-
-
-def _literal_part(glob: str) -> str:
-    """Return text that is in every path which fits the glob."""
-    name = glob.rstrip("/").rpartition("/")[2]
-    if "[" in name or not name.strip("."):
-        return ""
-    return max(name.replace("?", "*").split("*"), key=len)
-
-
-def _literal_parts(glob: str) -> list[str]:
-    """Return texts that are all in every path which fits the glob: one for each of its names that has any."""
-    names = glob.removeprefix("~/").rpartition("../")[2].split("/")
-    return [part for part in map(_literal_part, names) if part]

@@ -4,10 +4,11 @@ The result is a list of needs. Each lists, between blanks, the signs of which th
 
 - `push` is that whole word;
 - `*--force` is that text, anywhere;
-- `-f` is that letter, in a word that starts with one dash.
+- `-f` is that letter, in a word that starts with one dash;
+- `/.` is that text at the end of a word, or before its last slashes.
 
-`front.prefilter` tests them, and `config.host_filters` restates them for the plugin's mod. They must hold for
-every command that `front.classify.command_line` would match.
+`front.rule_filter` tests them, and `config.host_filters` restates them for the plugin's mod. They must hold
+for every command that `front.classify.command_line` would match.
 """
 
 from __future__ import annotations
@@ -70,15 +71,20 @@ def _needs_of_stage(
 
 def _needs_of_terms(rule: Usage, grammars: ProgramFlags) -> Iterator[str]:
     aliases = [pair for grammar in grammars.values() for pair in grammar.get("aliases", {}).items()]
-    implied = [grammar.get(key) for grammar in grammars.values() for key in ("default", "scriptsBy")]
     has_forms = any("operandForms" in grammar for grammar in grammars.values())
+    has_own_forms = "operandForms" in rule.grammar or rule.grammar.get("hasSubcommands")
     for index, term in enumerate(rule.terms):
         is_verb = index < rule.verb_count
-        if (is_verb and term.name in implied) or ("*" in term.name and aliases and index <= 1):
+        # `git stash` may stand for `git stash push`, but `git` never stands for `git push`.
+        above = grammars.get(" ".join(each.name for each in rule.terms[:index] if not each.may_be_value), {})
+        is_implied = term.name in (above.get("default"), above.get("scriptsBy"))
+        if (is_verb and is_implied) or ("*" in term.name and aliases and index <= 1):
             continue
         signs = [alias for alias, meaning in aliases if term.name in meaning.split()]
         if is_verb or (_is_whole_word(term.name) and not has_forms and not term.may_be_value):
             signs.append(term.name)
+        elif term.name in (".", "./") and not has_own_forms and not term.may_be_value:
+            signs.append("/.")  # Nearly every command has a dot somewhere.
         else:
             signs.append(_part_of(variable_in(term.name) or plain_path(term.name)))
         yield " ".join(signs)

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from router.engine.other_rules import with_other_rules
 from router.facts.live import LiveFacts
+from router.front.analysis import Analysis
 from router.front.calls import ToolCall
 from router.front.proposals import Examined, examine
-from router.front.work import Analysis
 from router.policy import firm
 from router.policy.decide import Decision, decide
 from router.policy.job import Job

@@ -6,11 +6,10 @@ from router.assist.briefing import write_briefing
 from router.assist.prompts import advice_for_prompt, routes_for_prompt
 from router.engine.progress import note_advice
 from router.engine.proposals import count_refusals
-from router.front.checks import note_end_of_batch
 from router.front.context import Context
 from router.front.events import AgentStarted, TurnStarted
 from router.front.memory import Memory
-from router.front.outcomes import count_batch, end_batch
+from router.front.outcomes import count_batch, end_batch, give_up_on_started_calls
 from router.model.facts import may_speak
 from router.policy.samples import missing_programs
 from router.state.projects import note_project, prune_projects
@@ -37,7 +36,7 @@ def _on_prompt(prompt: str, context: Context) -> None:
     count_refusals(context)
     count_batch(context.facts.host.cut_off_calls(), context)
     if context.config.checks:
-        note_end_of_batch(context)
+        give_up_on_started_calls(context)
     begin_turn(prompt, context.memory)
     _note_missing_programs(context)
     _read_tool_list(context)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from router.facts.disk import RealDisk
 from router.facts.host_view import HostView
+from router.front.analysis import Place
 from router.front.calls import Arguments, ToolCall, split_tool
 from router.front.codec import as_list, as_object, as_texts
 from router.front.config import Config
@@ -15,7 +16,7 @@ from router.front.memory import Memory, is_complete
 from router.front.proposals import examine
 from router.front.request import Request
 from router.front.systems import system_reached
-from router.front.work import CloudWork, Place
+from router.front.work import CloudWork
 from router.health.roster import Roster
 from router.health.track_record import is_fresh
 from router.model.memory import Listing, ProbeRecord

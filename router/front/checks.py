@@ -11,18 +11,18 @@ from __future__ import annotations
 from router.front.checkouts import ANY_CHECKOUT, checkout_key
 from router.front.codec import as_text, digest
 from router.front.failures import INTERRUPTED, UNKNOWN_ERROR
-from router.front.file_programs import CHANGING_WORDS, FILE_TOOLS
 from router.front.memory import STARTED_CALL
 from router.front.paths import absolute
-from router.front.prefilter import command_words, may_have_class, meets
+from router.front.rule_filter import may_bear_on_checks
 from router.front.store import conform, put_bounded
+from router.front.tool_effects import FILE_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.analysis import Analysis
     from router.front.calls import ToolCall
     from router.front.context import Context
     from router.front.events import Failure
-    from router.front.work import Analysis
     from router.model.checks import Checks
     from router.model.memory import SessionRecord, StartedCall
 
@@ -34,7 +34,7 @@ def note_start(call: ToolCall, checks: Checks, context: Context, analysis: Analy
     """Note what a call that we have let through is about to do. Pass its `analysis`, if there is one."""
     started = _steps_of(call, checks, context, analysis)
     if started:
-        put_bounded(context.memory.session["started"], _key_of(call, context), started, _MOST_CALLS_KEPT)
+        put_bounded(context.memory.session["started"], context.memory.key_of(call), started, _MOST_CALLS_KEPT)
 
 
 def note_end(call: ToolCall, text: str, failure: Failure | None, checks: Checks, context: Context) -> None:
@@ -42,7 +42,7 @@ def note_end(call: ToolCall, text: str, failure: Failure | None, checks: Checks,
     if not _may_matter(call, checks, context):
         return
     session = context.memory.session
-    started = session["started"].pop(_key_of(call, context), None)
+    started = session["started"].pop(context.memory.key_of(call), None)
     if failure and not _has_run(call, failure):
         return
     started = started or _steps_of(call, checks, context, None)
@@ -64,26 +64,11 @@ def _note_runs(session: SessionRecord, times: dict[str, int], has_passed: bool) 
             put_bounded(session["checks"], run, last, _MOST_KEPT)
 
 
-def note_end_of_batch(context: Context) -> None:
-    """The agent has moved on, so a call of its that has not ended was most likely refused.
-
-    Its times are kept, because a long command may still end later.
-    """
-    agent = digest(context.request.caller.agent)
-    for started in context.memory.session["started"].values():
-        if started["agent"] == agent:
-            started["isUnderWay"] = False
-
-
 def is_check_under_way(context: Context) -> bool:
     """Return whether this agent has started a check in its current batch, whose end we haven't seen."""
     agent = digest(context.request.caller.agent)
     calls = context.memory.session["started"].values()
     return any(call["agent"] == agent and call["isUnderWay"] and call["runs"] for call in calls)
-
-
-def _key_of(call: ToolCall, context: Context) -> str:
-    return digest(context.request.caller.agent + (call.id or call.fingerprint()))
 
 
 def _has_run(call: ToolCall, failure: Failure) -> bool:
@@ -101,12 +86,7 @@ def _may_matter(call: ToolCall, checks: Checks, context: Context) -> bool:
         return bool(_files_changed_by_tool(call, context)) or config.covers(
             checks["changing_tools"], call.tool
         )
-    words = command_words(call.command)[1]
-    if call.command.strip() in checks["by_text"] or not words.isdisjoint(checks["programs"]):
-        return True
-    if any(meets(needs, words, words) for needs in checks["changing_words"]):
-        return True
-    return any(map(words.issuperset, CHANGING_WORDS)) or may_have_class(call.command, {})
+    return may_bear_on_checks(call.command, checks)
 
 
 def _files_changed_by_tool(call: ToolCall, context: Context) -> list[str]:

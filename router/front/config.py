@@ -95,6 +95,9 @@ class Config:
     mode: Mode
     routes: Mapping[str, Route]
     triggers: list[RouteTrigger]  # The word test's entry for each rule, in the order that rules are tried.
+    # The same entries with their places in that order, under a word that a matching command must have.
+    triggers_by_word: Mapping[str, list[tuple[int, RouteTrigger]]]
+    protects_reads: bool  # Whether some rule on paths is about reading them too.
     examples: Mapping[str, list[Example]]  # By the route's name.
     firm_rules: list[str]  # The names of the rules that are firm or that ask the user.
     checks: Checks | None  # This is None unless some rule has an `after`.

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 KEYED_SECTIONS = (
     "routes",
+    "triggers_by_word",
     "servers",
     "tools_by_server",
     "groups",

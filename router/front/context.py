@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from router.front.checkouts import is_in_project
 from router.front.config import FIRM_MODES, MODES
 from router.front.disk import BasicDisk
 from router.front.memory import MAX_ENTRIES, is_known
 from router.front.store import add_bounded
-from router.front.work import Place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.facts.live import LiveFacts
+    from router.front.analysis import Place
     from router.front.config import Config
     from router.front.events import Reply
     from router.front.hosts.base import Host
@@ -75,6 +74,8 @@ class Context:
         """Where the caller is, as the classifier needs to know it."""
         request = self.request
         if self._place is None or self._place.cwd != request.cwd:
+            from router.front.analysis import Place  # The end of an ordinary call doesn't need it.
+
             self._place = Place(
                 cwd=request.cwd,
                 project=request.folders.project,
@@ -85,9 +86,14 @@ class Context:
                 is_system=lambda work: self.facts.reaches_a_system(work),
                 shell=self.host.shell(request),
                 sed_dialect=self.disk.sed_dialect,
-                is_in_worktree=lambda path: is_in_project(path, request.folders.project, self.disk),
+                is_in_worktree=self._is_in_worktree,
             )
         return self._place
+
+    def _is_in_worktree(self, path: str) -> bool:
+        from router.front.checkouts import is_in_project  # Only a path in a temp folder needs it.
+
+        return is_in_project(path, self.request.folders.project, self.disk)
 
     def mode(self, route: Route | None) -> Mode:
         """Return the mode in force for a route, or the top-level mode when there is no route."""

@@ -1,16 +1,14 @@
-"""Tables of what programs and tools do to the files that they are given.
+"""Tables of what programs do to the files that they are given.
 
-`classify.file_effects` and `classify.tool_effects` read them, and so do the word tests for rules on paths.
+`classify.file_effects` reads them. A program that changes files must be in `programs.CHANGE_FILES` too.
 Editors such as `sed -i` are not listed, since the classifier already finds their files.
 """
 
 from __future__ import annotations
 
-from router.front.calls import GLOB, GREP, PATH_ARGUMENTS, READ
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from router.model.sets import FileVerb, OperandUse
+    from router.model.sets import OperandUse
 
 
 class FileProgram:
@@ -157,52 +155,5 @@ TAKE_NAMES = frozenset(
 # The options that git takes before its subcommand, and that have a value.
 GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace"
 
-# A command can change a file in a way that has no class only if it holds all the words of one of these.
-CHANGING_WORDS = [
-    *([name] for name in "rm rmdir unlink shred trash trash-put rimraf mv cp ln scp rsync touch".split()),
-    *([name] for name in "truncate tar unzip gzip gunzip bzip2 xz curl wget apply_patch".split()),
-    *([name] for name in "install prettier eslint gofmt black ruff".split()),
-    ["find", "-delete"],
-    ["git", "checkout"],
-    ["git", "restore"],
-    ["git", "clean"],
-]
 # These folders hold installed or cached files, which a glob such as `*.md` is not about.
 FOREIGN_FOLDERS = (".git", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".pytest_cache")
-
-_READS_PATH: dict[str, FileVerb] = {"path": "read"}
-_MOVES: dict[str, FileVerb] = {"source": "remove", "destination": "write"}
-_SERENA_EDITS = """replace_content replace_regex replace_symbol_body insert_after_symbol insert_before_symbol
-    replace_lines delete_lines insert_at_line rename_symbol safe_delete_symbol replace_in_files""".split()
-_SERENA_READS = """read_file list_dir find_file search_for_pattern get_symbols_overview find_symbol
-    find_referencing_symbols find_implementations find_declaration get_diagnostics_for_file""".split()
-
-# For each tool, what it does to the files under each key of its input. An editor of the catalogue that
-# takes a `$path` needs no entry.
-FILE_TOOLS: dict[str, dict[str, FileVerb]] = {
-    READ: dict.fromkeys(PATH_ARGUMENTS, "read"),
-    GREP: _READS_PATH,
-    GLOB: _READS_PATH,
-    "mcp__filesystem__move_file": _MOVES,
-    "mcp__filesystem__create_directory": {"path": "write"},
-    "mcp__filesystem__read_multiple_files": {"paths": "read"},
-    **{
-        f"mcp__filesystem__{name}": _READS_PATH
-        for name in """read_file read_text_file read_media_file list_directory list_directory_with_sizes
-        directory_tree search_files get_file_info""".split()
-    },
-    "mcp__desktop-commander__move_file": _MOVES,
-    "mcp__desktop-commander__create_directory": {"path": "write"},
-    "mcp__desktop-commander__write_pdf": {"path": "write", "outputPath": "write"},
-    "mcp__desktop-commander__read_multiple_files": {"paths": "read"},
-    **{
-        f"mcp__desktop-commander__{name}": _READS_PATH
-        for name in ("read_file", "list_directory", "start_search", "get_file_info")
-    },
-    "mcp__morph__codebase_search": {"repo_path": "read"},
-    "mcp__serena__create_text_file": {"relative_path": "write"},
-    **{f"mcp__serena__{name}": {"relative_path": "change"} for name in _SERENA_EDITS},
-    **{f"mcp__serena__{name}": {"relative_path": "read"} for name in _SERENA_READS},
-}
-# The key under which a search tool takes a glob for the files to look at, below its path.
-GLOB_KEYS = {GREP: "glob", GLOB: "pattern"}

@@ -12,6 +12,7 @@ from router.front.store import conform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.calls import ToolCall
     from router.front.codec import Json
     from router.front.request import Caller
     from router.front.store import Store
@@ -140,23 +141,24 @@ class Memory:
 
     @property
     def health(self) -> HealthRecord:
-
         return health_cache(self.store)
 
     @property
     def cursor(self) -> Cursor:
-
         return self.store.document(self._agent_file(".tools"), CURSOR)
 
     @property
     def schemas(self) -> dict[str, dict[str, ToolOutline]]:
-
         return tool_schemas(self.store)
 
     @property
     def registry(self) -> dict[str, RegistryEntry]:
         """A copy of the registry, in which every entry has been checked."""
         return {tool: conform(entry, REGISTRY_ENTRY) for tool, entry in stored_registry(self.store).items()}
+
+    def key_of(self, call: ToolCall) -> str:
+        """Return the key of one of this agent's calls in the session's `started` table."""
+        return digest(self._caller.agent + (call.id or call.fingerprint()))
 
     def _agent_file(self, part: str) -> str:
         """Ids come from a payload, so only their digests become file names."""

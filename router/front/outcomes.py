@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from router.front.calls import ToolCall
     from router.front.context import Context
     from router.front.events import Event
+    from router.model.checks import Checks
     from router.model.memory import AgentRecord, Fix, JobRecord, RegistryEntry
 
 MAX_TOOLS = 100  # The registry keeps this many tools.
@@ -178,10 +179,25 @@ def _on_not_run(event: NotRun, context: Context) -> None:
 
 
 def _note_for_checks(call: ToolCall, text: str, failure: Failure | None, context: Context) -> None:
-    if checks := context.config.checks:
+    checks = context.config.checks
+    if checks and _may_bear_on_checks(call.read(context.config, context.request.cwd), checks, context):
         from router.front.checks import note_end  # Only a config with an `after` rule needs it.
 
-        note_end(call.read(context.config, context.request.cwd), text, failure, checks, context)
+        note_end(call, text, failure, checks, context)
+
+
+def _may_bear_on_checks(call: ToolCall, checks: Checks, context: Context) -> bool:
+    """Return False for an ordinary call, without loading the word test."""
+    config = context.config
+    if not call.command:
+        is_editor = config.tool(call.tool)["role"] == "editor"
+        return is_editor or config.covers(checks["changing_tools"], call.tool)
+    # A command hook sees every command of the host's own shell start, and notes those that matter.
+    # The plugin lets some through unseen, and another host may name a call differently at its end.
+    is_plugin = context.request.ask_host is not None
+    if call.tool != BASH or is_plugin or not context.host.abilities.reports_every_end:
+        return True
+    return context.memory.key_of(call) in context.memory.session["started"]
 
 
 def count_batch(calls: list[Finished], context: Context) -> None:
@@ -210,9 +226,18 @@ def close_batch(context: Context) -> None:
     """End the agent's batch, in its own record and in the session's record of checks."""
     end_batch(context.memory.agent)
     if context.config.checks:
-        from router.front.checks import note_end_of_batch  # Only a config with an `after` rule needs it.
+        give_up_on_started_calls(context)
 
-        note_end_of_batch(context)
+
+def give_up_on_started_calls(context: Context) -> None:
+    """The agent has moved on, so a call of its that has not ended was most likely refused.
+
+    Its times are kept, because a long command may still end later.
+    """
+    agent = digest(context.request.caller.agent)
+    for started in context.memory.session["started"].values():
+        if started["agent"] == agent:
+            started["isUnderWay"] = False
 
 
 def end_batch(agent: AgentRecord) -> None:

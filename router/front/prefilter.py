@@ -1,4 +1,4 @@
-"""The word test: a cheap look at a call that spares most calls the parser and the matcher.
+"""The word test for classes: a cheap look at a command that spares most commands the parser.
 
 It may wrongly say that a call matters, but never that it doesn't. A program that is added to `programs` is
 parsed from then on. The hints here only spare some of its commands.
@@ -7,6 +7,7 @@ parsed from then on. The hints here only spare some of its commands.
 from __future__ import annotations
 
 from router.front.programs import (
+    CHANGE_FILES,
     END_AT_DASHES,
     FAMILIES,
     LANGUAGES,
@@ -14,20 +15,17 @@ from router.front.programs import (
     TAKE_AN_OPERAND,
     WRAPPERS,
     is_script_path,
-    plain_program,
     unversioned,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
-    from router.front.calls import ToolCall
-    from router.front.config import Config
-    from router.front.disk import BasicDisk
-    from router.front.path_filter import PathFilter
-    from router.front.work import Place
-    from router.model.config import Route, VerbTable
+    from router.model.config import VerbTable
+
+    # Takes a program's name and its arguments, and says whether that command may matter.
+    ProgramTest = Callable[[str, list[str]], bool]
 
 
 # These programs have a class only with one of the short options, or a long option that starts like these.
@@ -56,8 +54,6 @@ _MOST_WORDS = 100
 _MARK_SYNTAX = str.maketrans(dict.fromkeys("'\"\\#`$<>&;|()", "$"))
 # Keeps quoted text together as one word.
 _JOIN_QUOTED = str.maketrans(dict.fromkeys(" \t\n;&|()<>", "_"))
-# Drops quotes and separates words, for comparing a command with the words of rules.
-_PLAIN_WORDS = str.maketrans({**dict.fromkeys("'\"\\"), **dict.fromkeys(";&()`<>=", " "), "|": " | "})
 _COMMIT_MESSAGE = '"$(cat <<'
 
 
@@ -65,83 +61,29 @@ class _NeedsParser(Exception):
     """The command has syntax that the word test doesn't follow, or it sends output to a file."""
 
 
-def candidate_routes(
-    call: ToolCall, config: Config, place: Place, disk: BasicDisk
-) -> tuple[list[Route], bool]:
-    """Return the rules that a call may match, and whether any of them needs its command parsed."""
-    names = []
-    needs_parse = False
-    words = None
-    path_filter = None
-    for name, tools, programs, kind in config.triggers:
-        if kind == "edit":
-            # Here `programs` holds parts of file names. A command that writes a file is parsed anyway.
-            paths = " ".join([call.path, *call.more_paths])
-            may_match = bool(call.command) or any(part in paths for parts in programs for part in parts)
-        elif kind in ("changes", "changes and reads"):
-            path_filter = path_filter or _path_filter(call, config, place, disk)
-            may_match = path_filter.may_match(programs, covers_reads=kind == "changes and reads")
-        elif programs:
-            words = words or command_words(call.command)
-            present, with_filters = words
-            if kind == "filters too":
-                present = with_filters
-            may_match = bool(call.command) and any(meets(needs, present, with_filters) for needs in programs)
-        else:
-            may_match = not call.command or kind != "url" or "://" in call.command
-        if may_match and (not tools or config.covers(tools, call.tool)):
-            names.append(name)
-            needs_parse = needs_parse or kind != "edit"
-    return [config.routes[name] for name in names], needs_parse
-
-
-def _path_filter(call: ToolCall, config: Config, place: Place, disk: BasicDisk) -> PathFilter:
-    from router.front.path_filter import PathFilter  # Only a config with a rule on paths needs it.
-
-    path_filter = PathFilter()
-    if call.command:
-        _, words = command_words(call.command)
-        folders = [place.cwd, disk.real_path(place.cwd)]
-        path_filter.see_command(call.command, words, may_have_class(call.command, place.programs), folders)
-    else:
-        path_filter.see_tool(call, config, place, disk)
-    return path_filter
-
-
-def meets(needs: list[str], present: set[str], all_words: set[str]) -> bool:
-    """Return whether a command's words meet all the needs, which `config.trigger_words` describes."""
-    for need in needs:
-        signs = need.split()
-        if present.isdisjoint(signs) and not any(
-            _shows(sign, all_words) for sign in signs if sign[0] in "*-"
-        ):
-            return False
-    return True
-
-
-def _shows(sign: str, words: set[str]) -> bool:
-    text = sign[1:]
-    if sign[0] == "*":
-        return text in " ".join(words)
-    return any(word[:1] == "-" and word[1:2] != "-" and text in word for word in words)
-
-
-def command_words(command: str) -> tuple[set[str], set[str]]:
-    """Return a command's words twice: without those that come right after a pipe, and with them."""
-    words = command.replace("\\\n", "").replace("||", ";").replace("$'", "'").translate(_PLAIN_WORDS).split()
-    unpiped = {word for before, word in zip(["", *words], words, strict=False) if before != "|"}
-    return _with_program_names(unpiped), _with_program_names(set(words))
-
-
-def _with_program_names(words: set[str]) -> set[str]:
-    """Add the name that a rule knows a program by, such as `pip` for `/usr/bin/pip3` or for `pip@24`."""
-    words = words | {word.rpartition("@")[0] for word in words if word.rfind("@") > 0}
-    spelled_out = [word for word in words if "/" in word or word[-1].isdigit()]
-    return words | {plain_program(word.rpartition("/")[2]) for word in spelled_out}
-
-
 def may_have_class(command: str, programs: Mapping[str, VerbTable]) -> bool:
     """Return whether a command may change files, change something in the cloud, or run ad-hoc code."""
+    return _any_part_matters(command, lambda name, rest: _program_may_matter(name, rest, programs))
+
+
+def may_change_files(command: str) -> bool:
+    """Return whether a command may change a file in any visible way, also by copying or removing it."""
+    return _any_part_matters(command, _program_may_change_files)
+
+
+def sole_command(text: str) -> str:
+    """Return a call's words if it may be one command, apart from any `cd` and `head`, and else nothing."""
+    try:
+        flattened = _flatten(text[:_LONGEST_COMMAND])
+    except _NeedsParser:
+        return text
+    programs = [words[0] for words in map(str.split, flattened.split("\n")) if words]
+    if sum(program.rpartition("/")[2] not in ("cd", "head") for program in programs) > 1:
+        return ""
+    return flattened
+
+
+def _any_part_matters(command: str, program_matters: ProgramTest) -> bool:
     if len(command) > _LONGEST_COMMAND:
         return True
     try:
@@ -149,7 +91,7 @@ def may_have_class(command: str, programs: Mapping[str, VerbTable]) -> bool:
     except _NeedsParser:
         return True
     lines = [line.split(" ") for line in text.replace("\t", " ").split("\n")]
-    return any(_may_matter([word for word in line if word], programs) for line in lines)
+    return any(_may_matter([word for word in line if word], program_matters) for line in lines)
 
 
 def _flatten(text: str) -> str:
@@ -261,8 +203,8 @@ def _end_of_harmless_redirect(text: str, at: int) -> int:
     raise _NeedsParser
 
 
-def _may_matter(words: list[str], programs: Mapping[str, VerbTable]) -> bool:
-    """Return whether one simple command may have a class, going by the word that names its program."""
+def _may_matter(words: list[str], program_matters: ProgramTest) -> bool:
+    """Return whether one simple command may matter, going by the word that names its program."""
     # After a wrapper's options we can't tell which word is the program, so from there on we try them all.
     tries_every_word = False
     for index, word in enumerate(words):
@@ -273,7 +215,7 @@ def _may_matter(words: list[str], programs: Mapping[str, VerbTable]) -> bool:
         is_script = is_script_path(name) and (index > 0 or "/" in word)
         if is_script or "$" in word or word == "-" or index > _MOST_WORDS:
             return True
-        if _program_may_matter(name.partition("@")[0], rest, programs):
+        if program_matters(name.partition("@")[0], rest):
             return True
         if name in _RUNNERS and any(later in _RUNNER_VERBS or later in LANGUAGES for later in rest):
             tries_every_word = tries_every_word or "--" in rest
@@ -306,6 +248,13 @@ def _program_may_matter(name: str, arguments: list[str], programs: Mapping[str, 
     if LANGUAGES.get(name) in ("python", "javascript"):
         return _may_run_code(name, arguments)
     return True
+
+
+def _program_may_change_files(name: str, arguments: list[str]) -> bool:
+    needed = CHANGE_FILES.get(name)
+    if needed is not None and (not needed or any(word in arguments for word in needed)):
+        return True
+    return _program_may_matter(name, arguments, {})
 
 
 def _may_be_git_apply(arguments: list[str]) -> bool:

@@ -39,6 +39,15 @@ SHELLS_OWN = ("cd", "pushd", "popd", "export", "source", ".", "set", "unset", "e
 # These matter only beside a command that has a class or that writes a temp file, so alone they need no parse.
 ONLY_MOVE_FILES = ("cp", "mv", "install", "touch", "ln", "rsync", "tar", "unzip")
 
+# These programs can change a file in a way that has no class. Some need one of the listed words for that.
+CHANGE_FILES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "trash", "trash-put", "rimraf", "truncate"), ()),
+    **dict.fromkeys(("scp", "gzip", "gunzip", "bzip2", "xz", "curl", "wget", "apply_patch"), ()),
+    **dict.fromkeys(("prettier", "eslint", "gofmt", "black", "ruff", *ONLY_MOVE_FILES), ()),
+    "find": ("-delete",),
+    "git": ("checkout", "restore", "clean", "rm", "mv"),
+}
+
 # The options of uv, and of npx and the like, that take a value.
 UV_OPTIONS = (
     "--with -w --with-requirements --with-editable --python -p --project --directory --package --extra "

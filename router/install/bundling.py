@@ -3,6 +3,7 @@
 from __future__ import annotations
 import __future__
 
+import _json
 import marshal
 import re
 import sys
@@ -29,7 +30,11 @@ def build_bundle(package: Path) -> bytes:
         code = marshal.dumps(_compiled(source, package))
         index[name] = (str(relative), status.st_mtime_ns, status.st_size, len(body), len(code))
         body += code
-    header = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index))
+    # Every hook needs this module. Some Pythons have it built in, and the others have it in a file.
+    extensions = {}
+    if json_core := getattr(_json, "__file__", None):
+        extensions["_json"] = json_core
+    header = marshal.dumps((sys.version, bundle.FORMAT, str(package.parent), index, extensions))
     return len(header).to_bytes(bundle.INDEX_LENGTH_BYTES, "little") + header + body
 
 

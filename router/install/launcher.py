@@ -48,8 +48,15 @@ _PACKAGES = (
 # In its copy of each script, the launcher has `_PATH_CODE` in place of this line.
 _PATH_LINE = re.compile(r"^sys\.path \+= \[\].*\n", re.MULTILINE)
 # Under another version of Python, the old folders hold extension modules that won't load.
+# Our own package is looked for in our folders alone, since listing the standard library's takes time.
 _PATH_CODE = """if sys.version_info[:2] == {version}:
-    sys.path += {roots}
+    standard_library = sys.path
+    sys.path = {roots}
+    try:
+        import router
+    except Exception:
+        sys.exit(0)
+    sys.path = standard_library + sys.path
 else:
     import importlib.util, os, site
 

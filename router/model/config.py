@@ -216,10 +216,14 @@ Match.__doc__ = "The calls that a route of your own covers. A call must fit ever
 
 # A summary of a match, by which a hook rules out most routes without unpacking them. It holds the route's
 # name, its tools, the words of each of its programs, and what else a call needs.
+# A rule that is "alone" names only tools that take over a whole call, so it leaves a longer command alone.
 # For an "edit", the words are parts of the names of the files that the route is about. For the kinds of
-# "changes", they are the literal parts of each of its globs.
+# "changes", they are the names in each of its globs.
 RouteTrigger = tuple[
-    str, list[str], list[list[str]], Literal["", "filters too", "url", "edit", "changes", "changes and reads"]
+    str,
+    list[str],
+    list[list[str]],
+    Literal["", "filters too", "alone", "url", "edit", "changes", "changes and reads"],
 ]
 
 

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from router.front.analysis import Analysis, Place
 from router.front.calls import Arguments, ToolCall
 from router.front.config import Config
 from router.front.hosts.base import Abilities
 from router.front.paths import is_inside, matches_glob
 from router.front.shell.command import Command
-from router.front.work import Analysis, Place
 from router.model.memory import AgentRecord, Listing, SessionRecord
 from router.model.sets import Health, Mode
 from router.model.setup import CommandRule

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall
 from router.front.codec import digest
-from router.front.work import Analysis
 from router.model.facts import Facts
 from router.model.sets import Runtime
 from router.policy.job import RUNTIME_LANGUAGES, Advice, Exemption, Job, Offer, Skip, cannot

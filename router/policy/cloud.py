@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from router.front.analysis import Analysis
 from router.front.calls import DOWNLOAD, SYSTEM_MCP, Arguments, ToolCall, split_tool
 from router.front.paths import basename, matches_any
 from router.front.shell.command import Command
 from router.front.systems import Operation, same_host, system_reached
 from router.front.urls import Url
-from router.front.work import Analysis
 from router.model.facts import Facts
 from router.model.memory import SessionRecord
 from router.model.sets import StepKind

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall, split_tool
 from router.front.paths import basename
 from router.front.shell.command import Command
-from router.front.work import Analysis
 from router.model.facts import Facts, is_secret_file, touches_secret_file
 from router.model.sets import Role, Runtime, StepKind
 from router.rules.replacements import shell_quoted

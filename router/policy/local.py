@@ -9,10 +9,11 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from router.front.analysis import Analysis
 from router.front.calls import BASH, Arguments, ToolCall, split_tool
 from router.front.memory import file_target
 from router.front.paths import absolute, is_inside, parent
-from router.front.work import Analysis, Premises, Unsure
+from router.front.work import Premises, Unsure
 from router.model.facts import Facts
 from router.policy.edits import FileEdit
 from router.policy.job import MAX_TARGETS, Job, Offer, Skip, cannot

@@ -11,12 +11,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from router.config.rule_text import reason_for
+from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall
 from router.front.classify.matches import Matched
 from router.front.codec import digest
 from router.front.config import FIRM_MODES
 from router.front.shell.command import Command
-from router.front.work import Analysis
 from router.model.facts import Facts, below_project
 from router.model.wording import listed
 from router.policy.job import Exemption, Job, Offer

@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from router.front.analysis import Analysis
 from router.front.calls import BASH, Arguments, ToolCall
 from router.front.checkouts import ANY_CHECKOUT, root_around
 from router.front.classify.check_steps import CheckSteps, run_key
@@ -18,7 +19,6 @@ from router.front.codec import digest
 from router.front.memory import resting_keys
 from router.front.paths import absolute, is_inside, lineage, matches_glob
 from router.front.shell.command import Command, Pipeline
-from router.front.work import Analysis
 from router.model.facts import Facts
 from router.model.wording import listed
 from router.policy.fit.site import ProjectFiles

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from router.front.analysis import Analysis
 from router.front.calls import ToolCall
 from router.front.classify.matches import Matched
 from router.front.config import BUILT_IN_ROUTES
-from router.front.work import Analysis
 from router.model.facts import Facts
 from router.policy.adhoc import AdhocJob
 from router.policy.cloud import CloudJob

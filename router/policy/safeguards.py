@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import re
 
+from router.front.analysis import Analysis
 from router.front.calls import BASH, EDIT, GREP, NOTEBOOK_EDIT, READ, WEB_FETCH, WRITE, split_tool
 from router.front.paths import absolute, basename, is_inside, matches
 from router.front.programs import AUTHORS
 from router.front.shell.command import Command, Word
-from router.front.work import Analysis
 from router.model.facts import Facts, below_project, is_secret_file
 from router.policy.job import Job, Offer, Skip, cannot
 

@@ -9,10 +9,11 @@ import re
 from typing import TYPE_CHECKING
 
 from router.config.rule_text import better_rungs
+from router.front.analysis import Analysis
 from router.front.calls import ASK, BASH, DOWNLOAD, SYSTEM_MCP, Arguments, ToolCall, split_tool
 from router.front.programs import SHELLS_OWN
 from router.front.systems import is_mutating_tool
-from router.front.work import AdhocWork, Analysis, CloudWork, LocalWork
+from router.front.work import AdhocWork, CloudWork, LocalWork
 from router.model.facts import Facts, is_quiet
 from router.model.sets import FileAction
 from router.policy.job import Job, Offer, Skip

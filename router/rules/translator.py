@@ -12,11 +12,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
+from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall
 from router.front.config import Config
 from router.front.shell.command import Word
 from router.front.shell.options import Flag
-from router.front.work import Analysis
 from router.model.facts import Facts
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from router.config.compiler import verb_tables
+from router.front.analysis import Place
 from router.front.classify.bash import analyse_or_raise
 from router.front.prefilter import may_have_class
-from router.front.work import Place
 from tests.support.engine import HOST, request_for
 
 ROOT = Path(__file__).parents[2]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from router.front.analysis import Place
 from router.front.classify.bash import analyse_or_raise
-from router.front.work import Place
 from tests.support.agent import Agent
 from tests.support.turns import allow
 

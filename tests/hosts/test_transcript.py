@@ -3,7 +3,7 @@ import json
 import pytest
 
 from router.front.hosts import transcript as reader
-from router.front.hosts.claude_code import read_tools
+from router.front.hosts.claude_code_tools import read_tools
 from router.front.memory import CURSOR
 from router.front.store import conform
 from tests.support.agent import BUILT_IN, MORPH, SED, Agent, delta_record, shape_record

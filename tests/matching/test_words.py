@@ -12,7 +12,7 @@ from router.config.layers import read_layers
 from router.config.trigger_words import needs_of
 from router.front.classify.command_line import has_words, read_line
 from router.front.disk import BasicDisk
-from router.front.prefilter import candidate_routes, command_words, meets
+from router.front.rule_filter import candidate_routes, command_words, meets
 from router.rules.replacements import commands_in
 from tests.classify.support import place
 from tests.matching.support import Ban
@@ -374,9 +374,47 @@ def test_a_line_shows_the_words_that_satisfied_the_rule():
         ("pnpm dev", "pnpm run build"),
         ("bun test | tail", "bun test"),
         ("echo $GH_TOKEN", "echo done"),
+        ("git push", "git status"),
+        ("git add .", "git add src/a.py"),
     ],
 )
 def test_the_word_test_rules_out_a_command_that_cannot_match(box, words, command):
     path = box.configure(routes=[{"operation": "x", "mode": "never", "match": {"programs": [words]}}])
     call = SimpleNamespace(command=command, tool="Bash")
     assert candidate_routes(call, read_layers([path]), place(), BasicDisk("")) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("glob", "command", "may_match"),
+    [
+        ("secrets/**", "ls docs/*.md", False),
+        ("secrets/**", "gh pr view --json title | jq '.[] | {a: .b}'", False),
+        ("secrets/**", "npm install && git commit -m 'rm the old notes'", False),
+        ("*.pem", "wc -l src/*.py", False),
+        ("secrets/**", "cat s*s/key", True),
+        ("secrets/**", "cat */key", True),
+        ("secrets/**", "cat sec{rets,tions}/key", True),
+        ("secrets/**", "cat secret?/key", True),
+        ("secrets/**", "cat [s]ecrets/key", True),
+        ("*.pem", "cat server.*", True),
+        ("*.pem", "cat *m", True),
+        ("secrets/**", "timeout 5 rm -r old", True),
+    ],
+)
+def test_the_word_test_for_paths_tells_which_wildcards_may_spell_them(box, glob, command, may_match):
+    path = box.configure(
+        routes=[{"operation": "x", "mode": "never", "match": {"writes": [glob], "reads": True}}]
+    )
+    call = SimpleNamespace(command=command, tool="Bash")
+    assert candidate_routes(call, read_layers([path]), place(), BasicDisk(""))[1] == may_match
+
+
+@pytest.mark.parametrize(
+    ("command", "may_match"),
+    [("cd src && cat a.py | head -5", True), ("cat a.py | jq .", False), ("git status && cat a.py", False)],
+)
+def test_the_word_test_leaves_a_longer_command_to_the_shell(box, command, may_match):
+    rule = {"operation": "x", "match": {"programs": ["cat"]}, "preferences": [{"tool": "Read"}]}
+    config = read_layers([box.configure(routes=[rule])])
+    call = SimpleNamespace(command=command, tool="Bash")
+    assert candidate_routes(call, config, place(), BasicDisk(""))[1] == may_match

@@ -277,6 +277,7 @@ def test_a_check_that_was_sent_together_with_the_call_is_looked_up_in_the_transc
 
 
 def test_the_plugins_calls_count_though_they_were_not_judged(agent):
+    agent.ask_host = lambda tool, tool_input: {"decision": "allow"}
     for command, expected in (("make lint", True), ("rm app.py", False)):
         call = agent.call("Bash", command=command)
         agent.fire("Passed", **call)

@@ -9,7 +9,7 @@ SCRIPT = """
 import sys
 sys.path += sys.argv[2:]
 from router.front.classify.bash import analyse
-from router.front.work import Place
+from router.front.analysis import Place
 TABLE = dict(commands={}, verbs={"merge": True}, flags={}, prefixes=[], lastVerb=False, otherwise=False)
 place = Place("/repo", "/repo", "/h", lambda path: False, ["/tmp"], {"gh": TABLE}, bool)
 print(*analyse(sys.argv[1], place).classes, *sys.modules)

@@ -85,6 +85,8 @@ class Answer:
 
 
 class Agent:
+    ask_host = None  # Only the plugin can ask what the permissions say.
+
     def __init__(
         self, box, *servers, session="s1", agent=None, mode="default", loaded=BUILT_IN, extra=(), listed=True
     ):
@@ -114,7 +116,8 @@ class Agent:
         return {**self.base, "hook_event_name": event, **fields}
 
     def fire(self, event, **fields):
-        return respond(event, json.dumps(self.payload(event, **fields)).encode(), self.now, self.variables)
+        data = json.dumps(self.payload(event, **fields)).encode()
+        return respond(event, data, self.now, self.variables, self.ask_host)
 
     def call(self, tool, **tool_input):
         return {"tool_name": tool, "tool_input": tool_input, "tool_use_id": f"toolu_{next(_ids)}"}

@@ -19,8 +19,8 @@ def clock_at(now):
     return Clock(now, time.monotonic, time.monotonic())
 
 
-def respond(event, data, now, variables=os.environ):
-    return answer(HOST, event, data, environment_of(variables), clock_at(now))
+def respond(event, data, now, variables=os.environ, ask_host=None):
+    return answer(HOST, event, data, environment_of(variables), clock_at(now), ask_host)
 
 
 def request_for(project, variables=os.environ):

@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 from router.config.layers import read_layers
+from router.front.analysis import Place
 from router.front.calls import ToolCall, split_tool
 from router.front.memory import AGENT, JOB, NO_OPTION, SESSION, empty_listing
 from router.front.proposals import analyse_call
 from router.front.store import conform
-from router.front.work import Place
 from router.model.facts import FileView, ToolHealth
 from router.policy.decide import decide
 from router.policy.routes import jobs_of

@@ -4,13 +4,15 @@ import json
 
 import pytest
 
+from bench.speed import fifty_rules
 from tests.support.agent import MORPH, SED, Agent
 
 BUILT_IN = {"__future__", "_json", "_thread", "gc", "marshal", "posix", "time"}
 ENTRY = {"router", "router.bundle", *(f"router.transports{name}" for name in ("", ".process", ".answer"))}
-EVERY_EVENT = """calls checkouts codec config config_cache context disk errors events handling hosts
-    hosts.base hosts.claude_code hosts.transcript memory paths request store system work"""
-PROPOSAL = "prefilter programs proposals"
+EVERY_EVENT = """calls codec config config_cache context disk errors events handling hosts
+    hosts.base hosts.claude_code memory paths request store system"""
+PROPOSAL = "analysis prefilter programs proposals rule_filter"
+PROPOSED_EDIT = f"{PROPOSAL} edits hosts.claude_code_tools hosts.transcript work"
 OUTCOME = "failures outcomes"
 SLOW = {"typing", "dataclasses", "json", "os", "pathlib", "inspect"}
 VERY_SLOW = set("pydantic yaml psutil tomllib packaging regex orjson subprocess mcp".split())
@@ -18,7 +20,7 @@ VERY_SLOW = set("pydantic yaml psutil tomllib packaging regex orjson subprocess 
 EDIT = {"file_path": "app.py", "old_string": "3", "new_string": "5"}
 SETTLED = {
     "command": ("PreToolUse", "Bash", {"command": "git status"}, PROPOSAL),
-    "edit": ("PreToolUse", "Edit", EDIT, PROPOSAL),
+    "edit": ("PreToolUse", "Edit", EDIT, PROPOSED_EDIT),
     "result": ("PostToolUse", "Bash", {"command": "ls"}, OUTCOME),
     "mcp result": ("PostToolUse", "mcp__notes__find", {"query": "a"}, OUTCOME),
     "exit code": ("PostToolUseFailure", "Bash", {"command": "make"}, OUTCOME),
@@ -48,10 +50,12 @@ def test_an_ordinary_event_loads_just_these_modules(box, name):
 
 
 @pytest.mark.parametrize("name", SETTLED)
-def test_a_rule_with_a_check_keeps_ordinary_events_in_the_front(box, name):
-    box.configure(routes=[{"operation": "lint", "match": {"programs": ["git commit"]}, "after": "just lint"}])
+def test_rules_of_every_shape_add_no_module_to_an_ordinary_command_or_outcome(box, name):
+    box.configure(routes=fifty_rules())
     *call, own = SETTLED[name]
-    modules = f"{EVERY_EVENT} {own} checks failures file_programs prefilter programs".split()
+    if name == "edit":
+        own += " checkouts checks failures tool_effects"
+    modules = f"{EVERY_EVENT} {own}".split()
     front = {"router.front", *(f"router.front.{module}" for module in modules)}
     assert imported_by(box, *call) - BUILT_IN == ENTRY | front
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from router.front.analysis import Analysis
 from router.front.classify.certainty import check_certainty
 from router.front.classify.cloud import inspect_cli, inspect_http_client
 from router.front.classify.editors import inspect_editor
@@ -11,12 +12,11 @@ from router.front.classify.writes import inspect_copy, inspect_redirect
 from router.front.programs import FAMILIES, is_script_path, unversioned
 from router.front.shell.command import Unparsed, Word
 from router.front.shell.reader import ShellReader
-from router.front.work import Analysis
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.analysis import Place
     from router.front.shell.command import Command
-    from router.front.work import Place
 
 # The function that looks at the programs of each family in FAMILIES.
 _INSPECTORS = {

@@ -17,10 +17,10 @@ from router.front.shell.reader import never_succeeds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.analysis import Analysis
     from router.front.calls import ToolCall
     from router.front.context import Context
     from router.front.shell.command import Command
-    from router.front.work import Analysis
     from router.model.checks import CheckPart, Checks
     from router.model.facts import Facts
     from router.model.memory import StartedCall

@@ -19,10 +19,10 @@ from router.front.work import FileEffect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.analysis import Analysis
     from router.front.disk import BasicDisk
     from router.front.file_programs import FileProgram
     from router.front.shell.command import Command
-    from router.front.work import Analysis
     from router.model.sets import FileVerb
 
 _HERE = Word(".")

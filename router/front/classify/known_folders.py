@@ -19,11 +19,11 @@ from router.front.shell.reader import ShellReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.front.analysis import Analysis, Place
     from router.front.disk import BasicDisk
     from router.front.shell.command import Command, Stream
     from router.front.shell.reader import Proof
     from router.front.shell.scope import ShellScope
-    from router.front.work import Analysis, Place
 
 _ASKS_FOR_ROOT = "--show-toplevel"
 _UP_TO_LAST_EXPANSION = r"(?s)^.*[$`~)}][^/]*"

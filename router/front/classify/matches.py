@@ -5,6 +5,7 @@ The front calls `find_matches` for each rule that a call may fall under. Most ca
 
 from __future__ import annotations
 
+from router.front.checkouts import fits_globs
 from router.front.codec import encode
 from router.front.config import FIRM_MODES
 from router.front.paths import absolute, matches
@@ -13,18 +14,14 @@ from router.front.urls import Url
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
+    from router.front.analysis import Analysis
     from router.front.calls import ToolCall
     from router.front.classify.branches import BranchFinder
     from router.front.classify.command_line import CommandLine
     from router.front.context import Context
     from router.front.shell.command import Command, Word
-    from router.front.work import Analysis
     from router.model.config import Match, Route
 
-    # A function that takes a rule's globs and a path, and returns whether the path fits one of them.
-    FitsGlobs = Callable[[list[str], str], bool]
     # A file that a call touches, the command that does so, if any, and whether that only reads it.
     Touch = tuple[str, Command | None, bool]
 
@@ -52,13 +49,11 @@ class Matched:
         self.reading: list[Command] = []
 
 
-def find_matches(
-    route: Route, call: ToolCall, analysis: Analysis, context: Context, fits: FitsGlobs
-) -> list[Matched]:
+def find_matches(route: Route, call: ToolCall, analysis: Analysis, context: Context) -> list[Matched]:
     """Return each part of the call that fits the route's match. Raises SlowPattern."""
     if not route["match"]:
         return []
-    matcher = _Matcher(route, call, analysis, context, fits)
+    matcher = _Matcher(route, call, analysis, context)
     return matcher.find(route["match"])
 
 
@@ -71,16 +66,13 @@ class _Matcher:
         "call",
         "config",
         "context",
-        "fits_globs",
         "is_firm",
         "place",
         "switches",
         "valued",
     )
 
-    def __init__(
-        self, route: Route, call: ToolCall, analysis: Analysis, context: Context, fits: FitsGlobs
-    ) -> None:
+    def __init__(self, route: Route, call: ToolCall, analysis: Analysis, context: Context) -> None:
         self.valued = route["valued"]
         self.switches = route["switches"]
         self.call = call
@@ -89,8 +81,10 @@ class _Matcher:
         self.config = context.config
         self.place = context.place.of(call)
         self.is_firm = route["mode"] in FIRM_MODES
-        self.fits_globs = fits
         self.branch_finder: BranchFinder | None = None
+
+    def fits_globs(self, globs: list[str], path: str) -> bool:
+        return fits_globs(globs, path, self.context)
 
     def find(self, match: Match) -> list[Matched]:
         is_about_commands = match["programs"] or match["hosts"] or match["paths"] or match["arguments"]

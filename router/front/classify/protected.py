@@ -14,10 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from router.front.analysis import Analysis, Place
     from router.front.calls import ToolCall
     from router.front.config import Config
     from router.front.disk import BasicDisk
-    from router.front.work import Analysis, FileEffect, Place
+    from router.front.work import FileEffect
     from router.model.config import Match
 
 _MOST_VISITS = 5000  # No more files than this are looked at inside the folders of one call.

@@ -6,18 +6,20 @@ the shell can do. `Findings` holds what one piece of inline code does, until tha
 
 from __future__ import annotations
 
+from router.front.analysis import Analysis
 from router.front.paths import is_inside, parent
 from router.front.shell.command import Word, joined, unknown_word
 from router.front.shell.words import text_of
-from router.front.work import Analysis, LocalWork, Unsure
+from router.front.work import LocalWork, Unsure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from router.front.analysis import Place
     from router.front.shell.command import Command
     from router.front.shell.reader import ShellReader
-    from router.front.work import Change, Place
+    from router.front.work import Change
     from router.model.sets import FileAction, FileVerb
 
 MOST_FILES = 5  # An agent would not edit more files than this one by one.

@@ -1,4 +1,4 @@
-"""Claude Code's payloads and replies, its own answers to calls, and the tool list in its transcript.
+"""Claude Code's payloads and replies, and its own answers to calls.
 
 The config uses Claude Code's names for tools, so no name is translated here.
 """
@@ -6,10 +6,9 @@ The config uses Claude Code's names for tools, so no name is translated here.
 from __future__ import annotations
 
 from router.front.calls import BASH, ToolCall
-from router.front.codec import as_list, as_object, as_text, as_texts
+from router.front.codec import as_list, as_object, as_text
 from router.front.errors import BadPayload
 from router.front.events import BatchEnded, Failure, Finished, Idle, NotRun, Passed
-from router.front.hosts import transcript
 from router.front.hosts.base import (
     MAX_NAME,
     Abilities,
@@ -30,9 +29,9 @@ if TYPE_CHECKING:
     from router.front.codec import Json
     from router.front.config import Config
     from router.front.events import Event, Reply
-    from router.front.request import Caller, Clock, Environment, Folders, Request
+    from router.front.request import Caller, Environment, Folders, Request
     from router.hosts.common.view import View
-    from router.model.memory import Cursor, Listing, ServerList
+    from router.model.memory import Cursor, Listing
 
 # The plugin's mod sets this to the host's process id while it routes calls. The id has a suffix while the
 # mod is loaded but doesn't route.
@@ -69,14 +68,6 @@ _NOT_APPROVED = (
 # For these programs the exit code 1 is an answer, such as "no match". The host takes it so even if it comes
 # from an earlier command of the call, as in `lint && grep`.
 _ANSWERING_WITH_1 = ("grep", "egrep", "fgrep", "rg", "find", "diff", "cmp", "test", "[")
-
-_LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
-_SERVER_LISTS: dict[ServerList, str] = {
-    "pending": "pendingMcpServers",
-    "needsAuth": "needsAuthMcpServers",
-    "failed": "failedMcpServers",
-}
-_MAX_TOOLS = 5000
 
 
 class ClaudeCode(Host):
@@ -209,6 +200,8 @@ class ClaudeCode(Host):
         return program in _ANSWERING_WITH_1
 
     def read_listing(self, request: Request, cursor: Cursor) -> tuple[Listing, Cursor]:
+        from router.front.hosts.claude_code_tools import read_tools  # An ordinary command doesn't need it.
+
         return read_tools(transcript_of(request.caller), cursor, request.clock)
 
     def view(self, request: Request, config: Config) -> View:
@@ -241,48 +234,3 @@ def transcript_of(caller: Caller) -> str:
     if not caller.agent or not caller.transcript:
         return caller.transcript
     return f"{caller.transcript.removesuffix('.jsonl')}/subagents/agent-{caller.agent}.jsonl"
-
-
-def read_tools(path: str, cursor: Cursor, clock: Clock) -> tuple[Listing, Cursor]:
-    """Return the tool list in a transcript, and the cursor moved past it."""
-    return transcript.read_listing(path, cursor, clock, _LISTING_MARKS, fold_tools)
-
-
-def fold_tools(listing: Listing, record: Json) -> bool:
-    """Apply a record of the transcript to the tool list, and return whether it was about the tools.
-
-    An `api-request-shape` record has the tools that are loaded. A `deferred_tools_delta` adds and removes
-    those that must be loaded first. The format is internal to Claude Code, so a record whose shape has
-    changed voids what we know: no list is better than a guess.
-    """
-    if record.get("type") == "api-request-shape":
-        tools = as_object(record.get("shape")).get("tools")
-        if tools != []:  # A side request, such as one for a title, has no tools.
-            names = as_texts([as_object(tool).get("name") for tool in as_list(tools)])
-            listing["loaded"] = names[:_MAX_TOOLS]
-            listing["hasLoaded"] = bool(names)
-        return True
-    attachment = as_object(record.get("attachment"))
-    if attachment.get("type") == "deferred_tools_delta":
-        _apply_delta(listing, attachment)
-        return True
-    return False
-
-
-def _apply_delta(listing: Listing, delta: Json) -> None:
-    added = as_texts(delta.get("addedNames"))
-    removed = as_texts(delta.get("removedNames"))
-    if added != delta.get("addedNames") or removed != delta.get("removedNames", []):
-        listing["deferred"] = []
-        listing["hasDeferred"] = False
-        return
-    gone = set(removed)
-    kept = [name for name in listing["deferred"] if name not in gone]
-    deferred = dict.fromkeys(kept + added + as_texts(delta.get("readdedNames")))
-    listing["deferred"] = list(deferred)[-_MAX_TOOLS:]
-    listing["hasDeferred"] = True
-    listing["loaded"] = [name for name in listing["loaded"] if name not in gone]
-    for our_key, their_key in _SERVER_LISTS.items():
-        if their_key in delta:
-            servers = [as_object(server).get("name", server) for server in as_list(delta[their_key])]
-            listing[our_key] = as_texts(servers)[:_MAX_TOOLS]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from router.config.host_filters import systems_in_use, tools_in_use
 from router.front.calls import as_in_tool_names, split_tool
 from router.front.config import Config
-from router.front.file_programs import FILE_TOOLS
 from router.front.systems import WRITE_VERBS, is_mutating_tool
+from router.front.tool_effects import FILE_TOOLS
 
 if TYPE_CHECKING:
     from router.model.config import Match, System

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from router.front import system
+from router.front.analysis import Analysis
 from router.front.calls import (
     BASH,
     EDIT,
@@ -24,7 +25,6 @@ from router.front.paths import absolute, matches
 from router.front.request import Request
 from router.front.shell.command import Command
 from router.front.urls import Url
-from router.front.work import Analysis
 from router.hosts.claude_code import guards
 from router.hosts.claude_code.settings import PermissionRule, SettingsFiles, SettingsLayer, checkout_roots
 from router.hosts.common.protections import APPROVAL_LOST, approval_lost_unattended, first_reason

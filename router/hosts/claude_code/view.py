@@ -10,14 +10,15 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from router.front import system
+from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall
 from router.front.codec import Json, as_list, as_object, as_text, read_object
 from router.front.events import Finished
-from router.front.hosts.claude_code import HOST, fold_tools, read_tools, result_text, transcript_of
+from router.front.hosts.claude_code import HOST, result_text, transcript_of
+from router.front.hosts.claude_code_tools import fold_tools, read_tools
 from router.front.hosts.transcript import modified_at, recent_bytes, records_with
 from router.front.memory import empty_listing
 from router.front.request import Request
-from router.front.work import Analysis
 from router.hosts.claude_code.permissions import AskedPermissions, Permissions
 from router.hosts.claude_code.servers import configured_servers
 from router.hosts.claude_code.settings import SettingsFiles

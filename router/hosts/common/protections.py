@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from router.front.analysis import Analysis
 from router.front.calls import BASH, EDIT, READ, ToolCall
 from router.front.codec import Json, as_text
 from router.front.config import Config
 from router.front.paths import matches
-from router.front.prefilter import command_words
+from router.front.rule_filter import command_words
 from router.front.shell.command import Command
-from router.front.work import Analysis
 from router.hosts.common.settings import Files, Flags, hooks_beyond_file_tools, hooks_on, is_ours
 from router.model.setup import CommandRule
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from router.front import system
+from router.front.analysis import Analysis
 from router.front.calls import BASH, EDIT, READ, TOOL_SEARCH, WRITE, Arguments, ToolCall, split_tool
 from router.front.codec import Json, as_text
 from router.front.config import Config
@@ -18,7 +19,6 @@ from router.front.events import Finished
 from router.front.hosts.base import Host
 from router.front.memory import empty_listing
 from router.front.request import Request
-from router.front.work import Analysis
 from router.model.facts import Protections, ShellSetup, StartFiles
 from router.model.memory import Cursor, Listing
 from router.model.setup import Server
