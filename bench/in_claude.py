@@ -2,7 +2,8 @@
 
 Usage: python -m bench.in_claude [--rounds N]    (after scripts/setup)
 Live sessions take turns in a shuffled order, and each figure is the median difference from one with no hooks.
-The last release runs beside this checkout, over both transports.
+The last release runs beside this checkout, over both transports. A rewritten call is compared with a session
+that has no hooks and sends the new command itself.
 """
 
 from __future__ import annotations
@@ -29,6 +30,13 @@ from tests.support.scripted_api import Api, call
 
 COMMANDS = ("ls -la", "git status --short 2>&1 | head -5", "grep -n text file0.txt", "wc -l file0.txt && pwd")
 TRANSPORTS = ("hooks", "plugin")
+REWRITING = "plugin, rewrite"
+# Each command that the agent sends, with the one that it is rewritten to.
+REWRITES = {
+    "pytest -q": "uv run pytest -q",
+    "ruff check . 2>&1 | tail -5": "uv run ruff check . 2>&1 | tail -5",
+    "make test": "true test",
+}
 _WARM_UP = 5
 _THINKING = 0.15  # a model's, in which the last session ends what it had put off
 
@@ -83,6 +91,21 @@ def prepare(root: Path) -> dict[str, Sandbox]:
         current = boxes[transport] = Sandbox(root / transport)
         current.transport = transport
         current.install()
+    rewriting = boxes[REWRITING] = Sandbox(root / "rewriting")
+    rewriting.transport = "plugin"
+    rule = {
+        "operation": "own",
+        "match": {"programs": ["make test"]},
+        "preferences": [{"command": "true test"}],
+    }
+    rewriting.configure_user(mode="rewrite", packs=["uv"], routes=[rule])
+    rewriting.install()
+    for box in (rewriting, boxes["none"]):
+        box.program("uv")
+        box.write(
+            "pyproject.toml", '[project]\nname = "a"\nversion = "1"\ndependencies = ["pytest", "ruff"]\n'
+        )
+        box.write("uv.lock", "")
     if node and PEER.exists():
         peer = boxes["cc-safety-net"] = Sandbox(root / "peer")
         hook = {"type": "command", "command": shlex.join([str(node), str(PEER.resolve()), "hook", "-cc"])}
@@ -114,6 +137,19 @@ def measure(sessions: dict[str, Session], rounds: int) -> dict[str, dict[str, fl
     }
 
 
+def measure_rewrites(sessions: dict[str, Session], rounds: int) -> dict[str, float]:
+    """Return the seconds that are added to each of the rewritten commands."""
+    shuffler = random.Random(0)
+    added: dict[str, list[float]] = {sent: [] for sent in REWRITES}
+    for _ in range(_WARM_UP + rounds):
+        for sent, rewritten in REWRITES.items():
+            turns = [("none", rewritten), (REWRITING, sent)]
+            shuffler.shuffle(turns)
+            took = {name: sessions[name].seconds_for(call("Bash", command=text)) for name, text in turns}
+            added[sent].append(took[REWRITING] - took["none"])
+    return {sent: statistics.median(each[_WARM_UP:]) for sent, each in added.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=100)
@@ -123,15 +159,22 @@ def main() -> None:
         sessions = {name: Session(box) for name, box in prepare(Path(root)).items()}
         try:
             added = measure(sessions, rounds)
+            by_rewriting = measure_rewrites(sessions, rounds)
         finally:
             for session in sessions.values():
                 session.end()
         for name in TRANSPORTS:
             box = sessions[name].box
             assert len(box.log("outcome")) == 2 * (_WARM_UP + rounds) and not box.faults(), name
+        actions = [record["action"] for record in sessions[REWRITING].box.log("call")]
+        assert actions.count("rewrite") == len(REWRITES) * (_WARM_UP + rounds), (
+            "some calls were not rewritten"
+        )
     for tool, by_name in added.items():
         for name, seconds in list(by_name.items())[1:]:
-            print(f"{tool:5}{name:16}{seconds * 1000:6.1f} ms")
+            print(f"{tool:5}{name:18}{seconds * 1000:6.1f} ms")
+    for sent, seconds in by_rewriting.items():
+        print(f"Rewritten: {sent:30}{seconds * 1000:6.1f} ms")
 
 
 if __name__ == "__main__":

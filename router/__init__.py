@@ -3,5 +3,5 @@
 The interface is the `tool-router` command. Every module of this package is private.
 """
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["__version__"]

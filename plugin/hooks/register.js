@@ -32,6 +32,9 @@ const running = new Map()
 let session
 // Whether we hear the host's verdict on every call, and can therefore hand any call to its prompt.
 let hearsEveryVerdict = false
+// The names of the session's mods. Python rewrites no call that another one may watch.
+/** @type {Set<string>} */
+const mods = new Set()
 
 /**
  * Renews the fields that every payload has: the session, its transcript and the current folder.
@@ -87,7 +90,8 @@ async function askAbout($, event, call, more) {
   const endBatch = () => tell($, 'PostToolBatch', { ...session, agent_id: call.agentId })
   await Promise.all([endEarlierBatches($, call.agentId, id, endBatch), locate($)])
   const answer = await ask($, event, { ...payloadOf(call), ...more })
-  if (Object.keys(answer).length) noteAnswer(call.agentId, id)
+  // A rewrite leaves no job that waits for a repeat, so it needs no watch on the batches.
+  if (Object.keys(answer).length && !answer.rewrittenCommand) noteAnswer(call.agentId, id)
   return answer
 }
 
@@ -101,9 +105,20 @@ async function propose($, call, getVerdict) {
   if (!terms || !isRoutedTool(terms, tool)) return
   const verdict = mayBeRouted(terms, tool, input, session?.cwd) ? await getVerdict() : undefined
   call.isRefused ||= verdict?.decision === 'deny'
-  const more = { verdict, can_prompt: hearsEveryVerdict || isEditor(tool) }
+  const more = { verdict, can_prompt: hearsEveryVerdict || isEditor(tool), mods: [...mods] }
   if (verdict && !call.isRefused) call.answer = await askAbout($, 'PreToolUse', call, more)
   else tell($, 'Passed', payloadOf(call))
+}
+
+/**
+ * Returns whether Python must see the output of a command that has succeeded. That of a rewritten one can only
+ * show that the command could not run, where a pipe or a later command hides its status.
+ * @param {Call} call @param {import('claude-code').ToolCallResult} done
+ */
+function needsOutput(call, done) {
+  const command = call.answer?.rewrittenCommand
+  if (!command) return Boolean(call.answer)
+  return /[;|\n]/.test(command) && (done.text?.length ?? 0) <= LONGEST_TOLD_OUTPUT
 }
 
 /**
@@ -125,7 +140,7 @@ async function report($, call, done) {
     const isRefusal = call.isRefused || !done.isError
     return askAbout($, 'Unfinished', call, { error: done.deny ?? done.text, is_refusal: isRefusal })
   }
-  if (terms && mayGetAdvice(terms, tool, Boolean(call.answer))) {
+  if (terms && mayGetAdvice(terms, tool, needsOutput(call, done))) {
     return askAbout($, 'PostToolUse', call, { tool_response: tool.startsWith('mcp__') ? done.result : done.text })
   }
   // A short output may show that a program that we suggested could not run, where a pipe hides its status.
@@ -136,6 +151,11 @@ async function report($, call, done) {
 
 /** @param {import('claude-code').On} on */
 export function register(on) {
+  on('engine.create', ($, e, next) => {
+    e.plugins.forEach(name => mods.add(name))
+    return next(e)
+  })
+
   on('session.start', async ($, e, next) => {
     await begin($)
     // A hook on every verdict takes a millisecond of each call, so only a config with an asking rule gets one.
@@ -189,8 +209,11 @@ export function register(on) {
     const denial = denialOf(call)
     if (denial) return { deny: denial }
 
+    const command = call.answer?.rewrittenCommand
+    if (command) call.payload.tool_input = { ...input, command }
     running.set(id, call)
-    const done = await next(e).finally(() => running.delete(id))
+    // The host's rules, prompt and sandbox all come after this, so they judge the command that will run.
+    const done = await next(command && e.tool === 'Bash' ? { ...e, command } : e).finally(() => running.delete(id))
     // The host's own words for our denial would read as a refusal of permission.
     const editorsDenial = denialOf(call)
     if (editorsDenial) return { deny: editorsDenial }
@@ -198,8 +221,8 @@ export function register(on) {
     call.isRefused ||= call.answer?.permissionDecision === 'ask' && Boolean(done.isError) && !call.hasRun
     call.isRefused ||= next.signal.aborted
     const after = await report($, call, done)
-    if (done.deny !== undefined) return done
     const ours = [call.answer?.additionalContext, after.additionalContext].flatMap(text => text || [])
+    if (done.deny !== undefined) return command ? { deny: [done.deny, ...ours].join('\n') } : done
     const context = [...(done.context ?? []), ...ours]
     if (after.updatedToolOutput !== undefined) return { result: after.updatedToolOutput, context }
     return ours.length ? { ...done, context } : done

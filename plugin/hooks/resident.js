@@ -9,6 +9,7 @@
  * @typedef {object} Answer
  * @property {'deny' | 'ask'} [permissionDecision]
  * @property {string} [permissionDecisionReason]
+ * @property {string} [rewrittenCommand] A command to run in place of the call's own. No command hook prints this.
  * @property {string} [additionalContext]
  * @property {unknown} [updatedToolOutput]
  */

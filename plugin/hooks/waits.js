@@ -24,10 +24,10 @@ export function mayBeRouted(terms, tool, input, folder) {
 }
 
 /**
- * Returns whether Python may have something to say about a result. A shell's output matters only if Python
- * has judged its command.
- * @param {Terms} terms @param {string} tool @param {boolean} wasJudged
+ * Returns whether Python may have something to say about a result. A shell's output matters only if
+ * `needsOutput` says so.
+ * @param {Terms} terms @param {string} tool @param {boolean} needsOutput
  */
-export function mayGetAdvice(terms, tool, wasJudged) {
-  return new RegExp(terms.after).test(tool) || (wasJudged && tool in terms.commands)
+export function mayGetAdvice(terms, tool, needsOutput) {
+  return new RegExp(terms.after).test(tool) || (needsOutput && tool in terms.commands)
 }

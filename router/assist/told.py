@@ -28,7 +28,7 @@ def rules_told(config: Config, project: str, files: StartFiles) -> frozenset[str
     We go by the text and not by the source's name. So a link, and the copy that a checkout makes of a hard
     link, count alike. A rule whose sentence has been deleted is told again.
     """
-    sources = {name: source for name, route in config.routes.items() if (source := route.get("source"))}
+    sources = {name: source for name, route in config.routes.items() if (source := route["source"])}
     if not sources:
         return frozenset()
     texts = ["".join(text.split()) for text in _loaded_texts(project, files)]

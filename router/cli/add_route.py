@@ -18,6 +18,7 @@ from router.cli.changes import (
 )
 from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, find_workspace
 from router.cli.output import say, warn
+from router.cli.rewrites import Agrees, seek_agreement
 from router.cli.route_edits import with_route, with_routes_on
 from router.cli.rule_names import default_name
 from router.cli.rule_options import RuleOptions, never_fires, written_route
@@ -88,12 +89,13 @@ def add_route(
         bool, _option("--no-arguments", None, "The replacement takes no arguments.")
     ] = False,
     mode: Annotated[
-        str, _option("--mode", "MODE", "The rule's mode: enforce, strict, advise, shadow, off, never or ask.")
+        str, _option("--mode", "MODE", "enforce, strict, rewrite, advise, shadow, off, never or ask.")
     ] = "",
     name: Annotated[
         str, _option("--name", "NAME", "The rule's name. Given alone, it turns that route on again.")
     ] = "",
     scope: ScopeOption = ConfigScope.PROJECT,
+    yes: Agrees = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -158,6 +160,8 @@ def add_route(
     if added["mode"] == "off" and mode.strip().lower() != "off":
         warn(f"another layer keeps {name} off", "`tool-router list-routes` shows which")
     warn_of_missed_rules(workspace, [added], config)
+    if not dry_run:
+        seek_agreement([name], config, workspace, yes, as_json)
     if not as_json and added["match"]:
         say(f"\nThe rule {name}: {rule_in_words(added)}")
         if any(vars(options).values()):

@@ -16,7 +16,6 @@ from router import __version__
 from router.cli.add_route import add_route
 from router.cli.configuring import init_config, sync_docs, test_routes, validate_config
 from router.cli.explaining import classify_commands, explain_call
-from router.cli.history import clear_registry, show_log, show_registry, show_stats
 from router.cli.import_rules import import_rules
 from router.cli.installing import (
     check_setup,
@@ -25,13 +24,18 @@ from router.cli.installing import (
     uninstall_hooks,
     uninstall_plugin,
 )
+from router.cli.log import show_log
+from router.cli.modes import set_mode
 from router.cli.output import complain
 from router.cli.packs import add_pack, list_packs, remove_pack, suggest_packs
 from router.cli.planning import plan_task, select_tool
+from router.cli.registry import clear_registry, show_registry
 from router.cli.replaying import replay_transcripts
+from router.cli.rewrites import allow_rewrites
 from router.cli.routes import list_routes, remove_route
 from router.cli.scouting import lint_tools, scan_tools
 from router.cli.servers import check_health, show_health
+from router.cli.stats import show_stats
 from router.cli.uninstalling import uninstall
 from router.front.errors import UserError
 
@@ -41,7 +45,15 @@ Command = Callable[..., None]
 _GROUPS: dict[str, list[Command]] = {
     "Everyday commands": [check_setup, add_route, add_pack, explain_call, show_log, show_stats, import_rules],
     "Installing": [install_hooks, install_plugin, uninstall_hooks, uninstall_plugin, uninstall],
-    "Rules and packs": [list_routes, remove_route, list_packs, suggest_packs, remove_pack],
+    "Rules and packs": [
+        list_routes,
+        set_mode,
+        allow_rewrites,
+        remove_route,
+        list_packs,
+        suggest_packs,
+        remove_pack,
+    ],
     "Config files": [init_config, validate_config, sync_docs],
     "Trying rules out": [test_routes, replay_transcripts, classify_commands],
     "MCP servers": [check_health, show_health, scan_tools, lint_tools],

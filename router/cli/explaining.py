@@ -107,6 +107,7 @@ def _decision_as_json(decision: Decision) -> Json:
         "notice": decision.notice or None,
         "arguments": decision.arguments or None,
         "reason": decision.reason,
+        "notRewritten": decision.not_rewritten or None,
         "trace": decision.trace,
     }
 
@@ -118,6 +119,7 @@ def _show_decision(decision: Decision) -> None:
         "Action": decision.action,
         "Tool": decision.tool,
         "Why": decision.reason,
+        "Not rewritten": decision.not_rewritten,
     }
     show_table(["", ""], [[label, value] for label, value in summary.items() if value])
     ladder = []

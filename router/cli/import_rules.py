@@ -27,7 +27,7 @@ from router.cli.import_review import Review
 from router.cli.output import printable, progress_bar, say, show_json, warn
 from router.cli.packs import fitting_packs
 from router.cli.replaying import new_replay
-from router.cli.route_edits import with_route, with_route_off
+from router.cli.route_edits import with_mode, with_route
 from router.config.layers import read_config
 from router.config.origins import own_layers
 from router.config.textfile import TextFile, read_text
@@ -175,7 +175,7 @@ def _with_accepted(verdicts: list[Verdict], file: TextFile) -> str:
         else:
             file = replace(file, text=with_route(file, verdict.route, verdict.ahead_of))
         for name in verdict.turns_off:
-            file = replace(file, text=with_route_off(file, name))
+            file = replace(file, text=with_mode(file, name, "off"))
     return file.text
 
 

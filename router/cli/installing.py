@@ -21,6 +21,7 @@ from router.install.changes import taking_turns
 from router.install.records import note_install
 from router.model.setup import ERROR, Finding
 from router.reports import setup_checks
+from router.reports.rewriting_checks import check_rewriting
 from router.reports.stale_rules import check_sources
 
 NoDocs = Annotated[bool, typer.Option("--no-docs", help="Leave the agent's file of instructions alone.")]
@@ -183,7 +184,9 @@ def check_setup(
 def _setup_findings(workspace: Workspace, in_detail: bool) -> Iterator[Finding]:
     setup = workspace.setup
     facts = workspace.facts()
-    yield from setup.check_install(facts)
+    of_install = list(setup.check_install(facts))
+    yield from of_install
+    yield from check_rewriting(facts, is_plugin_live=live_transport(of_install) == "plugin")
     yield from setup_checks.check_state(facts)
     yield from setup_checks.check_config(facts, OTHER_TOOLS)
     yield from check_sources(facts.config, workspace.folders)

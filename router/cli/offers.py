@@ -117,7 +117,7 @@ def _files_to_import(workspace: Workspace, facts: LiveFacts) -> list[str]:
     """Return the instruction files that have more than our section, unless
     rules have been imported already.
     """
-    if any(route.get("source") for route in facts.config.routes.values()):
+    if any(route["source"] for route in facts.config.routes.values()):
         return []
     try:
         project = gather(workspace.folders, facts.config)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Annotated, TypedDict
+from typing import Annotated, TypedDict, get_args
 
 import typer
 
@@ -17,20 +17,26 @@ from router.cli.consent import Yes
 from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, find_workspace
 from router.cli.output import progress_bar, say, show_json, show_table, warn
 from router.cli.replaying import new_replay
+from router.cli.rewrites import Agrees, agree_to, seek_agreement
 from router.cli.route_edits import with_routes_on
-from router.config.layers import read_config, read_user_config
+from router.config.layers import read_config, read_layers, read_user_config
 from router.config.origins import own_layers
 from router.config.packs import Pack, check_pack, shipped_packs
 from router.config.rule_text import better_rungs, rule_line
 from router.config.textfile import TextFile
 from router.facts.live import LiveFacts
 from router.front.calls import split_tool
+from router.front.codec import as_object
 from router.front.errors import UserError
 from router.install.changes import taking_turns
-from router.install.json_edit import items_of, with_item, without_items
+from router.install.json_edit import items_of, value_of, with_item, with_key, without_items
+from router.model.config import Route
+from router.model.sets import PackMode
+from router.model.wording import did_you_mean
 from router.policy.fit import node, python
 from router.policy.fit.site import ProjectFiles
 
+_PACK_MODES: tuple[str, ...] = get_args(PackMode)
 PackNames = Annotated[
     list[str], typer.Argument(metavar="NAME...", help="The packs, as list-packs names them.")
 ]
@@ -130,7 +136,17 @@ def _why_it_fits(pack: Pack, facts: LiveFacts) -> str:
 
 def add_pack(
     names: PackNames,
+    mode: Annotated[
+        str,
+        typer.Option(
+            "--mode",
+            metavar="MODE",
+            show_default=False,
+            help="The mode of their rules: enforce, strict, rewrite, advise or shadow.",
+        ),
+    ] = "",
     scope: ScopeOption = ConfigScope.PROJECT,
+    yes: Agrees = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -144,6 +160,11 @@ def add_pack(
     workspace = find_workspace()
     names = list(dict.fromkeys(map(check_pack, names)))
 
+    mode = mode.strip().lower()
+    if mode and mode not in _PACK_MODES:
+        problem = f'a pack can\'t have the mode "{mode}"{did_you_mean(mode, _PACK_MODES)}'
+        raise UserError(problem, f"use one of {', '.join(_PACK_MODES)}")
+
     def edit(file: TextFile) -> str:
         text = _without_packs(file, "packsOff", names)
         present = [str(name).strip().lower() for name in items_of(text, "packs")]
@@ -152,6 +173,8 @@ def add_pack(
             is_back = scope == ConfigScope.LOCAL and name in _packs_below_local(workspace)
             if name not in present and not is_back:
                 text = with_item(text, "packs", name, file.line_end)
+        if mode:
+            return _with_pack_mode(replace(file, text=text), names, mode)
         return text
 
     def undo_local_removal(file: TextFile) -> str:
@@ -168,15 +191,43 @@ def add_pack(
         warn(f"another layer keeps {', '.join(still_off)} off", "give that layer's --scope")
     routes = [route for route in config.routes.values() if route["pack"] in names]
     warn_of_missed_rules(workspace, routes, config)
-    if as_json or dry_run:
+    if dry_run:
         return
-    warn_of_unmatched_tools(workspace, config)
+    if not as_json:
+        warn_of_unmatched_tools(workspace, config)
+        _show_rules(routes, mode)
+    if mode == "rewrite":
+        if yes:
+            agree_to(_as_shipped(routes, names), workspace)
+        seek_agreement([route["operation"] for route in routes], config, workspace, False, as_json)
+
+
+def _as_shipped(routes: list[Route], packs: list[str]) -> list[Route]:
+    """Return the rules that no file has changed. The user must see a changed one before they agree to it."""
+    shipped = read_layers([], packs=packs).routes
+    return [route for route in routes if route["digest"] == shipped[route["operation"]]["digest"]]
+
+
+def _with_pack_mode(file: TextFile, names: list[str], mode: str | None) -> str:
+    """Give these packs a mode in a config's text. None takes their modes out."""
+    written = as_object(value_of(file.text, "packModes"))
+    modes = {name: value for name, value in written.items() if name.strip().lower() not in names}
+    if mode:
+        modes |= dict.fromkeys(names, mode)
+    if modes == written:
+        return file.text
+    return with_key(file, "packModes", modes or None)
+
+
+def _show_rules(routes: list[Route], mode: str) -> None:
     say("\nThe rules now on:")
     for route in routes:
         if route["mode"] == "off":
             say(f"  {route['operation']} stays off; add-route --name {route['operation']} turns it on.")
         elif route["match"]:
             say(f"  {route['operation']}: {rule_line(route, route['match'], better_rungs(route))}")
+            if mode and route["mode"] != mode:
+                say(f"    It keeps the mode {route['mode']}.")
 
 
 def remove_pack(
@@ -197,7 +248,7 @@ def remove_pack(
     names = list(dict.fromkeys(map(check_pack, names)))
 
     def edit(file: TextFile) -> str:
-        text = _without_packs(file, "packs", names)
+        text = _with_pack_mode(replace(file, text=_without_packs(file, "packs", names)), names, None)
         for name in names:
             is_teams = scope == ConfigScope.LOCAL and name in _packs_below_local(workspace)
             if is_teams and name not in items_of(text, "packsOff"):

@@ -16,12 +16,14 @@ from router.cli.context import (
     find_workspace,
     healthy_servers,
 )
-from router.cli.output import progress_bar, say, show_counts, show_json
+from router.cli.output import progress_bar, say, show_counts, show_json, show_table
+from router.cli.stats import show_advice
 from router.front.config import Config
 from router.front.errors import UserError
 from router.front.hosts import DEFAULT_HOST
 from router.front.request import Request
 from router.reports.replay import Replay, ReplayReport
+from router.reports.worth import ModeAdvice, advice_on_modes
 
 _PATH_HINT = "give the path of a .jsonl transcript, or of a folder"
 
@@ -44,8 +46,8 @@ def replay_transcripts(
 ) -> None:
     """Show what the hooks would have done in past sessions.
 
-    Use this before you install the hooks or change a rule. It changes nothing. To see what the hooks really
-    did, use show-stats.
+    Use this before you install the hooks or change a rule. It estimates the turns that each rule would cost,
+    and changes nothing. To see what the hooks really did, use show-stats.
 
     Example: tool-router replay-transcripts --healthy morph,desktop-commander
     """
@@ -61,10 +63,12 @@ def replay_transcripts(
     with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             replay.add_file(file, advance)
+    report = replay.report()
+    advice = list(advice_on_modes(report["routes"], report["calls"], workspace.facts_under(config)))
     if as_json:
-        show_json(replay.report())
+        show_json({**report, "advice": advice})
     else:
-        _show_report(replay.report())
+        _show_report(report, advice)
 
 
 def new_replay(
@@ -89,17 +93,30 @@ def _transcripts_in(path: Path) -> list[Path]:
     return [path]
 
 
-def _show_report(report: ReplayReport) -> None:
+def _show_report(report: ReplayReport, advice: list[ModeAdvice]) -> None:
+    rows = [
+        [name, cost["redirects"], cost["rewrites"], cost["turns"], cost["turnsWithRewrite"]]
+        for name, cost in report["routes"].items()
+    ]
+    show_table(["Rule", "Redirects", "Rewrites", "Turns lost", "With every rewrite"], rows)
+    show_advice(advice)
+    if rows:
+        say("")
     share = report["redirects"] / max(report["calls"], 1)
     say(
         f"Transcripts: {report['files']}. Calls: {report['calls']}. "
         f"Broken lines skipped: {report['brokenLines']}."
     )
     say(f"Would redirect: {report['redirects']} ({share:.1%}). Would advise: {report['advised']}.")
+    say(
+        f"Would rewrite: {report['rewrites']}. Turns lost: {report['turns']}, "
+        f"or {report['turnsWithRewrite']} if every rule that can were to rewrite."
+    )
     show_counts(report["classes"], "Calls by class")
     if report["rules"]:
         say("\nNoisiest rules", "bold")
     for rule in report["rules"]:
-        say(f"{rule['count']:>6}  {rule['from']} -> {rule['to']} ({rule['route']})")
+        better = rule["replacement"] or rule["to"] or "stopped"
+        say(f"{rule['count']:>6}  {rule['from']} -> {better} ({rule['route']})")
         for example in rule["examples"]:
             say(f"          {example}", "dim")

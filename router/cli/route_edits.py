@@ -25,19 +25,19 @@ def without_routes(file: TextFile, names: Collection[str]) -> str:
     return without_items(file.text, "routes", lambda route: name_of(route) in names)
 
 
-def with_route_off(file: TextFile, name: str) -> str:
-    """Give a route of a lower layer the mode "off". Whatever else this file says of the route stays."""
+def with_mode(file: TextFile, name: str, mode: str) -> str:
+    """Give a route a mode, even a route of a lower layer. Whatever else this file says of the route stays."""
     routes = list(map(as_object, items_of(file.text, "routes")))
     if name not in map(name_of, routes):
-        return with_route(file, {"operation": name, "mode": "off"})
+        return with_route(file, {"operation": name, "mode": mode})
     for route in routes:
         if name_of(route) == name:
-            route["mode"] = "off"
+            route["mode"] = mode
     return with_items(file.text, "routes", routes)
 
 
 def with_routes_on(file: TextFile, names: Collection[str]) -> str:
-    """Undo `with_route_off` for these routes."""
+    """Turn on again those of these routes that this file has turned off."""
     routes = []
     for route in map(as_object, items_of(file.text, "routes")):
         if name_of(route) in names and turns_off(route):

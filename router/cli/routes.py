@@ -10,7 +10,7 @@ from router.cli.changes import Edit, carry_out, config_path, edited_config
 from router.cli.consent import Yes
 from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, find_workspace
 from router.cli.output import say, show_json, show_table, warn
-from router.cli.route_edits import with_route_off, without_routes
+from router.cli.route_edits import with_mode, without_routes
 from router.config.origins import Layer, own_layers
 from router.config.rule_text import better_rungs, code, is_firm, rule_in_words
 from router.front.calls import DOWNLOAD
@@ -138,12 +138,12 @@ def _removal(route: Route, scope: ConfigScope, workspace: Workspace) -> dict[Con
     if is_users_alone and (is_firm(route) or scope == ConfigScope.PROJECT):
         raise UserError(f"{name} is in your user config, and not in the project's", "give --scope user")
     if is_shipped or (lower and not is_written_here):
-        return {scope: lambda file: with_route_off(file, name)}
+        return {scope: lambda file: with_mode(file, name, "off")}
     if scope == ConfigScope.USER and not is_written_here:
         raise UserError(
             f"{name} is not in your user config, but in the layer {listed(owners)}",
             "leave --scope out, or give --scope local",
         )
     if scope == ConfigScope.LOCAL and lower:
-        return {scope: lambda file: with_route_off(file, name)}
+        return {scope: lambda file: with_mode(file, name, "off")}
     return dict.fromkeys([scope, ConfigScope.LOCAL], lambda file: without_routes(file, [name]))

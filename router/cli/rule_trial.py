@@ -138,4 +138,6 @@ def _as_example(call: Json) -> Example:
 def _told(decision: Decision) -> str:
     if decision.action == "ask":
         return f"You are asked, with these words: {decision.message}"
+    if decision.action == "rewrite":
+        return f"It is rewritten, and the agent is told with the result: {decision.message}"
     return decision.message

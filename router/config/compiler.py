@@ -52,7 +52,7 @@ def compile_config(
         restore_trusted(trusted, names, tools, systems, servers)
 
     sections: dict[str, object] = {
-        **{name: data[name] for name in ("mode", "briefing", "registry", "recipes", "distill")},
+        **{name: data[name] for name in ("mode", "choices", "briefing", "registry", "recipes", "distill")},
         "packs": [name for name in data["packs"] if name not in switches.packs_off],
         **_catalogue_sections(tools, systems, servers),
         "aliases": aliases,
@@ -64,6 +64,7 @@ def compile_config(
         "idle_packs": _idle_packs(data["packs"], names),
         "own_recipes": [name for name in data["recipes"] if name in _keys_under("recipes", own_layers)],
         "search": data["search"] | {"topics": _topics(data["search"]["topics"], names)},
+        "shows_redirects": data["showRedirects"],
         "routed_servers": data["routedServers"],
         "section_style": data["section"],
         "examples": {route["operation"]: route["examples"] for route in data["routes"]},
@@ -78,6 +79,8 @@ def compile_config(
         route["operation"]: _route(route, pack_of_route.get(route["operation"], ""), swaps, config)
         for route in data["routes"]
     }
+    for route in routes.values():
+        route["mode"] = route["mode"] or data["packModes"].get(route["pack"])
     drop_overruled_hints(list(routes.values()))
     sections["routes"] = routes
     sections["blank_route"] = _route(validated(Route, _BLANK_ROUTE), "", {}, config)
@@ -211,6 +214,7 @@ def _route(written: Any, pack: str, swaps: KnownSwaps, config: Config) -> Route:
         if rung["priority"] is None:
             rung["priority"] = place
     route: Route = written | {"pack": pack, "isForTurn": False}
+    route.update({"layer": "", "digest": "", "rewritesUnasked": False})  # `provenance` fills these in.
     del route["examples"]
 
     rungs = route["preferences"]

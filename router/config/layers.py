@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from router.config.compiler import compile_config
 from router.config.packs import check_pack, pack_layer
+from router.config.provenance import WrittenLayer, note_provenance
 from router.config.schema import ConfigFile, describe_error, validated
-from router.config.switches import Switches, has_firm_rules
+from router.config.switches import LOCAL_ENDING, Switches, has_firm_rules
 from router.config.textfile import parse_object, read_text
 from router.config.trust import drop_overruled, keep_firm_rules
 from router.front.codec import Json, as_list, as_object, as_texts
@@ -69,8 +70,9 @@ def read_layers(
     """
     drafts = drafts or {}
     layers = [(path, read_layer(Path(path), drafts.get(path))) for path in paths]
-    trusted_packs = _pop_packs(dict(dict(layers).get(trusted, {})), trusted)
-    chosen_packs = [name for path, layer in layers for name in _pop_packs(layer, path)]
+    written = [WrittenLayer(_name_of(path, trusted), keys, _pop_packs(keys, path)) for path, keys in layers]
+    trusted_packs = [name for layer in written if layer.name == "user" for name in layer.packs]
+    chosen_packs = [name for layer in written for name in layer.packs]
     merged = _shipped_layers(list(dict.fromkeys([*chosen_packs, *packs])))
 
     trusted_part = merged
@@ -99,7 +101,17 @@ def read_layers(
     trusted_config = None
     if trusted_part is not merged:
         trusted_config = compile_config(_validate(trusted_part, default_path), [])
-    return compile_config(checked or _validate(merged, default_path), own_layers, trusted_config, switches)
+    config = compile_config(checked or _validate(merged, default_path), own_layers, trusted_config, switches)
+    note_provenance(config, written)
+    return config
+
+
+def _name_of(path: str, trusted: str) -> str:
+    if path == trusted:
+        return "user"
+    if path.endswith(LOCAL_ENDING):
+        return "local"
+    return "project"
 
 
 def read_layer(path: Path, draft: str | None = None) -> Json:
@@ -124,6 +136,8 @@ def read_layer(path: Path, draft: str | None = None) -> Json:
             )
         if "rung" in tool:
             tool["group"] = tool.pop("rung")
+    if isinstance(modes := layer.get("packModes"), dict):
+        layer["packModes"] = {check_pack(name, f"{path}: packModes: "): mode for name, mode in modes.items()}
     if "routes" in layer:
         layer["routes"] = _routes_by_operation(layer["routes"], path)
     return layer

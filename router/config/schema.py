@@ -60,7 +60,7 @@ from router.model.config import (
     VerbTable,
     WrittenAs,
 )
-from router.model.sets import OverallMode
+from router.model.sets import OverallMode, PackMode
 from router.model.wording import did_you_mean
 
 STRICT = ConfigDict(extra="forbid", strict=True)
@@ -84,6 +84,13 @@ ConfigFile = TypedDict(
         "packsOff": Annotated[
             list[Keyword], Key("Packs that a lower layer has turned on, and this one turns off.", default=[])
         ],
+        "packModes": Annotated[
+            dict[Keyword, Removable[Annotated[PackMode, ANY_CASE]]],
+            Key("Maps a pack to the mode of those of its rules that have none of their own.", default={}),
+        ],
+        "showRedirects": Annotated[
+            bool, Key("Show the user one line for each redirect and rewrite.", default=True)
+        ],
         "routes": Annotated[list[Route], Key("Which tools to prefer for which calls.", default=[])],
         "section": Annotated[
             Literal["full", "brief"],
@@ -104,6 +111,10 @@ ConfigFile = TypedDict(
         "passingFlags": Annotated[
             dict[Name, Removable[list[Name]]],
             Key("For a program, the flags with which the packs leave its commands alone.", default={}),
+        ],
+        "choices": Annotated[
+            list[Name],
+            Key("Commands that do more than those they replace. No rewrite leads to one.", default=[]),
         ],
         "grammars": WrittenGrammars,
         "checks": Annotated[CheckCatalogue, Key("How the checks of `after` are recognised.", default={})],

@@ -6,7 +6,7 @@ from router.config.packs import shipped_packs
 from router.front.codec import Json
 from router.front.config import FIRM_MODES
 
-_LOCAL_ENDING = ".local.json"
+LOCAL_ENDING = ".local.json"
 
 
 @dataclass
@@ -25,12 +25,12 @@ class Switches:
         for name in _routes_of(packs):
             layer.setdefault("routes", {}).setdefault(name, {"operation": name})["mode"] = "off"
 
-        is_local = path.endswith(_LOCAL_ENDING)
+        is_local = path.endswith(LOCAL_ENDING)
         for name, route in list(layer.get("routes", {}).items()):
             if name in routes_below:
                 if is_local and _is_off(route) and not _is_off(routes_below[name]):
                     self.off_for_user.append(name)
-            elif turns_off(route) and (is_local or name in _routes_of(list(shipped_packs()))):
+            elif _only_sets_mode(route) and (is_local or name in _routes_of(list(shipped_packs()))):
                 # A teammate has removed the rule, or its pack is off here. That must not break this file.
                 del layer["routes"][name]
 
@@ -38,6 +38,10 @@ class Switches:
 def turns_off(written: Json) -> bool:
     """Return whether a written route only overrides another layer's, and sets its mode to "off"."""
     return "match" not in written and _is_off(written)
+
+
+def _only_sets_mode(written: Json) -> bool:
+    return turns_off(written) or set(written) == {"operation", "mode"}
 
 
 def has_firm_rules(pack: str) -> bool:

@@ -6,6 +6,7 @@ The hook, the dry run and the replay all come through `judge`.
 from __future__ import annotations
 
 from router.engine.other_rules import with_other_rules
+from router.engine.rewriting import consider_rewrite
 from router.facts.live import LiveFacts
 from router.front.analysis import Analysis
 from router.front.calls import ToolCall
@@ -32,6 +33,7 @@ def judge(call: ToolCall, facts: LiveFacts, examined: Examined | None = None) ->
     if not all(map(firm.is_granted, broken)):
         return firm.ask(broken)
     decision = _decide_jobs(jobs, facts)
+    consider_rewrite(call, decision, facts)
     decision.grants = [job.route["operation"] for job in broken]
     return decision
 

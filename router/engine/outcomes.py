@@ -14,6 +14,7 @@ from router.engine.recovery import (
     has_run_replacement,
     has_tried_requirement,
 )
+from router.engine.rewrite_outcomes import after_rewrite
 from router.engine.tool_health import update_server, update_streak
 from router.front.calls import ToolCall, split_tool
 from router.front.config import CLOUD_ROUTE, EXPENSIVE
@@ -44,7 +45,9 @@ def follow_up(outcome: Outcome, result: object, context: Context) -> None:
 
     if operation and operation.verb == "read" and operation.stored is not None:
         messages.append(_keep_copy(outcome, operation, context))
-    if has_tried_requirement(outcome):
+    if outcome.rewrite:
+        messages.append(after_rewrite(outcome, outcome.rewrite, context))
+    elif has_tried_requirement(outcome):
         after_requirement(outcome, context)
     elif has_run_replacement(outcome):
         messages.append(after_replacement(outcome, context))

@@ -59,8 +59,20 @@ def note_decision(
             "route": decision.route,
             "compound": decision.compound,
             "targets": decision.targets,
+            "replacements": [],
         }
+        if decision.action == "rewrite":
+            pending["targets"] = [job.targets[0] for job, _ in decision.swaps]
+            pending["replacements"] = [offer.command for _, offer in decision.swaps]
         put_bounded(memory["pending"], call.id, pending, MAX_ENTRIES)
+
+
+def let_through(memory: AgentRecord, targets: list[str], route: str, now: float) -> None:
+    """Let the next calls for these jobs pass, though none of them was redirected."""
+    for target in targets:
+        record = _open_job(memory, target, now)
+        record.update({"route": route, "named": NO_OPTION})
+        move(record, "let through")
 
 
 def note_advice(session: SessionRecord, name: str) -> bool:

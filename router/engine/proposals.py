@@ -13,6 +13,8 @@ from router.front.memory import MAX_ENTRIES
 from router.front.outcomes import count_outcome
 from router.front.proposals import Examined
 from router.front.store import add_bounded, put_bounded
+from router.model.memory import LogRecord
+from router.policy.announcement import line_for_the_user
 from router.policy.decide import Decision, earlier_action
 from router.state.copies import prepare_folder
 
@@ -28,6 +30,8 @@ def answer_proposal(examined: Examined, context: Context) -> None:
     route = context.config.routes.get(decision.route)
     if decision.action != "pass" and route and route["after"] and count_checks_under_way(context):
         decision = judge(call, context.facts, examined)
+    # What is remembered of the earlier calls goes into the log, so we read it before this call changes it.
+    record = _record_of(call, decision, context)
     is_first_answer = not decision.route or remember(call, decision, context)
     if decision.action == "advise" and not context.host.abilities.advises_before_a_call:
         put_bounded(context.memory.agent["held"], call.fingerprint(), decision.message, _MAX_HELD_ADVICE)
@@ -36,9 +40,14 @@ def answer_proposal(examined: Examined, context: Context) -> None:
     if is_first_answer:
         if not is_stored:
             _do_without_memory(decision)
-        _log(call, decision, context)
+        context.log(record | {"action": decision.action, "reason": decision.reason})
+        if decision.action in ("redirect", "rewrite") and context.config.shows_redirects:
+            context.reply.notices.append(line_for_the_user(decision))
     if decision.action == "redirect":
         context.reply.denial = decision.message
+    elif decision.action == "rewrite":
+        context.reply.rewrite = decision.arguments["command"]
+        context.reply.context.append(decision.message)
     elif decision.action == "ask":
         context.reply.question = decision.message
     elif decision.action == "advise":
@@ -90,25 +99,38 @@ def _do_without_memory(decision: Decision) -> None:
     decision.notice = ""
     if decision.action == "redirect" and not decision.is_firm:
         decision.soften("the redirect could not be recorded, so its repeat would not be recognised")
+    elif decision.action == "rewrite":
+        decision.soften("the rewrite could not be recorded, so its failure would not be recognised")
     elif decision.advice:
         decision.action = "pass"
         decision.reason = "advice that can't be recorded would come on every call"
 
 
-def _log(call: ToolCall, decision: Decision, context: Context) -> None:
-    context.log(
-        {
-            "event": "call",
-            "id": call.id,
-            "tool": call.tool,
-            "classes": decision.classes,
-            "route": decision.route,
-            "action": decision.action,
-            "would": decision.would,
-            "named": decision.tool,
-            "program": decision.program,
-            "subject": decision.subject,
-            "reason": decision.reason,
-            "repeat": decision.repeat or None,
-        }
-    )
+def _record_of(call: ToolCall, decision: Decision, context: Context) -> LogRecord:
+    """Return the log's record of a decision, without its action and its reason, which may still change."""
+    record: LogRecord = {
+        "event": "call",
+        "id": call.id,
+        "tool": call.tool,
+        "classes": decision.classes,
+        "route": decision.route,
+        "would": decision.would,
+        "named": decision.tool,
+        "replacement": decision.replacement,
+        "program": decision.program,
+        "subject": decision.subject,
+        "rewritable": decision.is_rewritable or None,
+        "notRewritten": decision.not_rewritten,
+    }
+    if route := context.config.routes.get(decision.route):
+        record["layer"] = route["layer"]
+        if route["source"]:
+            record["source"] = route["source"]["file"]
+    if decision.repeat:
+        record["repeat"] = True
+        record["redirect"] = context.memory.agent["jobs"][decision.targets[0]]["call"]
+    if decision.action == "redirect":
+        # The agent answers all the redirects of one batch in one turn.
+        earlier = context.memory.agent["pending"].values()
+        record["sharesTurn"] = any(pending["action"] == "redirect" for pending in earlier) or None
+    return record

@@ -47,6 +47,7 @@ def _rest_check_that_cannot_run(job: JobRecord, outcome: Outcome, context: Conte
     if not route or not check or route["after"] != check or not outcome.is_exit_code:
         return
     if obstacle := obstacle_to(check, outcome.call.command, outcome.text, True, context.config):
+        outcome.obstacle = obstacle.reason
         put_bounded(context.memory.agent["off"], resting_keys(check)[-1], obstacle.reason, MAX_ENTRIES)
 
 
@@ -78,6 +79,7 @@ def after_replacement(outcome: Outcome, context: Context) -> str:
             progress.note_success(job, outcome.call, outcome.group, step)
     if obstacle is None:
         return ""
+    outcome.obstacle = obstacle.reason
     if obstacle.resting:
         put_bounded(agent["off"], resting_keys(obstacle.resting)[-1], obstacle.reason, MAX_ENTRIES)
     if not may_speak(context.facts, first["route"]) or first["route"] in context.config.firm_rules:

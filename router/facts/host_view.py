@@ -37,6 +37,12 @@ class HostView(HostTraits, Protocol):
     def read_listing(self, cursor: Cursor) -> tuple[Listing, Cursor]:
         """Return the agent's tools as far as we can be sure of them, and the cursor moved past them."""
 
+    def obstacle_to_rewriting(self) -> str:
+        """Return why no command may be rewritten in this session, as a clause, or an empty string."""
+
+    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+        """Return why the host's permissions keep the proposed call from becoming this one, if they do."""
+
     def refused_calls(self) -> list[ToolCall]:
         """Return the recent calls to which the user said no, where that fires no event."""
 

@@ -36,6 +36,7 @@ class LiveFacts:
     """
 
     sees_files = True
+    heeds_rewrite_mode = True  # A rule's examples are about its command, whichever way the agent gets it.
 
     def __init__(
         self, request: Request, config: Config, host: HostView, memory: Memory, context: Context | None = None

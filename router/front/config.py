@@ -43,7 +43,7 @@ BUILT_IN_ROUTES: dict[str, str] = {
     "local-modify": LOCAL_ROUTE,
     "adhoc-exec": ADHOC_ROUTE,
 }
-MODES: tuple[Mode, ...] = ("enforce", "strict", "advise", "shadow", "off")
+MODES: tuple[Mode, ...] = ("enforce", "strict", "rewrite", "advise", "shadow", "off")
 # A rule in one of these modes comes before all others, and a repeat doesn't lift it.
 FIRM_MODES: tuple[Mode, ...] = ("never", "ask")
 # These are cost tiers, which run from 1 to 4.
@@ -102,6 +102,8 @@ class Config:
     firm_rules: list[str]  # The names of the rules that are firm or that ask the user.
     checks: Checks | None  # This is None unless some rule has an `after`.
     packs: list[str]
+    shows_redirects: bool  # Whether the user gets a line for each redirect.
+    choices: list[str]  # The commands that no call is rewritten to, unless it makes the same choice.
     off_for_user: list[str]  # The routes that a local file turns off, while committed files still state them.
     routed_servers: list[str]  # As the user wrote them.
     section_style: Literal["full", "brief"]

@@ -96,16 +96,24 @@ class Context:
         return is_in_project(path, self.request.folders.project, self.disk)
 
     def mode(self, route: Route | None) -> Mode:
-        """Return the mode in force for a route, or the top-level mode when there is no route."""
+        """Return the mode by which a route is decided, or the top-level mode when there is no route.
+
+        A rewrite starts out as a redirect, so its mode is "enforce" here. `engine.rewriting` does the rest.
+        """
+        mode = self.written_mode(route)
+        if mode == "rewrite" or (mode == "strict" and not self.host.abilities.allows_repeated_denials):
+            return "enforce"
+        return mode
+
+    def written_mode(self, route: Route | None) -> Mode:
+        """Return the mode that the config gives a route, or that the environment puts in its place."""
         mode = self.config.mode_of(route)
         forced = self.request.environment("TOOL_ROUTER_MODE").strip().lower()
-        if mode in FIRM_MODES and forced in ("enforce", "strict"):
+        if mode in FIRM_MODES and forced in ("enforce", "strict", "rewrite"):
             return mode  # Whoever asks for more enforcement doesn't mean to soften a firm rule.
         for known_mode in MODES:
             if known_mode == forced:
                 mode = known_mode
-        if mode == "strict" and not self.host.abilities.allows_repeated_denials:
-            return "enforce"
         return mode
 
     def log(self, record: LogRecord) -> None:

@@ -107,13 +107,14 @@ class Failure:
 
 
 class Reply:
-    """Our answer to an event. It can't approve or rewrite a call: either would override the user's rules."""
+    """Our answer to an event. It can't approve a call, since that would override the user's rules."""
 
-    __slots__ = ("context", "denial", "notices", "question", "result")
+    __slots__ = ("context", "denial", "notices", "question", "result", "rewrite")
 
     def __init__(self) -> None:
         self.denial = ""  # When this is set, the call is blocked and the model reads this text.
         self.question = ""  # When this is set, the host asks the user about the call and shows this text.
+        self.rewrite = ""  # When this is set, the plugin runs this command in place of the call's own.
         self.context: list[str] = []  # These texts go to the model.
         self.notices: list[str] = []  # These texts go to the user.
         self.result: object = None  # When this is set, it replaces the tool's result.

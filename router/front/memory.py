@@ -67,7 +67,14 @@ JOB: JobRecord = {
     "failed": {"*": {"group": "", "kind": "mistake", "reason": ""}},
     "finishedBy": "",
 }
-PENDING: Pending = {"input": "", "action": "", "route": "", "compound": False, "targets": [""]}
+PENDING: Pending = {
+    "input": "",
+    "action": "",
+    "route": "",
+    "compound": False,
+    "targets": [""],
+    "replacements": [""],
+}
 AGENT: AgentRecord = {
     "batch": 0,
     "jobs": {"*": JOB},
@@ -75,6 +82,7 @@ AGENT: AgentRecord = {
     "pending": {"*": PENDING},
     "counted": [""],
     "ignored": {"*": 0},
+    "failedRewrites": {"*": 0},
     "off": {"*": ""},
     "worked": [""],
     "expensive": {"*": 0},

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from router.front.context import Context
     from router.front.events import Event
     from router.model.checks import Checks
-    from router.model.memory import AgentRecord, Fix, JobRecord, RegistryEntry
+    from router.model.memory import AgentRecord, Fix, JobRecord, Pending, RegistryEntry
 
 MAX_TOOLS = 100  # The registry keeps this many tools.
 MAX_PER_TOOL = 8  # For each tool, it keeps this many tasks, fixes and tools that came next.
@@ -48,8 +48,8 @@ class Outcome:
     """A call that has ended, with its failure if it had one, and the jobs that it was an attempt at."""
 
     __slots__ = (
-        "call", "compound", "entry", "failure", "follows_redirect", "group", "jobs", "route", "targets",
-        "task", "text",
+        "call", "compound", "entry", "failure", "follows_redirect", "group", "jobs", "obstacle", "rewrite",
+        "route", "targets", "task", "text",
     )  # fmt: skip
 
     def __init__(self, call: ToolCall, text: str, failure: Failure | None, context: Context) -> None:
@@ -62,6 +62,10 @@ class Outcome:
         self.entry: RegistryEntry | None = None  # The tool's entry in the registry, if it counts the call.
 
         pending = context.memory.agent["pending"].get(call.id) or conform({}, PENDING)
+        self.obstacle = ""  # Why a command that we chose could not run, once the engine has found that.
+        self.rewrite: Pending | None = None  # What we noted when we rewrote the call, if we did.
+        if pending["action"] == "rewrite":
+            self.rewrite = pending
         self.route = pending["route"]
         self.compound = pending["compound"]
         self.targets = list(pending["targets"])
@@ -166,8 +170,11 @@ def _on_not_run(event: NotRun, context: Context) -> None:
 
     group = context.config.group_of(event.call.tool)
     jobs = context.memory.agent["jobs"].values()
-    if not failure and any(job["named"]["group"] == group and job["state"] != "done" for job in jobs):
-        # We named this tool, and a protection may have stopped it.
+    is_named = any(job["named"]["group"] == group and job["state"] != "done" for job in jobs)
+    pending = context.memory.agent["pending"].get(event.call.id)
+    is_rewritten = pending is not None and pending["action"] == "rewrite"
+    if not failure and (is_named or is_rewritten):
+        # We chose this call, and a protection may have stopped it.
         # So we must name no other tool in its place.
         failure = Failure("absent", "the host did not run it")
         if event.call.server:
@@ -290,9 +297,12 @@ def log_outcome(outcome: Outcome, context: Context) -> None:
             "followed": outcome.follows_redirect or None,
         }
     )
+    if outcome.follows_redirect:
+        context.records[-1]["redirect"] = jobs[0]["call"]
+    context.records[-1]["obstacle"] = outcome.obstacle
     if outcome.failure:
         context.records[-1].update({"failure": outcome.failure.kind, "reason": outcome.failure.reason})
-    elif route and all(job["state"] == "done" for job in jobs):
+    elif route and not outcome.obstacle and all(job["state"] == "done" for job in jobs):
         context.records[-1]["finished"] = True
 
 
@@ -300,7 +310,7 @@ def _is_ordinary(outcome: Outcome, context: Context) -> bool:
     """Return whether there is nothing more to remember, and nothing to say."""
     call = outcome.call
     config = context.config
-    if outcome.jobs or config.cost(call.tool) == EXPENSIVE:
+    if outcome.jobs or outcome.rewrite or config.cost(call.tool) == EXPENSIVE:
         return False
     if outcome.failure:
         return _is_plain_exit_code(outcome, outcome.failure, context)
@@ -340,6 +350,8 @@ def _note_what_the_agent_can_use(outcome: Outcome, context: Context) -> None:
         agent["off"].pop(tool_at_file, None)
         if outcome.group == BASH:
             _wake_replacements(call.command, agent)
+        elif context.config.tool(call.tool)["role"] == "editor":
+            agent["failedRewrites"] = {}  # A command that fails after an edit may well fail anew.
         if not context.config.tool(call.tool)["standard"]:
             add_bounded(agent["worked"], call.tool, MAX_ENTRIES)
     elif failure.kind in ("absent", "refused"):

@@ -33,8 +33,8 @@ class Caller:
     """The agent that an event is about. `agent` is empty for a session's main agent."""
 
     __slots__ = (
-        "agent", "agent_type", "batch", "can_prompt", "cwd", "knows_folder", "permission_mode", "project",
-        "session", "transcript", "verdict",
+        "agent", "agent_type", "batch", "can_prompt", "cwd", "knows_folder", "mods", "permission_mode",
+        "project", "session", "transcript", "verdict",
     )  # fmt: skip
 
     def __init__(self, session: str = "", agent: str = "", cwd: str = "") -> None:
@@ -48,6 +48,7 @@ class Caller:
         self.project = ""  # This is set on a host whose environment doesn't name the project.
         self.batch = ""  # On a host that reports no end of a batch, calls sent together share this name.
         self.can_prompt = False  # Whether the plugin's mod can hand this call to the host's own prompt.
+        self.mods: list[str] | None = None  # The session's mods, if our own can rewrite a call.
         self.verdict: Json = {}  # What the host's permissions say of the proposed call, if it has told us.
 
 

@@ -72,7 +72,8 @@ def obstacle_to(
 
 def _is_about_any(line: str, programs: set[str]) -> bool:
     """Return whether a line is an error about one of these programs, as bash or zsh words it."""
-    return any(f"{program}:" in line.split() or line.endswith(f": {program}") for program in programs)
+    names = [basename(word) for word in line.split()]
+    return any(f"{program}:" in names or line.endswith(f": {program}") for program in programs)
 
 
 def _catalogued_obstacle(line: str, replacement: str, config: Config) -> Obstacle | None:

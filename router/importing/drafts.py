@@ -106,7 +106,7 @@ def checked_route(written: Json) -> Json:
     route = {key: copy.deepcopy(value) for key, value in written.items() if value not in (None, "", [])}
     route["operation"] = name
     mode = as_text(route.get("mode")).strip().lower()
-    if mode in ("off", "shadow"):
+    if mode in ("off", "shadow", "rewrite"):
         raise Rejected(f'a draft can\'t set the mode "{mode}"')
     if not route.get("match"):
         raise Rejected('it has no "match", and a draft can only add rules')

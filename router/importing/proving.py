@@ -91,7 +91,7 @@ class _Prover:
         self._setting = setting
         self._project = setting.project
         self._drafted_sentences = {
-            drafted_name(route): sentences_of(route.get("source"), setting.project) for route in draft.routes
+            drafted_name(route): sentences_of(route["source"], setting.project) for route in draft.routes
         }
         self._recommended = recommended_commands(setting.project)
         self._accepted: list[Verdict] = []
@@ -362,7 +362,9 @@ def _unordered(value: object) -> object:
 
 
 def _firmness(route: Route) -> str:
-    return route["mode"] or "enforce"
+    if route["mode"] in (None, "rewrite"):
+        return "enforce"
+    return str(route["mode"])
 
 
 def _may_stop(route: Route, recommended: Recommended, quote: str) -> bool:

@@ -71,6 +71,24 @@ def with_items(text: str, key: str, items: Sequence[object]) -> str:
     return rewrite(text, _config_in(text) | {key: items}, TextFile(text).line_end, is_compact=True)
 
 
+def value_of(text: str, key: str) -> object:
+    """Return what a config's text has under a top-level key, or None."""
+    return _config_in(text).get(key)
+
+
+def with_key(file: TextFile, key: str, value: object) -> str:
+    """Return a config's text with this value under a top-level key. None takes the key out."""
+    text = file.text
+    if value == value_of(text, key):
+        return text
+    if not blanked(text).strip():
+        text = rewrite(text, {"version": 1}, file.line_end)
+    config = _config_in(text) | {key: value}
+    if value is None:
+        del config[key]
+    return rewrite(text, config, file.line_end, is_compact=True)
+
+
 def _config_in(text: str) -> dict[str, Any]:
     config: dict[str, Any] = json.loads(blanked(text).strip() or "{}")
     return config

@@ -146,7 +146,7 @@ def _route_blocks(route: Route, config: Config, hosts: Sequence[Audience]) -> It
         calls = _side_by_side({host: _describe_match(match, host) for host in hosts})
         yield _paragraph(f"For {calls}. {route['message']}")
     mode = config.mode_of(route)
-    if mode != "enforce":
+    if mode not in ("enforce", "rewrite"):  # The agent should write the preferred command in both.
         yield f"Mode: {mode}."
     rows = []
     for rung in route["preferences"]:

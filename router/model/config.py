@@ -287,7 +287,6 @@ class Route(TypedDict):
     ]
     match: Annotated[Match | None, Key("The calls that a route of your own covers.", default=None)]
     message: Annotated[str, Key("The reason to give in this route's redirects.", default="", max_length=400)]
-    # A cache that an earlier release compiled lacks this key, so read it with `get`.
     source: Annotated[Source | None, Key("The project's sentence that the rule enforces.", default=None)]
     after: Annotated[
         str, Key("A command that must succeed before the matched one runs.", default="", max_length=200)
@@ -303,6 +302,9 @@ class Route(TypedDict):
     valued: list[str]  # The flags of its programs that take a value.
     switches: list[str]  # The other flags that its translations map.
     pack: str  # The pack that it comes from, if any.
+    layer: str  # Where it comes from: "default", "pack NAME", "user", "project" or "local".
+    digest: str  # This changes whenever a file of the user's or the project's changes what the rule does.
+    rewritesUnasked: bool  # Whether the rule and its mode "rewrite" are the user's own alone.
     isForTurn: bool  # Whether a prompt has set it up for one turn.
 
 

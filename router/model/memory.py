@@ -66,6 +66,7 @@ class Pending(TypedDict):
     route: str
     compound: bool
     targets: list[str]
+    replacements: list[str]  # For a rewritten call, the words that were put in place of the agent's.
 
 
 class LastError(TypedDict):
@@ -84,6 +85,7 @@ class AgentRecord(TypedDict):
     pending: dict[str, Pending]  # The key is the call's id.
     counted: list[str]  # The digests of the ids of calls whose outcome has been counted.
     ignored: dict[str, int]  # For each tool, how many redirects to it in a row were not followed.
+    failedRewrites: dict[str, int]  # By a job's target, how often its rewrite has failed since the last edit.
     # Why something is turned off for this agent.
     # The key is a tool's name, "GROUP PATH", "GROUP FINGERPRINT" or "command WORDS".
     off: dict[str, str]
@@ -279,6 +281,14 @@ class LogRecord(TypedDict, total=False):
     action: Action
     would: Action | Literal[""]
     named: str
+    replacement: str
+    layer: str
+    source: str
+    rewritable: Literal[True] | None
+    notRewritten: str
+    sharesTurn: Literal[True] | None
+    redirect: str
+    obstacle: str
     program: str
     subject: str
     reason: str
@@ -293,3 +303,6 @@ class LogRecord(TypedDict, total=False):
     before: int
     after: int
     hook: str
+    # These two are never stored. `reports.stories` adds them when the log is read.
+    result: str
+    settles: Literal[True]

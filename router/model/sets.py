@@ -3,9 +3,11 @@
 from typing import Literal
 
 # What we do about a proposed call.
-Action = Literal["pass", "advise", "redirect", "ask"]
+Action = Literal["pass", "advise", "redirect", "rewrite", "ask"]
+# How firmly a pack's rules are applied.
+PackMode = Literal["enforce", "strict", "rewrite", "advise", "shadow"]
 # How firmly all routes are applied.
-OverallMode = Literal["enforce", "strict", "advise", "shadow", "off"]
+OverallMode = Literal[PackMode, "off"]
 # How firmly one route is applied. Only a rule can be firm ("never") or ask the user.
 Mode = Literal[OverallMode, "never", "ask"]
 # The kinds of work that the built-in routes cover.

@@ -14,6 +14,8 @@ from router.model.sets import Level, ServerState
 OK: Final = "ok"
 WARNING: Final = "warning"
 ERROR: Final = "error"
+# This is the one obstacle to rewriting calls that a command of ours can clear.
+NEEDS_PLUGIN = "only the plugin can rewrite a call, and the command hooks can't"
 
 
 @dataclass(frozen=True)

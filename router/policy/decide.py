@@ -31,9 +31,8 @@ class Decision:
     action: Action = "pass"
     would: Action | Literal[""] = ""  # The action that shadow mode held back.
     repeat: bool = False  # The agent has sent a redirected call again.
-    is_firm: bool = (
-        False  # A firm or an asking rule has decided, so the answer holds even if we can't store it.
-    )
+    # A firm or an asking rule has decided, so the answer holds even if we can't store it.
+    is_firm: bool = False
     asks: list[str] = field(default_factory=list)  # The rules about which the agent is told to ask the user.
     grants: list[str] = field(default_factory=list)  # The asking rules that let this one call through.
     is_final: bool = False  # An earlier redirect or failure lets the call through, whatever other routes say.
@@ -48,6 +47,7 @@ class Decision:
 
     # What is said.
     tool: str = ""
+    replacement: str = ""  # The rule's own words for the command that it prefers, if it names one.
     shown_tool: str = ""  # The host's own name for the tool.
     message: str = ""
     arguments: Arguments = field(default_factory=dict)  # Those that the message suggests.
@@ -55,6 +55,11 @@ class Decision:
     advice: str = ""  # The name under which this advice is given once a session.
     notice: str = ""  # This is for the user, and not for the agent.
     uses_copies: bool = False  # The message sends the agent to the folder of saved copies.
+
+    # What bears on running the ready call in place of the proposed one.
+    swaps: list[tuple[Job, Offer]] = field(default_factory=list)  # Those that the ready call makes.
+    is_rewritable: bool = False  # The mode "rewrite" could spare this redirect its turn.
+    not_rewritten: str = ""  # Why a rule in that mode has redirected this call all the same.
 
     # What the ladder found.
     options: list[Option] = field(default_factory=list)  # The usable rungs, best first.
@@ -103,7 +108,7 @@ def decide(job: Job) -> Decision:
         return decision
     if rule := _permission_rule_against(decision, job):
         _silence(decision, f"the call is left to the host, because of {rule}")
-        decision.tool = decision.shown_tool = ""
+        decision.tool = decision.shown_tool = decision.replacement = ""
     elif mode == "shadow":
         decision.would = decision.action
         _silence(decision, f"shadow mode: it would {decision.action}")
@@ -137,6 +142,9 @@ def _climb_ladder(decision: Decision, job: Job, mode: Mode) -> None:
         return
 
     decision.reason = f"{offer.tool} ranks higher and is usable"
+    if offer.words:
+        decision.reason = f"the rule prefers {offer.words}, which can run here"
+    decision.replacement = offer.words
     decision.uses_copies = offer.uses_copies
     if offer.advice:
         _advise_once(decision, job, Advice(offer.advice, messages.rung_advice(offer, job)), offer.tool)
@@ -155,6 +163,7 @@ def _redirect(decision: Decision, offer: Offer, job: Job, mode: Mode) -> None:
     decision.shown_tool = redirect.shown_tool
     decision.message = redirect.text
     decision.arguments = redirect.arguments
+    decision.swaps = offer.swaps
     decision.as_advice = messages.redirect_as_advice(offer, job)
     _soften_if_due(decision, job, mode)
 

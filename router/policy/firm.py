@@ -54,6 +54,7 @@ def stop(job: Job) -> Decision:
     if forbidding_rule(job, offer, redirect):
         return decision
     decision.tool = offer.tool
+    decision.replacement = offer.words
     decision.shown_tool = redirect.shown_tool
     decision.message = redirect.text
     decision.arguments = redirect.arguments

@@ -53,6 +53,10 @@ class Offer:
     acts_as: Role = "other"  # This decides which safeguards apply.
     how: str = ""  # Sentences for the agent. They are stored, so they never hold content or credentials.
     command: str = ""  # The program that a shell would run in place of the proposed one.
+    # The same as the rule writes it. Unlike `command`, this never holds a word of the call, so it is logged.
+    words: str = ""
+    # The jobs whose commands the ready call replaces, each with its offer.
+    swaps: list[tuple[Job, Offer]] = field(default_factory=list)
     step: StepKind = ""
     advice: str = ""  # If this is set, the rung never redirects. It advises once a session, under this name.
     deferred: bool = False  # The agent must load the tool before it calls it.
@@ -157,6 +161,10 @@ class Job:
     def values(self, offer: Offer) -> Arguments:
         """Return what is known of the offered tool's arguments, by their names in its template."""
         return {}
+
+    def note_on(self, offer: Offer) -> str:
+        """Return the sentences that say how the offer's command differs from the agent's own, if any do."""
+        return ""
 
     def is_apart_from(self, programs: set[str]) -> bool:
         """Return whether the job is about a command that runs none of these programs."""

@@ -121,6 +121,9 @@ class MatchedJob(Job):
         match = self.route["match"]
         return bool(match and match["writes"] and not match["editsOnly"])
 
+    def note_on(self, offer: Offer) -> str:
+        return self._swaps[offer.command][1]
+
     def has_match_for(self, command: Command) -> bool:
         return any(job.line and job.line.command is command for job in self.others)
 
@@ -157,8 +160,11 @@ class MatchedJob(Job):
         if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
             offer = Offer(self.call.tool, "run-command", "shell", how, command)
             offer.frees_nothing = rung["command"] in self._amendments
-            return [offer]
-        return self.shell_offer(rung, how, command)
+        else:
+            (offer,) = self.shell_offer(rung, how, command)
+        if command:
+            offer.words = replacement_words(rung, self.program)
+        return [offer]
 
     def _replacement_on(self, rung: Rung) -> tuple[str, str]:
         """Return the rung's command, and the sentences that tell the agent about it. Raises Skip."""
@@ -260,6 +266,7 @@ class MatchedJob(Job):
         offer.how = " ".join(sentence for sentence in dict.fromkeys(sentences) if sentence)
         if doubts:
             return ""
+        offer.swaps = list(chosen)
         return with_stretches(self.call.command, [stretch for swap in swaps for stretch in swap.stretches])
 
     def _further_amendments(self, chosen: list[tuple[MatchedJob, Offer]]) -> list[tuple[MatchedJob, Offer]]:

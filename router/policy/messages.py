@@ -72,7 +72,7 @@ def redirect(offer: Offer, job: Job, mode: Mode) -> RedirectMessage:
     sentences += _what_is_left_undone(offer, job)
     sentences.append(_way_out(offer, mode))
     # The section may leave out a rule that has a source of its own.
-    if not job.route.get("source") and (instructions_file := host.file_with_section(DOCS_SECTION)):
+    if not job.route["source"] and (instructions_file := host.file_with_section(DOCS_SECTION)):
         sentences.append(f'See "{DOCS_SECTION}" in {instructions_file}.')
 
     text = _paragraph(sentences)
@@ -195,6 +195,16 @@ def _filled(template: object, values: Arguments) -> object:
     if isinstance(template, str) and template.startswith("$"):
         return values[template[1:]]
     return template
+
+
+def rewrite_note(swaps: list[tuple[Job, Offer]], command: str) -> str:
+    """Return what the agent is told with the result of a call that was rewritten to `command`."""
+    sentences = [f"tool-router: your call was rewritten, and this result is that of: `{command}`."]
+    for job, offer in swaps:
+        rule = job.route["operation"]
+        sentences.append(f"The rule {rule} puts `{offer.command}` in place of `{job.program}`: {job.why}.")
+        sentences += [citation(job.route), job.note_on(offer)]
+    return _paragraph(list(dict.fromkeys(sentences)))
 
 
 def rule_message(job: Job, mode: Mode) -> str:

@@ -177,7 +177,7 @@ class PrerequisiteJob(MatchedJob):
         tool = BASH
         if self.line:
             tool = self.call.tool
-        return [Offer(tool, "run-command", "shell", how, check, frees_nothing=True)]
+        return [Offer(tool, "run-command", "shell", how, check, f"{check} first", frees_nothing=True)]
 
     def prepare(self, offer: Offer) -> None:
         """The call stays with its own tool, so there is nothing more to check."""

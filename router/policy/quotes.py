@@ -18,7 +18,7 @@ _ARGUMENTS_LABEL = re.compile(r"(arguments) ?:", re.IGNORECASE)
 
 def citation(route: Route) -> str:
     """Return the sentence that quotes a rule's source, or an empty string if the rule has none."""
-    source = route.get("source")
+    source = route["source"]
     if not source:
         return ""
     file = _harmless(source["file"], _MAX_NAME_LENGTH)

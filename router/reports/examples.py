@@ -103,6 +103,7 @@ class _PretendFacts(LiveFacts):
         request = Request(caller, folders, _empty_environment, Clock(0, lambda: 0, 0))
         memory = Memory(Store("", dry=True), caller, 0)
         super().__init__(request, config, host.view(request, config), memory)
+        self.heeds_rewrite_mode = False
         self._route = route
         self._is_alone = example["alone"]
         self._disk = PretendDisk(example["files"])

@@ -16,10 +16,13 @@ from router.front.codec import Json
 from router.front.store import LOG_VERSION, conform, log_files
 from router.model.memory import LogRecord
 from router.model.sets import LogEvent
+from router.reports.stories import has_let_down
+from router.reports.worth import Cost
 
 _MAX_RECENT = 20
 _TEXT_FIELDS = (
-    "event session id tool route action would named program subject reason failure server state hook"
+    "event session agent id tool route action would named replacement layer source notRewritten redirect "
+    "obstacle program subject reason failure server state hook"
 )
 # Each value shows the type that a field must have, and replaces a value of any other type.
 _FIELDS: Json = {
@@ -33,12 +36,10 @@ _FIELDS: Json = {
 }
 
 
-class Totals(TypedDict):
-    redirects: int
+class Totals(Cost):
     advised: int
     wouldRedirect: int
     followed: int
-    repeated: int
     failed: int
 
 
@@ -123,10 +124,11 @@ def summarise(records: Iterable[LogRecord]) -> Stats:
         tiers_by_session[outcome.get("session", "")][str(outcome.get("tier", 0))] += 1
     recent_sessions = list(tiers_by_session.items())[-_MAX_RECENT:]
     saved = [record.get("before", 0) - record.get("after", 0) for record in by_event["distill"]]
+    routes = {name: _route_stats(its_records) for name, its_records in by_route.items()}
     return {
         "calls": len(calls),
         **_totals(routed),
-        "routes": {name: _route_stats(its_records) for name, its_records in by_route.items()},
+        "routes": dict(sorted(routes.items(), key=lambda pair: (-pair[1]["turns"], -pair[1]["rewrites"]))),
         "health": [_health_change(record) for record in by_event["health"][-_MAX_RECENT:]],
         "costTiers": dict(sorted(sum(tiers_by_session.values(), Counter()).items())),
         "sessions": {session: dict(sorted(tiers.items())) for session, tiers in recent_sessions},
@@ -137,13 +139,21 @@ def summarise(records: Iterable[LogRecord]) -> Stats:
 
 
 def _totals(records: list[LogRecord]) -> Totals:
+    redirects = [record for record in records if record.get("action") == "redirect"]
+    costly = [record for record in redirects if "sharesTurn" not in record]
+    # When the call that we chose lets the agent down, its next try takes one more turn.
+    let_down = [record for record in records if "followed" in record or "obstacle" in record]
+    failed = sum(map(has_let_down, let_down))
     return {
+        "turns": len(costly) + failed,
+        "turnsWithRewrite": sum("rewritable" not in record for record in costly) + failed,
+        "rewrites": sum(record.get("action") == "rewrite" for record in records),
         "redirects": sum(record.get("action") in ("redirect", "ask") for record in records),
         "advised": sum(record.get("action") == "advise" for record in records),
         "wouldRedirect": sum(record.get("would") == "redirect" for record in records),
         "followed": sum("followed" in record for record in records),
         "repeated": sum("repeat" in record for record in records),
-        "failed": sum("followed" in record and "failure" in record for record in records),
+        "failed": failed,
     }
 
 

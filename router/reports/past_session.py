@@ -63,6 +63,8 @@ class PastSession:
         self._open: dict[str, tuple[ToolCall, Decision]] = {}
         self._batch = ""
         self._has_results = False
+        # Whether the open batch has cost a turn already: under this config, and with every possible rewrite.
+        self.has_lost_turn = self.has_lost_turn_with_rewrite = False
 
     def move_to(self, cwd: str, time: str, batch: str) -> None:
         """Move on to the next calls. Without a `batch`, calls count as sent together until a result comes."""
@@ -73,6 +75,7 @@ class PastSession:
             pass
         if (batch and batch != self._batch) or (not batch and self._has_results):
             close_batch(self.facts.context)
+            self.has_lost_turn = self.has_lost_turn_with_rewrite = False
             self.facts.forget_roster()
         self._batch = batch
         self._has_results = False
@@ -100,7 +103,7 @@ class PastSession:
         memory = self.facts.memory
         context = self.facts.context
         was_redirected = is_error and OUR_OPENING in text[:200]
-        if decision.route and (was_redirected or decision.action != "redirect"):
+        if decision.route and (was_redirected or decision.action not in ("redirect", "rewrite")):
             remember(call, decision, context)
         checks = self.facts.config.checks
         if checks and was_redirected:

@@ -30,6 +30,7 @@ from router.model.memory import Listing
 from router.policy.decide import Decision
 from router.policy.matched import MatchedJob
 from router.reports.past_session import PastFacts, PastSession
+from router.reports.worth import Cost
 
 _MAX_LINE = 32 << 20
 _MAX_RULES = 1000
@@ -73,7 +74,9 @@ class TranscriptFormat(Protocol):
 
 
 # This counts the redirects from one program to one tool. It can't be a class, because `from` is a keyword.
-Tally = TypedDict("Tally", {"route": str, "from": str, "to": str, "count": int, "examples": list[str]})
+Tally = TypedDict(
+    "Tally", {"route": str, "from": str, "to": str, "replacement": str, "count": int, "examples": list[str]}
+)
 
 
 class ReplayReport(TypedDict):
@@ -82,10 +85,14 @@ class ReplayReport(TypedDict):
     files: int
     calls: int
     redirects: int
+    rewrites: int
+    turns: int
+    turnsWithRewrite: int
     advised: int
     brokenLines: int
     faults: int
     classes: dict[str, int]
+    routes: dict[str, Cost]
     rules: list[Tally]
 
 
@@ -114,6 +121,7 @@ class Replay:
         self._totals: Counter[str] = Counter()
         self._classes: Counter[str] = Counter()
         self._rules: dict[tuple[str, str, str], Tally] = {}
+        self._costs: dict[str, Cost] = {}
         self.by_route: Counter[str] = Counter()
 
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
@@ -155,14 +163,19 @@ class Replay:
 
     def report(self) -> ReplayReport:
         totals = self._totals
+        costs = self._costs.values()
         return {
             "files": totals["files"],
             "calls": totals["calls"],
             "redirects": totals["redirects"],
+            "rewrites": sum(cost["rewrites"] for cost in costs),
+            "turns": sum(cost["turns"] for cost in costs),
+            "turnsWithRewrite": sum(cost["turnsWithRewrite"] for cost in costs),
             "advised": totals["advised"],
             "brokenLines": totals["brokenLines"],
             "faults": totals["faults"],
             "classes": dict(self._classes.most_common()),
+            "routes": dict(sorted(self._costs.items(), key=lambda pair: -pair[1]["turns"])),
             "rules": sorted(self._rules.values(), key=lambda rule: -rule["count"])[:_SHOWN_RULES],
         }
 
@@ -209,18 +222,42 @@ class Replay:
                 note_read(session.facts.memory.session, call, operation)
         if decision.action == "advise":
             self._totals["advised"] += 1
-        elif decision.action in ("redirect", "ask"):
+        elif decision.action in ("redirect", "rewrite", "ask"):
+            self._add_cost(decision, session)
             self._add_redirect(call, decision, session)
 
-    def _add_redirect(self, call: ToolCall, decision: Decision, session: PastSession) -> None:
+    def _add_cost(self, decision: Decision, session: PastSession) -> None:
+        blank = Cost(redirects=0, rewrites=0, repeated=0, turns=0, turnsWithRewrite=0)
+        cost = self._costs.setdefault(decision.route, blank)
+        if decision.action == "rewrite":
+            cost["rewrites"] += 1
+            return
+        cost["redirects"] += 1
         self._totals["redirects"] += 1
+        if decision.action == "ask":
+            return  # The host asks the user, and the agent loses no turn.
+        cost["turns"] += not session.has_lost_turn
+        session.has_lost_turn = True
+        if not decision.is_rewritable:
+            cost["turnsWithRewrite"] += not session.has_lost_turn_with_rewrite
+            session.has_lost_turn_with_rewrite = True
+
+    def _add_redirect(self, call: ToolCall, decision: Decision, session: PastSession) -> None:
         self.by_route[decision.route] += 1
         program = decision.program
         if len(self._rules) >= _MAX_RULES:
             program = "others"
+        better = decision.shown_tool
         rule = self._rules.setdefault(
-            (decision.route, program, decision.shown_tool),
-            {"route": decision.route, "from": program, "to": decision.shown_tool, "count": 0, "examples": []},
+            (decision.route, program, decision.replacement or better),
+            {
+                "route": decision.route,
+                "from": program,
+                "to": better,
+                "replacement": decision.replacement,
+                "count": 0,
+                "examples": [],
+            },
         )
         rule["count"] += 1
         if len(rule["examples"]) < _EXAMPLES_PER_RULE:

@@ -45,7 +45,7 @@ def check_state(facts: LiveFacts) -> Iterator[Finding]:
 
 def check_config(facts: LiveFacts, host_tools: Sequence[str]) -> Iterator[Finding]:
     """Check that some route is on, and report the config's flaws as warnings."""
-    modes = {facts.mode(route) for route in facts.config.routes.values()}
+    modes = {facts.context.written_mode(route) for route in facts.config.routes.values()}
     if modes == {"off"}:
         yield Finding(ERROR, "every route is off", 'unset TOOL_ROUTER_MODE, or set "mode" to "enforce"')
     findings = lint_config(facts.config, probed_tools(facts.memory.health), host_tools)

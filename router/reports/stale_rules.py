@@ -16,7 +16,7 @@ def check_sources(config: Config, folders: Folders) -> Iterator[Finding]:
     """Check the source of each rule that is on."""
     layers = own_layers(folders)
     for name, route in config.routes.items():
-        source = route.get("source")
+        source = route["source"]
         if not source or route["mode"] == "off":
             continue
         writers = [layer for layer in layers if layer.routes.get(name, {}).get("source")]

@@ -28,6 +28,7 @@ _OWN_FILES = [
     "schemas.json",
     "scan.json",
     "imports.json",
+    "rewrites.json",
     "registry.jsonl",
     "log.jsonl",
     "log.1.jsonl",

@@ -43,6 +43,14 @@ def delta_record(added=(), removed=(), **servers):
     return {"type": "attachment", "attachment": delta}
 
 
+def is_redirect_line(text):
+    return (
+        text.startswith("tool-router: ")
+        and text.removesuffix(", rewritten").endswith(")")
+        and " (rule " in text
+    )
+
+
 class Answer:
     """What the hooks said about one call."""
 
@@ -61,7 +69,11 @@ class Answer:
         self.denial, self.question = reasons.get("deny", ""), reasons.get("ask", "")
         self.context = "".join(specific.get("additionalContext", "") for specific in specifics)
         self.output = next((s["updatedToolOutput"] for s in specifics if "updatedToolOutput" in s), None)
-        self.notice = "".join(reply.get("systemMessage", "") for reply in self.replies)
+        self.rewrite = "".join(specific.get("rewrittenCommand", "") for specific in specifics)
+        shown = [line for reply in self.replies for line in reply.get("systemMessage", "").splitlines()]
+        # The line that goes with each redirect is kept apart from what the user is told just once.
+        self.line = "\n".join(line for line in shown if is_redirect_line(line))
+        self.notice = "\n".join(line for line in shown if not is_redirect_line(line))
 
     @property
     def silent(self):

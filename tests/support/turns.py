@@ -42,9 +42,18 @@ def obey(body):
 
 
 def notices_in(run):
-    """What the user was told of us, by a hook or by the mod."""
+    """What the user was told of us, by a hook or by the mod, apart from the line for each redirect."""
+    return "\n".join(text for text in _shown_in(run) if " (rule " not in text)
+
+
+def lines_in(run):
+    """The line that the user was shown for each redirect and rewrite."""
+    return [text[text.index("tool-router: ") :] for text in _shown_in(run) if " (rule " in text]
+
+
+def _shown_in(run):
     shown = (
         event for event in run.stream if event.get("subtype") in ("informational", "ui_log", "hook_response")
     )
     texts = (event.get("content") or event.get("text") or event.get("output") or "" for event in shown)
-    return "\n".join(text for text in texts if "tool-router" in text and "additionalContext" not in text)
+    return [text for text in texts if "tool-router" in text and "additionalContext" not in text]

@@ -57,6 +57,7 @@ class Abilities:
     __slots__ = (
         "advises_before_a_call",
         "allows_repeated_denials",
+        "has_plugin",
         "lists_tools",
         "records_tools",
         "replaces_results",
@@ -72,6 +73,7 @@ class Abilities:
         replaces_results: bool = False,
         allows_repeated_denials: bool = False,
         advises_before_a_call: bool = True,
+        has_plugin: bool = False,
     ) -> None:
         # It lists each tool by name, so a probe or the last session also tells us what an agent has.
         self.lists_tools = lists_tools
@@ -85,6 +87,8 @@ class Abilities:
         self.allows_repeated_denials = allows_repeated_denials
         # A reply before a call can give the model advice without denying the call.
         self.advises_before_a_call = advises_before_a_call
+        # Our plugin can run in it, and so a call can be rewritten.
+        self.has_plugin = has_plugin
 
 
 class Host:

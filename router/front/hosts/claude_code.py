@@ -6,7 +6,7 @@ The config uses Claude Code's names for tools, so no name is translated here.
 from __future__ import annotations
 
 from router.front.calls import BASH, ToolCall
-from router.front.codec import as_list, as_object, as_text
+from router.front.codec import as_list, as_object, as_text, as_texts
 from router.front.errors import BadPayload
 from router.front.events import BatchEnded, Failure, Finished, Idle, NotRun, Passed
 from router.front.hosts.base import (
@@ -80,6 +80,7 @@ class ClaudeCode(Host):
         reports_every_end=True,
         replaces_results=True,
         allows_repeated_denials=True,
+        has_plugin=True,
     )
     project_variable = "CLAUDE_PROJECT_DIR"
     subagent_started = "SubagentStart"
@@ -107,6 +108,8 @@ class ClaudeCode(Host):
         caller = super().caller(payload)
         caller.verdict = as_object(payload.get("verdict"))
         caller.can_prompt = payload.get("can_prompt") is True
+        if "mods" in payload:
+            caller.mods = as_texts(payload["mods"])
         return caller
 
     def decode(self, hook: str, payload: Json, request: Request) -> Event:
@@ -156,6 +159,9 @@ class ClaudeCode(Host):
         fields = decision_fields(reply)
         if reply.question:
             fields |= {"permissionDecision": "ask", "permissionDecisionReason": reply.question}
+        if reply.rewrite:
+            # Only our mod reads this key. Claude Code's own key would hide the new command from guards.
+            fields["rewrittenCommand"] = reply.rewrite
         if reply.result is not None:
             fields["updatedToolOutput"] = reply.result
         return hook_output(hook, fields, "\n".join(reply.notices))

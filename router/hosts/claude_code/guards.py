@@ -43,6 +43,15 @@ def hook_missing(files: SettingsFiles, event: str, hooked: list[str], tool: str)
     return ""
 
 
+def hook_on(files: SettingsFiles, event: str, tool: str) -> str:
+    """Describe a hook in the settings or a plugin that may run for a tool, or return an empty string."""
+    for path, matcher, hook in files.foreign_hooks(event):
+        # Claude Code ignores the matcher of a hook on a batch.
+        if event == "PostToolBatch" or _sees(tool, matcher, hook) is not False:
+            return f"the {event} hook in {path}"
+    return ""
+
+
 def _sees(tool: str, matcher: str, hook: Json) -> bool | None:
     """Return whether a hook runs for a tool, or None if we can't tell."""
     condition = PermissionRule("if", as_text(hook.get("if")), "")
@@ -66,7 +75,7 @@ def _identity(hook: Json) -> str:
 
 def module_missing(files: SettingsFiles) -> str:
     """Describe a plugin's hook module, or return an empty string. We can't tell what such code watches."""
-    for plugin in files.plugins() + files.folder_plugins():
+    for plugin in files.all_plugins:
         if plugin.name == settings.PLUGIN_NAME:
             continue
         parts = settings.plugin_parts(plugin.folder, "hooks", "hooks/hooks.json")

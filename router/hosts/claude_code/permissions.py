@@ -283,7 +283,18 @@ class Permissions:
         texts = re.findall(r"[^\s(]+(?:\([^)]*\))?", " ".join(values))
         return [PermissionRule("allow", text, "--allowedTools") for text in texts]
 
+    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+        """Only a dry run gets here, and the settings have had their say on both calls by now."""
+        return ""
+
     # Other people's hooks.
+
+    def hook_on(self, event: str, tool: str) -> str:
+        """Describe a hook that may run on this event for a tool, or return an empty string."""
+        if hook := guards.hook_on(self._files, event, tool):
+            return hook
+        hooking = (each.path for each in self._definitions([]) if each.may_hook(event, [tool]))
+        return next((f"the {event} hook in {path}" for path in hooking), "")
 
     def guard_missing(self, guarded: list[str], tool: str, proposed: str, paths: list[str]) -> str:
         return (
@@ -411,6 +422,18 @@ class AskedPermissions(Permissions):
         if self._is_unattended() and self._is_proposal_allowed() and verdict.get("decision") == "ask":
             return "an approval that nobody can give"
         return _restriction(verdict)
+
+    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+        """A verdict with a deny or an ask rule has silenced us before this, but a missing one has not."""
+        caller = self._request.caller
+        new = self._verdict(rewritten.tool, rewritten.input).get("decision")
+        if caller.verdict.get("decision") not in ("allow", "ask") or new not in ("allow", "ask"):
+            return "Claude Code did not say what its permissions make of the call"
+        # The verdicts are the main agent's, and a subagent may have nobody to ask.
+        is_headless = self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+        if new == "ask" and (is_headless or self._is_unattended() or caller.agent):
+            return "the new command needs an approval that perhaps nobody can give"
+        return ""
 
     def rule_against_counterparts(self, tools: list[str], paths: list[str]) -> str:
         if rule := super().rule_against_counterparts(tools, paths):

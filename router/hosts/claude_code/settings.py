@@ -6,6 +6,7 @@ The rest of this package reads the settings through `SettingsFiles`.
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from router.facts.disk import RealDisk
@@ -66,6 +67,8 @@ class SettingsFiles:
         self.folders = folders
         self.layers: list[SettingsLayer] = []
         self.unreadable = ""  # The last file that exists and could not be parsed.
+        self._plugins_hooks: dict[str, list[Json]] = {}
+        self.session_plugins: list[EnabledPlugin] = []  # Those that the command line adds, once it is read.
         for scope in ("user", "project", "local"):
             self._add(scope, settings_path(folders, scope))
         for root in checkout_roots(folders.project):
@@ -131,11 +134,22 @@ class SettingsFiles:
                     plugins.append(EnabledPlugin(name, folder))
         return plugins
 
+    @cached_property
+    def _lasting_plugins(self) -> list[EnabledPlugin]:
+        return self.plugins() + self.folder_plugins()
+
+    @property
+    def all_plugins(self) -> list[EnabledPlugin]:
+        """The plugins that are known to load, in whichever way."""
+        return self._lasting_plugins + self.session_plugins
+
     def foreign_hooks(self, event: str) -> list[tuple[str, str, Json]]:
         """Return the file, the matcher and the hook itself for each of other people's hooks on an event."""
         sources = [(layer.path, layer.settings) for layer in self.layers]
-        for plugin in self.plugins() + self.folder_plugins():
-            for part in plugin_parts(plugin.folder, "hooks", "hooks/hooks.json"):
+        for plugin in self.all_plugins:
+            if plugin.folder not in self._plugins_hooks:
+                self._plugins_hooks[plugin.folder] = plugin_parts(plugin.folder, "hooks", "hooks/hooks.json")
+            for part in self._plugins_hooks[plugin.folder]:
                 sources.append((plugin.folder, {"hooks": part.get("hooks", part)}))
         hooks = []
         for path, settings in sources:

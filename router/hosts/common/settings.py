@@ -9,6 +9,7 @@ from __future__ import annotations
 import binascii
 import pwd
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 from router.config.textfile import blanked
@@ -232,6 +233,11 @@ class Flags:
 
     def has(self, *names: str) -> bool:
         return any(word.partition("=")[0] in names for word in self.words)
+
+    def single_values(self, name: str) -> list[str]:
+        """Return the value of each use of a flag that takes one value."""
+        values = [after for word, after in pairwise(self.words) if word == name]
+        return values + [word.partition("=")[2] for word in self.words if word.startswith(f"{name}=")]
 
     def values(self, *names: str) -> list[str]:
         """Return every value that may belong to these flags, each of which takes a list."""

@@ -218,6 +218,12 @@ class View:
     def can_prompt(self, call: ToolCall, analysis: Analysis) -> bool:
         return False
 
+    def obstacle_to_rewriting(self) -> str:
+        return "only the plugin for Claude Code can rewrite a call"
+
+    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+        return self.obstacle_to_rewriting()
+
     def how_to_load(self, tool: str) -> str:
         return ""
 
