@@ -45,6 +45,15 @@ async function locate($) {
   session = { session_id: id, transcript_path: info.transcriptPath, cwd }
 }
 
+/**
+ * Renews the current folder. Each question to the host adds to a rewrite's delay, so the other fields are
+ * renewed only if the folder has changed, or after the end of a session.
+ * @param {Host} $
+ */
+async function relocate($) {
+  if (!session || session.cwd !== (await $.session.cwd())) await locate($)
+}
+
 /** @param {Call} call */
 function payloadOf(call) {
   const input = Object.entries(call.payload.tool_input ?? {}).map(([key, value]) => [key, shortened(value)])
@@ -88,7 +97,7 @@ function tightened(call, verdict) {
 async function askAbout($, event, call, more) {
   const id = call.payload.tool_use_id
   const endBatch = () => tell($, 'PostToolBatch', { ...session, agent_id: call.agentId })
-  await Promise.all([endEarlierBatches($, call.agentId, id, endBatch), locate($)])
+  await Promise.all([endEarlierBatches($, call.agentId, id, endBatch), relocate($)])
   const answer = await ask($, event, { ...payloadOf(call), ...more })
   // A rewrite leaves no job that waits for a repeat, so it needs no watch on the batches.
   if (Object.keys(answer).length && !answer.rewrittenCommand) noteAnswer(call.agentId, id)
@@ -111,17 +120,6 @@ async function propose($, call, getVerdict) {
 }
 
 /**
- * Returns whether Python must see the output of a command that has succeeded. That of a rewritten one can only
- * show that the command could not run, where a pipe or a later command hides its status.
- * @param {Call} call @param {import('claude-code').ToolCallResult} done
- */
-function needsOutput(call, done) {
-  const command = call.answer?.rewrittenCommand
-  if (!command) return Boolean(call.answer)
-  return /[;|\n]/.test(command) && (done.text?.length ?? 0) <= LONGEST_TOLD_OUTPUT
-}
-
-/**
  * Tells Python how a call has ended, and returns its advice, if it has any.
  * @param {Host} $ @param {Call} call @param {import('claude-code').ToolCallResult} done
  * @returns {Promise<import('./resident.js').Answer>}
@@ -140,7 +138,7 @@ async function report($, call, done) {
     const isRefusal = call.isRefused || !done.isError
     return askAbout($, 'Unfinished', call, { error: done.deny ?? done.text, is_refusal: isRefusal })
   }
-  if (terms && mayGetAdvice(terms, tool, needsOutput(call, done))) {
+  if (terms && mayGetAdvice(terms, tool, call.answer, done.text)) {
     return askAbout($, 'PostToolUse', call, { tool_response: tool.startsWith('mcp__') ? done.result : done.text })
   }
   // A short output may show that a program that we suggested could not run, where a pipe hides its status.

@@ -22,6 +22,7 @@
  * @property {Record<string, string>} commands For each shell tool, matches the commands that may be redirected.
  * @property {string} ignored Matches what is taken out of a command before that test.
  * @property {string} folders Matches the folders in which any command may be redirected.
+ * @property {string} obstacles Matches an output, in lower case, which may show that a command could not run.
  * @property {boolean} asks Whether any rule asks the user about a call.
  */
 
@@ -44,6 +45,7 @@ const LONGEST_QUEUE = 400_000
 /** @type {Child | undefined} */
 let child
 let hostId = ''
+let isAttended = false
 let queue = ''
 let serial = 0
 let faults = 0
@@ -54,9 +56,10 @@ let faults = 0
  * @param {Host} $
  */
 export async function begin($) {
-  const id = (await $.process.hookEnv()).CLAUDE_PID ?? ''
+  const env = await $.process.hookEnv()
   await $.process.close({ token: (await $.process.open({ argv: ['/bin/sh', '-c', ':'] })).token })
-  hostId = id
+  hostId = env.CLAUDE_PID ?? ''
+  isAttended = env.CLAUDE_CODE_SESSION_ATTENDED !== '0'
   await announce($, ':starting')
   start($)
 }
@@ -164,13 +167,21 @@ async function listen($, to, greet) {
         const verdict = await verdictOn($, message.call)
         await $.process.send({ token, text: `?${message.question} ${JSON.stringify(verdict)}\n` })
       }
-      if (message.reply?.systemMessage) $.ui.log(message.reply.systemMessage)
+      if (message.reply?.systemMessage) show($, message.reply.systemMessage)
       if (message.id) {
         faults = 0
         to.awaited.get(message.id)?.(message.reply.hookSpecificOutput ?? {})
       }
     }
   }
+}
+
+/**
+ * Shows the user each line of a text. The host's UI puts our name before a line, so there we leave it out.
+ * @param {Host} $ @param {string} text
+ */
+function show($, text) {
+  for (const line of text.split('\n')) $.ui.log(isAttended ? line.replace(/^tool-router: /, '') : line)
 }
 
 /**

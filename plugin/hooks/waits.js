@@ -24,10 +24,14 @@ export function mayBeRouted(terms, tool, input, folder) {
 }
 
 /**
- * Returns whether Python may have something to say about a result. A shell's output matters only if
- * `needsOutput` says so.
- * @param {Terms} terms @param {string} tool @param {boolean} needsOutput
+ * Returns whether Python may have something to say about a call that has succeeded. A shell's output matters
+ * only if Python has judged its command. That of a rewritten one matters only if it may show that the command
+ * could not run, while a pipe hid its status.
+ * @param {Terms} terms @param {string} tool
+ * @param {import('./resident.js').Answer | undefined} answer What Python said before the call.
+ * @param {string} [output]
  */
-export function mayGetAdvice(terms, tool, needsOutput) {
-  return new RegExp(terms.after).test(tool) || (needsOutput && tool in terms.commands)
+export function mayGetAdvice(terms, tool, answer, output = '') {
+  if (answer?.rewrittenCommand) return new RegExp(terms.obstacles).test(output.toLowerCase())
+  return new RegExp(terms.after).test(tool) || (Boolean(answer) && tool in terms.commands)
 }

@@ -10,7 +10,7 @@ import typer
 
 from router.cli.context import AsJson, Healthy, HostOption, Workspace, find_workspace
 from router.cli.output import say, show_json, show_table
-from router.engine.judging import judge
+from router.engine.judging import find_jobs, judge
 from router.facts.live import LiveFacts
 from router.front.calls import BASH, ToolCall
 from router.front.codec import Json, decode, encode
@@ -18,7 +18,7 @@ from router.front.errors import BadPayload, UserError
 from router.front.hosts import DEFAULT_HOST
 from router.front.proposals import analyse_call
 from router.front.request import Caller
-from router.policy.decide import Decision
+from router.policy.decide import Decision, decide
 
 _USAGE = """try: tool-router explain-call "sed -i s/3/5/ f", or --tool Edit --input '{"file_path": "f"}'"""
 
@@ -62,14 +62,27 @@ def explain_call(
 
     facts = workspace.facts(healthy, caller)
     decision = judge(call, facts)
+    others = _skips_of_other_rules(call, decision, facts)
     decision.tool = decision.shown_tool or facts.host.spell(decision.tool)
     decision.reason = decision.reason or "no route covers this call"
     for step in decision.trace:
         step["tool"] = facts.host.spell(step["tool"])
     if as_json:
-        show_json(_decision_as_json(decision))
+        show_json(_decision_as_json(decision) | {"otherRules": others})
     else:
-        _show_decision(decision)
+        _show_decision(decision, others)
+
+
+def _skips_of_other_rules(call: ToolCall, decision: Decision, facts: LiveFacts) -> dict[str, str]:
+    """For a call that passes, return why each further rule that matches it has named nothing."""
+    if decision.action != "pass" or not decision.trace:
+        return {}
+    skips = {}
+    for job in find_jobs(call, facts)[1]:
+        reasons = [step["reason"] for step in decide(job).trace if step["verdict"] == "skipped"]
+        if reasons and job.route["match"] and job.route["operation"] != decision.route:
+            skips[job.route["operation"]] = "; ".join(dict.fromkeys(reasons))
+    return skips
 
 
 def _read_payload(workspace: Workspace) -> tuple[ToolCall, Caller]:
@@ -112,7 +125,7 @@ def _decision_as_json(decision: Decision) -> Json:
     }
 
 
-def _show_decision(decision: Decision) -> None:
+def _show_decision(decision: Decision, others: dict[str, str]) -> None:
     summary = {
         "Class": ", ".join(decision.classes) or "none",
         "Route": decision.route,
@@ -129,6 +142,7 @@ def _show_decision(decision: Decision) -> None:
             tool += f" ({step['variant']})"
         ladder.append([step["priority"], tool, step["verdict"], step["reason"]])
     show_table(["#", "Tool", "Verdict", "Reason"], ladder, "Ladder")
+    show_table(["", ""], others.items(), "Other rules that match")
     opt_outs = [[step["priority"], step["optOut"]] for step in decision.trace if "optOut" in step]
     show_table(["", ""], opt_outs, "To opt out of a skip")
     for title, text in (("The agent is told", decision.message), ("You are told once", decision.notice)):

@@ -85,7 +85,13 @@ def _check_words(mode: str, names: list[str], config: Config) -> None:
     if mode in FIRM_MODES and not names:
         raise UserError(f'only a rule can have the mode "{mode}"', "name the rule after the mode")
     for name in names:
-        if name in config.routes:
+        if route := config.routes.get(name):
+            has_more_to_say = route["preferences"] or route["message"] or route["after"]
+            if not has_more_to_say and mode not in (*FIRM_MODES, "off"):
+                raise UserError(
+                    f"{name} has no replacement and no message to give in the mode {mode}",
+                    "give it a message in the config first",
+                )
             continue
         hint = "`tool-router list-routes` shows them all"
         if name in config.packs:

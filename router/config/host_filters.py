@@ -16,7 +16,7 @@ import re
 from typing import TYPE_CHECKING
 
 from router.front.calls import split_tool
-from router.front.config import Config
+from router.front.config import REPLACEMENT_ERRORS, Config
 from router.front.prefilter import NEED_AN_OPTION
 from router.front.programs import CHANGE_FILES, FAMILIES, ONLY_MOVE_FILES, SCRIPT_SUFFIXES, WRAPPERS
 from router.front.rule_filter import literal_part
@@ -112,6 +112,14 @@ def folder_test(config: Config) -> str:
     """Return the pattern for the folders in which any command is worth judging, or "" if there are none."""
     globs = [parts for _, _, globs, kind in config.triggers if kind == "changes and reads" for parts in globs]
     return "|".join(_path_tests(globs))
+
+
+def obstacle_test(config: Config) -> str:
+    """Return the pattern for an output, in lower case, which may show that a replacement could not run."""
+    if REPLACEMENT_ERRORS not in config.servers:
+        return ""
+    parts = [literal_part(text.lower()) for text in config.servers[REPLACEMENT_ERRORS]["failures"]]
+    return "|".join(_escaped(max(part.replace("'", '"').split('"'), key=len)) for part in parts)
 
 
 def _path_tests(globs: list[list[str]]) -> list[str]:

@@ -131,6 +131,6 @@ def _record_of(call: ToolCall, decision: Decision, context: Context) -> LogRecor
         record["redirect"] = context.memory.agent["jobs"][decision.targets[0]]["call"]
     if decision.action == "redirect":
         # The agent answers all the redirects of one batch in one turn.
-        earlier = context.memory.agent["pending"].values()
-        record["sharesTurn"] = any(pending["action"] == "redirect" for pending in earlier) or None
+        earlier = context.memory.agent["pending"].items()
+        record["sameTurnAs"] = next((key for key, pending in earlier if pending["action"] == "redirect"), "")
     return record

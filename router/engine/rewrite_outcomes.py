@@ -20,6 +20,7 @@ def after_rewrite(outcome: Outcome, rewrite: Pending, context: Context) -> str:
     """Remember what the outcome shows about the replacement. Return what to tell the agent, if anything."""
     agent = context.memory.agent
     failure = outcome.failure
+    del agent["pending"][outcome.call.id]  # The mod tells us of no batch's end after a rewrite.
     if obstacle := _obstacle_in(outcome, rewrite, context):
         outcome.obstacle = obstacle.reason
         progress.let_through(agent, rewrite["targets"], rewrite["route"], context.now)

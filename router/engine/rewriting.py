@@ -81,6 +81,10 @@ def _choice_in(job: Job, offer: Offer) -> str:
         known = job.config.choices
         return [words for words in known if any(has_words(each, words, flags) for each in commands)]
 
+    # Parsing would add to the delay of every rewrite, so we first look for the plain words.
+    words = set(offer.command.replace("/", " ").split())
+    if not any(words.issuperset(choice.split()) for choice in job.config.choices):
+        return ""
     made = choices_in(commands_in(offer.command))
     if made and not choices_in(job.own_commands()):
         return made[0]

@@ -46,6 +46,8 @@ BUILT_IN_ROUTES: dict[str, str] = {
 MODES: tuple[Mode, ...] = ("enforce", "strict", "rewrite", "advise", "shadow", "off")
 # A rule in one of these modes comes before all others, and a repeat doesn't lift it.
 FIRM_MODES: tuple[Mode, ...] = ("never", "ask")
+# Under this name among the servers, the catalogue has the errors of a replacement that can't run.
+REPLACEMENT_ERRORS = "replacement-commands"
 # These are cost tiers, which run from 1 to 4.
 EXPENSIVE = 4
 _UNKNOWN_MCP_COST = 3

@@ -9,13 +9,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from router.front.config import Config
+from router.front.config import REPLACEMENT_ERRORS, Config
 from router.front.paths import basename, matches
 from router.rules.replacements import commands_in
 
-# The texts of such errors are in the catalogue, under this name among the servers. The kind `transport` means
-# that the program can't work here at all, and `absent` that only this command can't.
-_CATALOGUE_ENTRY = "replacement-commands"
 # A command that could not start says little. A long output comes from work that has been done.
 _MAX_LINES = 25
 _TESTS_RAN = re.compile(
@@ -77,10 +74,14 @@ def _is_about_any(line: str, programs: set[str]) -> bool:
 
 
 def _catalogued_obstacle(line: str, replacement: str, config: Config) -> Obstacle | None:
-    """Return the obstacle that this line of output shows, if the catalogue has its text."""
-    if _CATALOGUE_ENTRY not in config.servers:
+    """Return the obstacle that this line of output shows, if the catalogue has its text.
+
+    The kind `transport` means that the program can't work here at all, and `absent` that only this command
+    can't.
+    """
+    if REPLACEMENT_ERRORS not in config.servers:
         return None
-    for text, kind in config.servers[_CATALOGUE_ENTRY]["failures"].items():
+    for text, kind in config.servers[REPLACEMENT_ERRORS]["failures"].items():
         if not matches(f"*{text.lower()}*", line.lower()):
             continue
         reason = text.replace("*", "...").strip(": ")

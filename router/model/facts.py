@@ -63,8 +63,11 @@ class Protections(Protocol):
     def rule_against_call(self, call: ToolCall, analysis: Analysis) -> str:
         """Describe a rule that may deny the proposed call, or ask about it."""
 
-    def rule_against_tool(self, tool: str, command: str) -> str:
-        """Describe a rule against a tool that we might name, or against commands that start this way."""
+    def rule_against_tool(self, tool: str, command: str, ready: Arguments | None = None) -> str:
+        """Describe a rule against a tool that we might name, or against commands that start this way.
+
+        `ready` is the shell's whole input with that command in it, if we know it.
+        """
 
     def rule_against_suggestion(self, call: ToolCall) -> str:
         """Describe what would stop the complete call that we are about to suggest."""
@@ -87,7 +90,9 @@ class Protections(Protocol):
     def would_add_prompt(self, call: ToolCall, analysis: Analysis, tool: str) -> bool:
         """Return whether this MCP tool may need an approval that the proposed call would not."""
 
-    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+    def approval_lost(
+        self, proposed: list[Command], suggested: list[Command], ready: Arguments | None = None
+    ) -> str:
         """Say why the host would run the proposed commands as they are, but not the suggested ones."""
 
     def command_rules(self) -> list[CommandRule]:

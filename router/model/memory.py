@@ -286,7 +286,7 @@ class LogRecord(TypedDict, total=False):
     source: str
     rewritable: Literal[True] | None
     notRewritten: str
-    sharesTurn: Literal[True] | None
+    sameTurnAs: str
     redirect: str
     obstacle: str
     program: str

@@ -57,6 +57,7 @@ class Offer:
     words: str = ""
     # The jobs whose commands the ready call replaces, each with its offer.
     swaps: list[tuple[Job, Offer]] = field(default_factory=list)
+    swapped_input: Arguments | None = None  # The shell's input with just this swap made, if that is exact.
     step: StepKind = ""
     advice: str = ""  # If this is set, the rung never redirects. It advises once a session, under this name.
     deferred: bool = False  # The agent must load the tool before it calls it.

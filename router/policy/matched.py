@@ -22,7 +22,7 @@ from router.model.wording import listed
 from router.policy.job import Exemption, Job, Offer
 from router.policy.ladder import Ladder, check_file_conditions
 from router.policy.local import LocalJob
-from router.policy.swaps import Swap, located, plan_amendment, plan_swap
+from router.policy.swaps import Swap, located, plan_amendment, plan_swap, swapped_input
 from router.policy.tool_choice import tool_offers
 from router.rules.amendments import Amendment, amendment_of
 from router.rules.generators import regenerates
@@ -160,6 +160,8 @@ class MatchedJob(Job):
         if self.config.group_of(rung["tool"]) == self.config.group_of(self.call.tool):
             offer = Offer(self.call.tool, "run-command", "shell", how, command)
             offer.frees_nothing = rung["command"] in self._amendments
+            if command in self._swaps:
+                offer.swapped_input = swapped_input(self._swaps[command][0].stretches, self)
         else:
             (offer,) = self.shell_offer(rung, how, command)
         if command:

@@ -202,7 +202,10 @@ def rewrite_note(swaps: list[tuple[Job, Offer]], command: str) -> str:
     sentences = [f"tool-router: your call was rewritten, and this result is that of: `{command}`."]
     for job, offer in swaps:
         rule = job.route["operation"]
-        sentences.append(f"The rule {rule} puts `{offer.command}` in place of `{job.program}`: {job.why}.")
+        swap = f"The rule {rule} puts `{offer.command}` in place of `{job.program}`"
+        if job.route["message"]:
+            swap += f": {job.why}"
+        sentences.append(f"{swap}.")
         sentences += [citation(job.route), job.note_on(offer)]
     return _paragraph(list(dict.fromkeys(sentences)))
 

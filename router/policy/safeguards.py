@@ -28,7 +28,7 @@ _FILE_MAKERS = frozenset("cp install ln mkdir mv rsync tee touch".split())
 
 def check_safeguards(offer: Offer, job: Job) -> None:
     """Raise Skip if naming this offer's tool might weaken a protection, or add a prompt."""
-    if rule := job.facts.host.protections.rule_against_tool(offer.tool, offer.command):
+    if rule := job.facts.host.protections.rule_against_tool(offer.tool, offer.command, offer.swapped_input):
         raise Skip(f"safeguard: {rule} covers it", "change that rule")
     if split_tool(offer.tool)[0]:
         _check_mcp_tool(offer, job)

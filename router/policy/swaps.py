@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from router.front.calls import BASH, Arguments
 from router.front.classify.command_line import CommandLine, read_for
 from router.front.programs import SHELLS_OWN
 from router.front.shell.command import Command
@@ -88,7 +89,8 @@ def plan_amendment(matched: CommandLine, amendment: Amendment, job: Job) -> Swap
         _check_stays_approved(line, swap, job)
         return swap
     amended = commands_in(with_stretches(text, stretches))
-    if reason := job.facts.host.protections.approval_lost([line.command], _changed(amended, job)):
+    ready = swapped_input(stretches, job)
+    if reason := job.facts.host.protections.approval_lost([line.command], _changed(amended, job), ready):
         raise Skip(f"safeguard: {reason}", f"allow `{swap.command}` too")
     if can_show(text, job):
         swap.stretches = stretches
@@ -97,6 +99,13 @@ def plan_amendment(matched: CommandLine, amendment: Amendment, job: Job) -> Swap
     else:
         swap.doubt = _NOT_REPEATED
     return swap
+
+
+def swapped_input(stretches: list[Stretch], job: Job) -> Arguments | None:
+    """Return the input of the host's own shell with these changes made, or None without any."""
+    if not stretches or job.call.tool != BASH:
+        return None
+    return job.call.input | {"command": with_stretches(job.call.command, stretches)}
 
 
 def _changed(commands: list[Command], job: Job) -> list[Command]:
@@ -247,5 +256,6 @@ def _check_stays_approved(line: CommandLine, swap: Swap, job: Job) -> None:
     if swap.stretches:
         text = swap.stretches[0].text
     proposed = commands_in(shlex.join(line.argv))
-    if reason := job.facts.host.protections.approval_lost(proposed, commands_in(text)):
+    ready = swapped_input(swap.stretches, job)
+    if reason := job.facts.host.protections.approval_lost(proposed, commands_in(text), ready):
         raise Skip(f"safeguard: {reason}", f"allow `{swap.command}` too")

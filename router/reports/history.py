@@ -22,7 +22,7 @@ from router.reports.worth import Cost
 _MAX_RECENT = 20
 _TEXT_FIELDS = (
     "event session agent id tool route action would named replacement layer source notRewritten redirect "
-    "obstacle program subject reason failure server state hook"
+    "sameTurnAs obstacle program subject reason failure server state hook"
 )
 # Each value shows the type that a field must have, and replaces a value of any other type.
 _FIELDS: Json = {
@@ -140,13 +140,13 @@ def summarise(records: Iterable[LogRecord]) -> Stats:
 
 def _totals(records: list[LogRecord]) -> Totals:
     redirects = [record for record in records if record.get("action") == "redirect"]
-    costly = [record for record in redirects if "sharesTurn" not in record]
+    unspared = [record for record in redirects if "rewritable" not in record]
     # When the call that we chose lets the agent down, its next try takes one more turn.
     let_down = [record for record in records if "followed" in record or "obstacle" in record]
     failed = sum(map(has_let_down, let_down))
     return {
-        "turns": len(costly) + failed,
-        "turnsWithRewrite": sum("rewritable" not in record for record in costly) + failed,
+        "turns": _turns_of(redirects) + failed,
+        "turnsWithRewrite": _turns_of(unspared) + failed,
         "rewrites": sum(record.get("action") == "rewrite" for record in records),
         "redirects": sum(record.get("action") in ("redirect", "ask") for record in records),
         "advised": sum(record.get("action") == "advise" for record in records),
@@ -155,6 +155,15 @@ def _totals(records: list[LogRecord]) -> Totals:
         "repeated": sum("repeat" in record for record in records),
         "failed": failed,
     }
+
+
+def _turns_of(redirects: list[LogRecord]) -> int:
+    """Return how many turns these redirects have cost. Those of one batch cost one between them."""
+    turns = {
+        (record.get("session"), record.get("sameTurnAs") or record.get("id") or place)
+        for place, record in enumerate(redirects)
+    }
+    return len(turns)
 
 
 def _route_stats(records: list[LogRecord]) -> RouteStats:

@@ -63,8 +63,8 @@ class PastSession:
         self._open: dict[str, tuple[ToolCall, Decision]] = {}
         self._batch = ""
         self._has_results = False
-        # Whether the open batch has cost a turn already: under this config, and with every possible rewrite.
-        self.has_lost_turn = self.has_lost_turn_with_rewrite = False
+        # What the open batch has been counted for already, since all its redirects cost one turn.
+        self.counted: set[tuple[str, str]] = set()
 
     def move_to(self, cwd: str, time: str, batch: str) -> None:
         """Move on to the next calls. Without a `batch`, calls count as sent together until a result comes."""
@@ -75,7 +75,7 @@ class PastSession:
             pass
         if (batch and batch != self._batch) or (not batch and self._has_results):
             close_batch(self.facts.context)
-            self.has_lost_turn = self.has_lost_turn_with_rewrite = False
+            self.counted.clear()
             self.facts.forget_roster()
         self._batch = batch
         self._has_results = False

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 from codecs import BOM_UTF8
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -121,7 +121,8 @@ class Replay:
         self._totals: Counter[str] = Counter()
         self._classes: Counter[str] = Counter()
         self._rules: dict[tuple[str, str, str], Tally] = {}
-        self._costs: dict[str, Cost] = {}
+        self._cost = _no_cost()
+        self._costs: dict[str, Cost] = defaultdict(_no_cost)
         self.by_route: Counter[str] = Counter()
 
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
@@ -163,14 +164,13 @@ class Replay:
 
     def report(self) -> ReplayReport:
         totals = self._totals
-        costs = self._costs.values()
         return {
             "files": totals["files"],
             "calls": totals["calls"],
-            "redirects": totals["redirects"],
-            "rewrites": sum(cost["rewrites"] for cost in costs),
-            "turns": sum(cost["turns"] for cost in costs),
-            "turnsWithRewrite": sum(cost["turnsWithRewrite"] for cost in costs),
+            "redirects": self._cost["redirects"],
+            "rewrites": self._cost["rewrites"],
+            "turns": self._cost["turns"],
+            "turnsWithRewrite": self._cost["turnsWithRewrite"],
             "advised": totals["advised"],
             "brokenLines": totals["brokenLines"],
             "faults": totals["faults"],
@@ -227,20 +227,19 @@ class Replay:
             self._add_redirect(call, decision, session)
 
     def _add_cost(self, decision: Decision, session: PastSession) -> None:
-        blank = Cost(redirects=0, rewrites=0, repeated=0, turns=0, turnsWithRewrite=0)
-        cost = self._costs.setdefault(decision.route, blank)
-        if decision.action == "rewrite":
-            cost["rewrites"] += 1
-            return
-        cost["redirects"] += 1
-        self._totals["redirects"] += 1
-        if decision.action == "ask":
-            return  # The host asks the user, and the agent loses no turn.
-        cost["turns"] += not session.has_lost_turn
-        session.has_lost_turn = True
-        if not decision.is_rewritable:
-            cost["turnsWithRewrite"] += not session.has_lost_turn_with_rewrite
-            session.has_lost_turn_with_rewrite = True
+        """Count a redirect, a rewrite or a question, both for its rule and for the whole replay."""
+        for name, cost in (("", self._cost), (decision.route, self._costs[decision.route])):
+            if decision.action == "rewrite":
+                cost["rewrites"] += 1
+                continue
+            cost["redirects"] += 1
+            if decision.action == "ask":
+                continue  # The host asks the user, and the agent loses no turn.
+            cost["turns"] += (name, "turn") not in session.counted
+            session.counted.add((name, "turn"))
+            if not decision.is_rewritable:
+                cost["turnsWithRewrite"] += (name, "unspared") not in session.counted
+                session.counted.add((name, "unspared"))
 
     def _add_redirect(self, call: ToolCall, decision: Decision, session: PastSession) -> None:
         self.by_route[decision.route] += 1
@@ -269,6 +268,10 @@ class Replay:
         if self._shows_commands and (command := call.command.strip()):
             return command
         return _outline(call, decision, session.facts)
+
+
+def _no_cost() -> Cost:
+    return Cost(redirects=0, rewrites=0, repeated=0, turns=0, turnsWithRewrite=0)
 
 
 def _parse(line: bytes) -> object:

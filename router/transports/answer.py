@@ -45,7 +45,7 @@ def answer(
         request.ask_host = ask_host
         store = Store(request.folders.state, clock=clock)
         reply = handle(host.decode(hook, payload, request), request, host, store)
-        output = host.encode(hook, reply, payload)
+        output = host.encode(reply, payload, request)
     except (Exception, Overtime) as fault:
         store = store or Store(folders().state, clock=clock)
         store.abandon()

@@ -159,6 +159,7 @@ def test_a_command_that_runs_and_fails_is_rewritten_again(box):
 def test_the_users_prompt_shows_the_new_command_and_their_no_is_no_failure(box):
     with claude_in_terminal(box, [bash("old first"), bash("old second")]) as terminal:
         terminal.wait_until(lambda: terminal.shows("new first") and terminal.shows(f"{LINE}, rewritten"))
+        assert not terminal.shows("tool-router: tool-router:")
         terminal.answer("Do you want to proceed", b"\r")
         terminal.answer("Do you want to proceed", b"\x1b")
         terminal.wait_until(lambda: len(box.log("outcome")) == 2)

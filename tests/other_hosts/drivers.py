@@ -48,7 +48,8 @@ class Driver:
             done = self.box.run(*command, env=self.box.env | variables, timeout=240)
         assert done.returncode == 0, done.stderr[-2000:] or done.stdout[-2000:]
         named = list(map(named_in, server.results))
-        return SimpleNamespace(results=server.results, seen=server.seen, named=named)
+        shown = (done.stdout + done.stderr).decode(errors="replace")
+        return SimpleNamespace(results=server.results, seen=server.seen, named=named, shown=shown)
 
 
 def toml(value):

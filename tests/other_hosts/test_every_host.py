@@ -119,3 +119,15 @@ def test_replay_and_stats_agree_with_the_session(box, host):
     assert {name: (each["redirects"], each["repeated"]) for name, each in stats["hosts"].items()} == {
         host.name: (1, 1)
     }
+
+
+def test_the_user_sees_a_line_that_the_model_does_not_and_rewrite_only_redirects(box, host):
+    box.program("new", "touch ran.txt")
+    rule = {"operation": "new", "match": {"programs": ["old"]}, "preferences": [{"command": "new"}]}
+    box.configure_user(mode="rewrite", routes=[rule])
+    run = host.run(host.shell("old a"))
+    assert run.named == [host.shell_name] and not (box.project / "ran.txt").exists()
+    assert "(rule new)" not in run.seen
+    # Codex shows a hook's message only in its terminal UI.
+    assert host.name == "codex" or "tool-router: old -> new (rule new)" in run.shown
+    assert b"rewrite acts as enforce on this host" in host.command("check-setup").stdout

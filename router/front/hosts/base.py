@@ -173,9 +173,9 @@ class Host:
         """Return how a call has ended, from the payload of the event that follows it."""
         raise NotImplementedError
 
-    def encode(self, hook: str, reply: Reply, payload: Json) -> str:
+    def encode(self, reply: Reply, payload: Json, request: Request) -> str:
         """Return what the hook prints for a reply, which is nothing for an empty one."""
-        output = self._output(hook, reply, payload)
+        output = self._output(request.hook, reply, payload)
         if not output:
             return ""
         return codec.encode(output) + "\n"

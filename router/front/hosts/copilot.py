@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.front import system
 from router.front.calls import BASH, EDIT, READ, WEB_FETCH, WRITE, ToolCall, as_in_tool_names, searched_paths
-from router.front.codec import as_object, as_text, read_object
+from router.front.codec import as_object, as_text, encode, read_object
 from router.front.events import AgentStarted, Finished
 from router.front.hosts.base import Host, command_outcome, decision_fields, name_in, patch_call, tool_in
 from router.front.request import Caller
@@ -24,6 +24,8 @@ _ARGUMENTS = {"path": "file_path", "old_str": "old_string", "new_str": "new_stri
 _SEARCHES = {"grep": "glob", "rg": "glob", "glob": "pattern"}
 # The MCP server that is built into Copilot.
 OWN_SERVER = "github-mcp-server"
+
+_FIRST_TESTED_WITH_PROGRESS = [1, 0, 102]
 
 
 class Copilot(Host):
@@ -111,8 +113,14 @@ class Copilot(Host):
             text, has_failed = command_result(text)
         return Finished(call, text, is_error=has_failed)
 
+    def encode(self, reply: Reply, payload: Json, request: Request) -> str:
+        """Each notice goes before the reply as a line of progress, which only the user sees."""
+        lines = []
+        if reply.notices and _shows_progress(request.environment("COPILOT_CLI_BINARY_VERSION")):
+            lines = [encode({"type": "progress", "message": notice}) + "\n" for notice in reply.notices]
+        return "".join(lines) + super().encode(reply, payload, request)
+
     def _output(self, hook: str, reply: Reply, payload: Json) -> Json:
-        """Notices are left out, because Copilot has no way to tell the user without telling the model."""
         return decision_fields(reply)
 
     def view(self, request: Request, config: Config) -> View:
@@ -122,6 +130,12 @@ class Copilot(Host):
 
 
 HOST = Copilot()
+
+
+def _shows_progress(version: str) -> bool:
+    """A Copilot that doesn't know a line of progress would discard the denial that follows it."""
+    numbers = [int(part) for part in version.partition("-")[0].split(".") if part.isdecimal()]
+    return numbers >= _FIRST_TESTED_WITH_PROGRESS
 
 
 def _is_mcp_name(tool: str) -> bool:

@@ -142,7 +142,7 @@ class Permissions:
         call = ToolCall(READ, {"file_path": path}).read(self._config, self._request.cwd)
         return self.rule_against_call(call, Analysis())
 
-    def rule_against_tool(self, tool: str, command: str) -> str:
+    def rule_against_tool(self, tool: str, command: str, ready: Arguments | None = None) -> str:
         is_mcp_tool = bool(split_tool(tool)[0])
         for rule in self._restricting:
             # The agent may give an argument that a rule on a parameter forbids.
@@ -262,7 +262,9 @@ class Permissions:
         is_editor = self._config.group_of(call.tool) == EDIT and rule.tool == EDIT
         return (is_editor or rule.names(call.tool)) and self._may_match(rule, call, analysis)
 
-    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+    def approval_lost(
+        self, proposed: list[Command], suggested: list[Command], ready: Arguments | None = None
+    ) -> str:
         if not self._is_unattended() or self._sandbox_allows_commands():
             return ""
         return approval_lost_unattended(self.command_rules(), proposed, suggested)
@@ -391,8 +393,11 @@ class AskedPermissions(Permissions):
         questions += [(READ, {"file_path": path}) for path in read if path]
         return first_reason(_restriction(self._verdict(tool, tool_input)) for tool, tool_input in questions)
 
-    def rule_against_tool(self, tool: str, command: str) -> str:
+    def rule_against_tool(self, tool: str, command: str, ready: Arguments | None = None) -> str:
         rule = super().rule_against_tool(tool, command)
+        if not rule and ready:
+            # This one question covers the tool too, and its answer serves the later checks as well.
+            return _restriction(self._verdict(BASH, ready))
         if not rule and command:
             rule = _restriction(self._verdict(BASH, {"command": command}))
         return rule or self._rule_on_whole_tool(tool) or self._absence(tool)
@@ -448,10 +453,15 @@ class AskedPermissions(Permissions):
             return True
         return super().would_add_prompt(call, analysis, tool)
 
-    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+    def approval_lost(
+        self, proposed: list[Command], suggested: list[Command], ready: Arguments | None = None
+    ) -> str:
         if not self._is_unattended() or not self._is_proposal_allowed():
             return ""
-        decisions = [self._verdict(BASH, {"command": command.text}).get("decision") for command in suggested]
+        inputs = [{"command": command.text} for command in suggested]
+        if ready:
+            inputs = [ready]
+        decisions = [self._verdict(BASH, tool_input).get("decision") for tool_input in inputs]
         if None in decisions:
             return super().approval_lost(proposed, suggested)
         if any(decision != "allow" for decision in decisions):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from router.config.host_filters import IGNORED, folder_test, word_test
+from router.config.host_filters import IGNORED, folder_test, obstacle_test, word_test
 from router.front import system
 from router.front.codec import Json, as_text, encode, read_object
 from router.front.config import EXPENSIVE, Config
@@ -23,7 +23,7 @@ _READY = "tool-router is ready. `/tool-router:tool-router` explains it, and adds
 
 def terms(config: Config | None) -> Json:
     """Return the patterns that tell the mod which calls to wait for. Its type `Terms` explains them."""
-    before = commands = folders = _MATCHES_NOTHING
+    before = commands = folders = obstacles = _MATCHES_NOTHING
     after = ["mcp__.*"]
     asks = False
     if config:
@@ -31,6 +31,7 @@ def terms(config: Config | None) -> Json:
         before = pre_tool_matcher(config)
         commands = word_test(config, "Bash")
         folders = folder_test(config) or _MATCHES_NOTHING
+        obstacles = obstacle_test(config) or _MATCHES_NOTHING
         after += [name for name, entry in config.tools_by_server[""].items() if entry["cost"] == EXPENSIVE]
     return {
         "isLive": True,  # The mod that release 0.2 installed routes only if it finds this.
@@ -39,6 +40,7 @@ def terms(config: Config | None) -> Json:
         "ignored": IGNORED,
         "folders": folders,
         "asks": asks,
+        "obstacles": obstacles,
         "commands": {"Bash": commands},
     }
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from router.front.analysis import Analysis
-from router.front.calls import BASH, EDIT, READ, ToolCall
+from router.front.calls import BASH, EDIT, READ, Arguments, ToolCall
 from router.front.codec import Json, as_text
 from router.front.config import Config
 from router.front.paths import matches
@@ -130,7 +130,7 @@ class CoarseProtections:
             return self._rule_on(EDIT) or self._rule_on(READ)
         return ""
 
-    def rule_against_tool(self, tool: str, command: str) -> str:
+    def rule_against_tool(self, tool: str, command: str, ready: Arguments | None = None) -> str:
         # We can't see such a hook's verdict, and the user can't fit it to the tools that we name.
         if self.outside_guard and self._config.safeguards["guardHooks"]:
             return self.outside_guard
@@ -156,7 +156,9 @@ class CoarseProtections:
     def command_rules(self) -> list[CommandRule]:
         return self.read_command_rules()
 
-    def approval_lost(self, proposed: list[Command], suggested: list[Command]) -> str:
+    def approval_lost(
+        self, proposed: list[Command], suggested: list[Command], ready: Arguments | None = None
+    ) -> str:
         rules = self.command_rules()
         if self.is_unattended:
             return approval_lost_unattended(rules, proposed, suggested)
