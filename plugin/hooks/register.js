@@ -1,5 +1,5 @@
 // The mod's entry point. It turns Claude Code's tool events into the payloads that a command hook would get,
-// sends them to the Python process, and applies the answers. Python decides everything.
+// sends them to the Python process, and applies the answers. Python makes every decision on a call.
 
 import { endEarlierBatches, forgetBatches, noteAnswer } from './batches.js'
 import { ask, begin, leave, liveTerms, tell, verdictOn } from './resident.js'
@@ -128,7 +128,7 @@ async function report($, call, done) {
   const terms = await liveTerms($)
   const tool = call.payload.tool_name
   // A refusal comes back as an error too. Under managed settings the host sends us no event for a failure, so
-  // we take an error for one if the call was allowed outright and nobody could have refused it.
+  // we treat an error as one if the call was allowed outright and nobody could have refused it.
   const isFailure = async () =>
     call.hasRun || (await verdictOn($, { tool, input: call.payload.tool_input })).decision === 'allow'
   if (done.isError && !call.isRefused && (await isFailure())) {
@@ -213,8 +213,8 @@ export function register(on) {
     // The host's rules, prompt and sandbox all come after this, so they judge the command that will run.
     const done = await next(command && e.tool === 'Bash' ? { ...e, command } : e).finally(() => running.delete(id))
     // The host's own words for our denial would read as a refusal of permission.
-    const editorsDenial = denialOf(call)
-    if (editorsDenial) return { deny: editorsDenial }
+    const denialOfEdit = denialOf(call)
+    if (denialOfEdit) return { deny: denialOfEdit }
     // After our question, an error of a call that has not run is the user's No.
     call.isRefused ||= call.answer?.permissionDecision === 'ask' && Boolean(done.isError) && !call.hasRun
     call.isRefused ||= next.signal.aborted

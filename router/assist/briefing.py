@@ -119,6 +119,8 @@ def _rules(facts: LiveFacts) -> Iterator[str]:
     for route in firm_first(facts.config.routes[name] for name, *_ in facts.config.triggers):
         if not route["match"] or is_quiet(route, facts) or route["operation"] in told:
             continue
+        if route["isOverruled"]:
+            continue
         rungs = _rungs_to_name(route, facts)
         if rungs or not route["preferences"]:
             yield rule_line(route, route["match"], rungs, facts.host.spell)

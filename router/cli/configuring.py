@@ -203,11 +203,12 @@ def sync_docs(
     workspace = find_workspace(host)
     folders = workspace.folders
     with taking_turns(folders, is_dry=check):
-        changes = instructions_of(workspace.setup, folders).changes(read_committed_config(folders))
+        instructions = instructions_of(workspace.setup, folders)
+        changes = instructions.changes(read_committed_config(folders))
         carry_out(changes, folders, dry_run=check, as_json=as_json)
     if check and any(change.is_needed for change in changes):
-        complain(
-            f"{changes[0].path.name} has drifted from the config",
-            f"run `tool-router sync-docs{workspace.host_option()}`",
-        )
+        hint = f"run `tool-router sync-docs{workspace.host_option()}`"
+        if not instructions.has_section():
+            hint = f"it has no generated section, which the plugin doesn't need; to add one, {hint}"
+        complain(f"{changes[0].path.name} has drifted from the config", hint)
         raise typer.Exit(1)

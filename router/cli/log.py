@@ -11,7 +11,7 @@ from router.cli.output import local_time, say, show_json, show_table
 from router.front.hosts import DEFAULT_HOST
 from router.model.memory import LogRecord
 from router.reports.history import read_log
-from router.reports.stories import with_results
+from router.reports.stories import is_exit_code, with_results
 
 _DEFAULT_ROWS = 50
 
@@ -32,12 +32,13 @@ def show_log(
     """List what the hooks did, newest last.
 
     Each redirect has the words that matched, their replacement, the rule with its layer, and what came of it.
-    No argument of a call is stored. The JSON has every record, with all its fields. For totals, use
-    show-stats.
+    No argument of a call is stored. The JSON has all fields, and without --limit every record. For totals,
+    use show-stats.
 
     Example: tool-router show-log --limit 20
     """
-    records = with_results(read_log(find_workspace(host).folders.state))
+    workspace = find_workspace(host)
+    records = with_results(read_log(workspace.folders.state))
     if as_json:
         show_json(records[-(limit or len(records)) :])
         return
@@ -48,14 +49,16 @@ def show_log(
         say("Nothing is logged yet.")
     else:
         say("Nothing was routed yet; --all shows ordinary calls too.")
+    for other in workspace.for_every_host():
+        if other.setup.name != host and any(map(_is_notable, read_log(other.folders.state))):
+            say(f"{other.setup.TITLE} has a log of its own. To see it, give --host {other.setup.name}.")
 
 
 def _is_notable(record: LogRecord) -> bool:
     if "settles" in record:
         return False  # The row of the redirect says this.
     if record["event"] == "outcome":
-        is_own_exit_code = record.get("failure") == "mistake" and record.get("tool") == "Bash"
-        return "failure" in record and not is_own_exit_code
+        return "failure" in record and not is_exit_code(record)
     is_plain_edit = record.get("action") == "pass" and record.get("program") == record.get("tool")
     if is_plain_edit and "would" not in record:
         return False
@@ -104,9 +107,11 @@ def _rule(record: LogRecord) -> str:
 
 def _result(record: LogRecord) -> str:
     action = record.get("action")
+    if record.get("failure") == "refused":
+        return "you or a rule said no"
     if action not in ("redirect", "rewrite", "ask"):
         return record.get("reason", "")
-    result = record.get("result", "no end is logged")
+    result = record.get("result", "no result was logged")
     if action == "redirect" and "result" not in record:
         result = "stopped"
         if "named" in record:

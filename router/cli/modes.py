@@ -36,7 +36,7 @@ def set_mode(
         typer.Option(case_sensitive=False, help="Who it is for. The default is the layer that has the rule."),
     ] = None,
     yes: Annotated[
-        bool, typer.Option("--yes", help="Don't ask before a rule may rewrite calls, or stops being firm.")
+        bool, typer.Option("--yes", help="Don't ask before a rule may rewrite, or a firm one is weakened.")
     ] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
@@ -74,8 +74,10 @@ def set_mode(
     elif not as_json:
         say(f"The top-level mode is now {mode}. A rule or a pack with a mode of its own keeps that.")
     if mode == "rewrite":
-        followers = [name for name, route in config.routes.items() if not route["mode"]]
-        seek_agreement(names or followers, config, workspace, yes, as_json)
+        without_own_mode = [name for name, route in config.routes.items() if not route["mode"]]
+        # Whoever sets a mode for all their projects has said nothing of this project's rules.
+        is_agreeing = yes and (bool(names) or scope != ConfigScope.USER)
+        seek_agreement(names or without_own_mode, config, workspace, is_agreeing, as_json)
 
 
 def _check_words(mode: str, names: list[str], config: Config) -> None:
@@ -104,8 +106,9 @@ def _scope_for(route: Route, given: ConfigScope | None, layers: list[Layer]) -> 
     name = route["operation"]
     if route["layer"] == "user" and given == ConfigScope.PROJECT:
         raise UserError(f"{name} is in your user config, and not in the project's", "give --scope user")
-    is_below = route["layer"] == "local" or (route["layer"] == "project" and given == ConfigScope.USER)
-    if is_below and given not in (None, ConfigScope.LOCAL):
+    # A mode for a rule of a stronger layer would break the weaker file wherever that rule is missing.
+    weaker = {"project": [ConfigScope.USER], "local": [ConfigScope.USER, ConfigScope.PROJECT]}
+    if given in weaker.get(route["layer"], []):
         raise UserError(f"{name} is in the layer {route['layer']}", "leave --scope out")
     if given:
         return given

@@ -110,7 +110,7 @@ def _some_of(names: list[str]) -> str:
 def _packs_proposal(packs: dict[str, str], scope: ConfigScope) -> _Proposal:
     lines = ["These packs of rules fit this project:"]
     lines += [f"  {name} ({reason}): {shipped_packs()[name].summary}" for name, reason in packs.items()]
-    return _Proposal(f"Turn on {listed(packs)}?", partial(add_pack, list(packs), scope), lines)
+    return _Proposal(f"Turn on {listed(packs)}?", partial(add_pack, list(packs), scope=scope), lines)
 
 
 def _files_to_import(workspace: Workspace, facts: LiveFacts) -> list[str]:

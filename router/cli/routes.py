@@ -19,6 +19,7 @@ from router.front.errors import UserError
 from router.install.changes import taking_turns
 from router.model.config import Route
 from router.model.wording import did_you_mean, listed
+from router.reports.rewriting_checks import waiting_rules
 
 
 class _ListedRoute(TypedDict):
@@ -47,10 +48,14 @@ def list_routes(as_json: AsJson = False) -> None:
     if as_json:
         show_json(entries)
         return
+    waiting = [route["operation"] for route in waiting_rules(workspace.facts_under(config))]
     rows = []
     for entry in entries:
+        mode = entry["mode"]
+        if entry["name"] in waiting:
+            mode += " (once you agree)"
         words = " ".join(f"{entry['rule']} {_in_brackets(entry['message'])}".split())
-        rows.append([entry["name"], " + ".join([entry["layer"], *entry["changedBy"]]), entry["mode"], words])
+        rows.append([entry["name"], " + ".join([entry["layer"], *entry["changedBy"]]), mode, words])
     show_table(["Route", "Layer", "Mode", "Rule"], rows)
 
 

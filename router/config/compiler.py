@@ -7,7 +7,7 @@ from typing import Any
 
 from router.config.checks import compile_checks
 from router.config.flags import compile_flags
-from router.config.pack_hints import drop_overruled_hints
+from router.config.pack_hints import drop_overruled_hints, mark_overruled
 from router.config.packs import packs_by_route, shipped_packs
 from router.config.ranking import rank_key
 from router.config.schema import validated
@@ -82,6 +82,7 @@ def compile_config(
     for route in routes.values():
         route["mode"] = route["mode"] or data["packModes"].get(route["pack"])
     drop_overruled_hints(list(routes.values()))
+    mark_overruled(list(routes.values()))
     sections["routes"] = routes
     sections["blank_route"] = _route(validated(Route, _BLANK_ROUTE), "", {}, config)
     # Users' own rules are tried before those of packs.
@@ -213,8 +214,8 @@ def _route(written: Any, pack: str, swaps: KnownSwaps, config: Config) -> Route:
     for place, rung in enumerate(written["preferences"], 1):
         if rung["priority"] is None:
             rung["priority"] = place
-    route: Route = written | {"pack": pack, "isForTurn": False}
-    route.update({"layer": "", "digest": "", "rewritesUnasked": False})  # `provenance` fills these in.
+    route: Route = written | {"pack": pack, "isForTurn": False, "isOverruled": False}
+    route.update({"layer": "", "digest": "", "needsNoAgreement": False})  # `provenance` fills these in.
     del route["examples"]
 
     rungs = route["preferences"]

@@ -1,9 +1,25 @@
-"""Keep a pack's hints from naming a command that one of the user's own rules turns away."""
+"""Keep a pack from telling the agent what one of the user's own rules turns away."""
 
 import re
 
 from router.config.lint_matches import catches
+from router.config.rule_text import better_rungs
 from router.model.config import Route
+
+
+def mark_overruled(routes: list[Route]) -> None:
+    """Mark each pack's rule whose calls, or whose replacements, a firm rule of the user's forbids."""
+    bans = [route for route in routes if not route["pack"] and route["mode"] == "never"]
+
+    def are_all_banned(commands: list[str]) -> bool:
+        return bool(commands) and all(any(catches(ban, command) for ban in bans) for command in commands)
+
+    for route in routes:
+        if route["pack"] and route["match"] and bans:
+            programs = route["match"]["programs"]
+            commands = [rung["command"] or "" for rung in better_rungs(route)]
+            replacements = [command.replace("{}", words) for command in commands for words in programs]
+            route["isOverruled"] = are_all_banned(programs) or are_all_banned(replacements)
 
 
 def drop_overruled_hints(routes: list[Route]) -> None:

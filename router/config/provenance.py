@@ -1,4 +1,4 @@
-"""Note in each compiled route where it comes from, and whether a project has had a hand in it.
+"""Note in each compiled route where it comes from, and whether a project has changed it.
 
 A rule in the mode "rewrite" has a command run that the agent didn't write. A repository must not get a
 command run in that way, so a rule that a project has touched needs the user's agreement first.
@@ -28,16 +28,16 @@ class WrittenLayer:
 
 
 def note_provenance(config: Config, layers: list[WrittenLayer]) -> None:
-    """Give each route its `layer`, its `digest` and its `rewritesUnasked`."""
+    """Give each route its `layer`, its `digest` and its `needsNoAgreement`."""
     users = [layer for layer in layers if layer.name == "user"]
     projects = [layer for layer in layers if layer.name != "user"]
     for route in config.routes.values():
         route["layer"] = _layer_of(route, layers)
-        wording = [part for layer in layers if (part := _part_in(route, layer))]
-        text = json.dumps([route["operation"], route["pack"], wording], sort_keys=True)
+        settings = [part for layer in layers if (part := _part_in(route, layer))]
+        text = json.dumps([route["operation"], route["pack"], settings], sort_keys=True)
         route["digest"] = hashlib.sha256(text.encode()).hexdigest()
         is_touched = any(_part_in(route, layer) for layer in projects)
-        route["rewritesUnasked"] = not is_touched and any(_lets_rewrite(route, layer) for layer in users)
+        route["needsNoAgreement"] = not is_touched and any(_lets_rewrite(route, layer) for layer in users)
 
 
 def _written(route: Route, layer: WrittenLayer) -> Json:

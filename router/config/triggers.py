@@ -35,7 +35,7 @@ def _filed_parts(trigger: RouteTrigger) -> dict[str, RouteTrigger]:
 
 
 def _words_to_file_under(needs: list[str]) -> list[str]:
-    """Go by the last need that is met by whole words alone, since `push` is in fewer commands than `git`."""
+    """Take the last need that is made of whole words, since `push` is in fewer commands than `git`."""
     for need in reversed(needs):
         signs = need.split()
         if not any(sign.startswith(("*", "-", "/")) for sign in signs):
@@ -51,11 +51,11 @@ def _trigger_of(route: Route, match: Match, config: Config) -> RouteTrigger:
         has_pipe = any("|" in words for words in match["programs"])
         is_swap = route["preferences"] and not _keeps_program(route, match)
         if not is_swap or route["mode"] in FIRM_MODES or has_pipe:
-            return operation, tools, programs, "filters too"
+            return operation, tools, programs, "also after a pipe"
         has_shell = any(config.tool(rung["tool"])["role"] == "shell" for rung in route["preferences"])
         if has_shell or route["after"]:
             return operation, tools, programs, ""
-        return operation, tools, programs, "alone"
+        return operation, tools, programs, "sole command"
     if match["writes"] and match["reads"]:
         return operation, tools, [_names_in(glob) for glob in match["writes"]], "changes and reads"
     if match["writes"] and match["editsOnly"]:

@@ -27,6 +27,8 @@ def with_other_rules(
         stopping_next = _stopping_the_suggestion(job, decision, facts)
         if not stopping_next:
             return decision
+        if amended := _with_requirements_met(job, decision, stopping_next, decide_again, facts):
+            return amended
         job.withholds_call = True
 
     others = [other for other in jobs if other is not job and _stops(other)]
@@ -38,6 +40,29 @@ def with_other_rules(
     if not job.other_rules:
         return decision
     return decide_again(job)
+
+
+def _with_requirements_met(
+    job: Job,
+    decision: Decision,
+    stopping: list[Job],
+    decide_again: Callable[[Job], Decision],
+    facts: LiveFacts,
+) -> Decision | None:
+    """Return the decision with the ready call as other rules change it, if they only add to its commands.
+
+    So `pytest` leads straight to `uv run --frozen pytest`, where one rule is on each of the two steps.
+    """
+    if not decision.swaps or any(other.route["after"] or not other.is_requirement() for other in stopping):
+        return None
+    further = decide(stopping[0])
+    if not further.swaps or _stopping_the_suggestion(stopping[0], further, facts):
+        return None
+    job.ready_input = further.arguments
+    job.other_rules = [offer.how for _, offer in further.swaps[:1]]
+    amended = decide_again(job)
+    amended.swaps = [*decision.swaps, *further.swaps]
+    return amended
 
 
 def _stops(job: Job) -> bool:
@@ -63,7 +88,7 @@ def _stopping_the_suggestion(job: Job, decision: Decision, facts: LiveFacts) -> 
 
 def _gives_way(job: Job, offer: Offer) -> bool:
     """Return whether a job will pass for being about the very command that the redirect names."""
-    if offer.frees_nothing and job.is_requirement():
+    if job.is_requirement() and (offer.frees_nothing or not job.route["after"]):
         return False
     return runs_replacement(job.own_commands(), offer.command, job.config)
 

@@ -118,11 +118,12 @@ def _record_of(call: ToolCall, decision: Decision, context: Context) -> LogRecor
         "named": decision.tool,
         "replacement": decision.replacement,
         "program": decision.program,
-        "subject": decision.subject,
+        "subject": decision.subject or decision.protected,
         "rewritable": decision.is_rewritable or None,
         "notRewritten": decision.not_rewritten,
     }
-    if route := context.config.routes.get(decision.route):
+    route = context.config.routes.get(decision.route)
+    if route and (decision.action != "pass" or decision.would):
         record["layer"] = route["layer"]
         if route["source"]:
             record["source"] = route["source"]["file"]

@@ -16,13 +16,10 @@ from router.policy import messages
 from router.policy.decide import Decision
 from router.policy.job import Job, Offer
 from router.rules.replacements import commands_in
-from router.state.agreements import is_agreed, is_in_repository
+from router.state.agreements import AGREEING_COMMAND, is_agreed, is_in_repository
 
 if TYPE_CHECKING:
     from router.model.config import Route
-
-# After this many failures of a job's rewritten command with no edit between them, the agent gets the choice.
-MOST_FAILURES = 2
 
 
 def consider_rewrite(call: ToolCall, decision: Decision, facts: LiveFacts) -> None:
@@ -30,11 +27,11 @@ def consider_rewrite(call: ToolCall, decision: Decision, facts: LiveFacts) -> No
     if decision.action != "redirect" or decision.is_firm or not decision.route:
         return
     reason = _why_not_rewritable(call, decision, facts)
-    decision.is_rewritable = not reason and facts.context.host.abilities.has_plugin
+    decision.is_rewritable = not reason
     if not wants_rewrite(facts.config.routes.get(decision.route), facts):
         return
     rewritten = ToolCall(call.tool, decision.arguments, call.id).read(facts.config, facts.place.cwd)
-    reason = reason or _why_not_here(call, rewritten, decision, facts)
+    reason = reason or _why_not_in_session(rewritten, decision, facts)
     if reason:
         decision.not_rewritten = reason
         return
@@ -52,20 +49,27 @@ def wants_rewrite(route: Route | None, facts: LiveFacts) -> bool:
 def needs_agreement(route: Route, facts: LiveFacts) -> bool:
     """Return whether a rule in the mode "rewrite" must wait for the user to agree."""
     folders = facts.request.folders
-    is_users_own = route["rewritesUnasked"] and not is_in_repository(folders.user_config, folders)
+    is_users_own = route["needsNoAgreement"] and not is_in_repository(folders.user_config, folders)
     return not is_users_own and not is_agreed(route, folders)
 
 
 def _why_not_rewritable(call: ToolCall, decision: Decision, facts: LiveFacts) -> str:
-    """Return why this call must be left to the agent in any mode and on any host, or an empty string."""
+    """Return why this call must be left to the agent whatever the mode is, or an empty string."""
+    if not facts.context.host.abilities.has_plugin:
+        return facts.host.obstacle_to_rewriting()
     route = facts.config.routes.get(decision.route)
     if route and route["after"] and not decision.swaps:
         return "the agent should choose when to run the check"
+    if not decision.tool:
+        return "the rule names no command"
     if call.tool != BASH or decision.tool != BASH:
         return "the rule names another tool"
     if not decision.swaps or "command" not in decision.arguments:
         return "the rule has no complete command for this call"
-    if call.in_background:
+    if messages.NO_REWRITE in call.command:
+        return "the agent has asked for no rewrite"
+    swapped = [command for job, _ in decision.swaps for command in job.own_commands()]
+    if call.in_background or any("background" in command.within for command in swapped):
         return "the command runs in the background, where we would not see it fail to start"
     for job, offer in decision.swaps:
         if choice := _choice_in(job, offer):
@@ -74,7 +78,7 @@ def _why_not_rewritable(call: ToolCall, decision: Decision, facts: LiveFacts) ->
 
 
 def _choice_in(job: Job, offer: Offer) -> str:
-    """Return the catalogue's words for a choice that the replacement makes and the agent has not made."""
+    """Return the entry of `choices`, such as `uv add`, that the replacement runs and the call doesn't."""
 
     def choices_in(commands: list[Command]) -> list[str]:
         flags = job.config.flags
@@ -91,9 +95,9 @@ def _choice_in(job: Job, offer: Offer) -> str:
     return ""
 
 
-def _why_not_here(call: ToolCall, rewritten: ToolCall, decision: Decision, facts: LiveFacts) -> str:
+def _why_not_in_session(rewritten: ToolCall, decision: Decision, facts: LiveFacts) -> str:
     """Return what keeps this session from rewriting a call that could be rewritten, or an empty string."""
-    # One ready command may hold the swaps of several rules, and each of them must have leave to rewrite.
+    # One ready command may hold the swaps of several rules, and each of them must be allowed to rewrite.
     routes = [job.route for job, _ in decision.swaps]
     for route in routes:
         if not wants_rewrite(route, facts):
@@ -104,10 +108,7 @@ def _why_not_here(call: ToolCall, rewritten: ToolCall, decision: Decision, facts
         if needs_agreement(route, facts):
             decision.notice = (
                 f"tool-router: the rule {route['operation']} can rewrite calls, at no cost of a turn, once "
-                "you agree to it as it stands. To see it and agree, run `tool-router allow-rewrites`."
+                f"you agree to it as it stands. To see it and agree, run `{AGREEING_COMMAND}`."
             )
             return f"you have not agreed to the rule {route['operation']} as it stands"
-    failures = facts.memory.agent["failedRewrites"]
-    if any(failures.get(job.targets[0], 0) >= MOST_FAILURES for job, _ in decision.swaps):
-        return "the rewritten command has failed twice, with no edit in between"
     return facts.host.verdict_against_rewrite(rewritten)

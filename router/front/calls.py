@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Arguments = dict[str, "Any"]
 
 BASH = "Bash"
+MONITOR = "Monitor"
 EDIT = "Edit"
 WRITE = "Write"
 NOTEBOOK_EDIT = "NotebookEdit"

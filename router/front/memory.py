@@ -82,7 +82,6 @@ AGENT: AgentRecord = {
     "pending": {"*": PENDING},
     "counted": [""],
     "ignored": {"*": 0},
-    "failedRewrites": {"*": 0},
     "off": {"*": ""},
     "worked": [""],
     "expensive": {"*": 0},

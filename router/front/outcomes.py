@@ -89,6 +89,8 @@ class Outcome:
         `may_be_about` takes a job's target and record, and says whether this call may be about that job.
         """
         unfinished = {target: job for target, job in agent["jobs"].items() if job["state"] != "done"}
+        if self.rewrite:
+            unfinished = {}  # We chose this call, so it follows no redirect.
         own = {target: unfinished[target] for target in self.targets if target in unfinished}
         self.jobs: dict[str, JobRecord] = {}
         for target, job in own.items():
@@ -350,8 +352,6 @@ def _note_what_the_agent_can_use(outcome: Outcome, context: Context) -> None:
         agent["off"].pop(tool_at_file, None)
         if outcome.group == BASH:
             _wake_replacements(call.command, agent)
-        elif context.config.tool(call.tool)["role"] == "editor":
-            agent["failedRewrites"] = {}  # A command that fails after an edit may well fail anew.
         if not context.config.tool(call.tool)["standard"]:
             add_bounded(agent["worked"], call.tool, MAX_ENTRIES)
     elif failure.kind in ("absent", "refused"):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from router.model.checks import Checks
     from router.model.config import Route, RouteTrigger
 
-# The rules that have no one program to go by are filed under these two keys, which are no command's words.
+# The rules that have no word to be filed under get these two keys, which no command has as words.
 ON_PATHS = " paths"
 ON_OTHER_CALLS = " others"
 # Drops quotes and separates words, for comparing a command with the words of rules.
@@ -62,9 +62,9 @@ def _may_match(trigger: RouteTrigger, call: ToolCall, unpiped: set[str], words: 
     if not programs:
         return not call.command or kind != "url" or "://" in call.command
     present = unpiped
-    if kind == "filters too":
+    if kind == "also after a pipe":
         present = words
-    elif kind == "alone":
+    elif kind == "sole command":
         present = unpiped & command_words(sole_command(call.command))[1]
     return bool(call.command) and any(meets(needs, present, words) for needs in programs)
 
@@ -172,7 +172,7 @@ def _shows_any(signs: list[str], words: set[str]) -> bool:
 
 
 def command_words(command: str) -> tuple[set[str], set[str]]:
-    """Return a command's words twice: without those that come right after a pipe, and with them."""
+    """Return two sets of a command's words: without those that come right after a pipe, and with them."""
     words = command.replace("\\\n", "").replace("||", ";").replace("$'", "'").translate(_PLAIN_WORDS).split()
     all_words = _with_program_names(set(words))
     if "|" not in all_words:

@@ -20,10 +20,11 @@ _TESTS_RAN = re.compile(
     r"|^(?:FAILED\b|FAIL\b|--- FAIL|not ok\b|E {2,}|Ran \d+ test|Traceback )",
     re.MULTILINE,
 )
+# Claude Code runs a command through `eval`, and zsh then starts its errors with that word.
 _ERROR_LINE = re.compile(
-    r"(?:error|cause|caused by|npm error|err_|usage error|\S*(?:sh|make|\]):)", re.IGNORECASE
+    r"(?:error|cause|caused by|npm error|err_|usage error|\S*(?:sh|make|\]|\(eval\)):)", re.IGNORECASE
 )
-_SHELLS_ERROR = re.compile(r"sh: .*(not found|bad interpreter)")
+_SHELLS_ERROR = re.compile(r"(?:sh|\(eval\)):.*(?:not found|bad interpreter)")
 # The shell's own exit codes for a program that is missing, or that it may not run.
 _NOT_STARTED = ("Exit code 126", "Exit code 127")
 # A replacement that ends in one of these is given its task or its program by the call's operands.

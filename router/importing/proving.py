@@ -91,7 +91,7 @@ class _Prover:
         self._setting = setting
         self._project = setting.project
         self._drafted_sentences = {
-            drafted_name(route): sentences_of(route["source"], setting.project) for route in draft.routes
+            drafted_name(route): sentences_of(route.get("source"), setting.project) for route in draft.routes
         }
         self._recommended = recommended_commands(setting.project)
         self._accepted: list[Verdict] = []
@@ -326,7 +326,11 @@ def _overrules(route: Route, of_pack: Route) -> str:
 
 
 def _stopped_recommendation(route: Route, recommended: list[Recommended], trial: DraftTrial) -> str:
+    commands = [rung["command"] or "" for rung in better_rungs(route)]
+    only_wraps = bool(commands) and all(command.endswith(" {}") for command in commands)
     for each in recommended:
+        if only_wraps and " " not in each.command:
+            continue  # "Use `ruff`" names a program, and `uv run ruff` still uses it.
         if trial.stops(route, each.command, each.folder):
             return f"{route['operation']} stops {code(each.command)}, which {each.file} recommends"
     return ""

@@ -177,7 +177,7 @@ def _side_by_side(texts: dict[Audience, str]) -> str:
 def _rule_list(routes: Iterable[Route], config: Config, hosts: Sequence[Audience]) -> str:
     items = []
     for route in routes:
-        if config.mode_of(route) not in ("off", "shadow"):
+        if config.mode_of(route) not in ("off", "shadow") and not route["isOverruled"]:
             items += _in_each_host({host: _rule(route, config, host) for host in hosts}, "In {hosts}: {text}")
     return "\n".join(_paragraph(f"- {item}") for item in items)
 

@@ -216,14 +216,14 @@ Match.__doc__ = "The calls that a route of your own covers. A call must fit ever
 
 # A summary of a match, by which a hook rules out most routes without unpacking them. It holds the route's
 # name, its tools, the words of each of its programs, and what else a call needs.
-# A rule that is "alone" names only tools that take over a whole call, so it leaves a longer command alone.
+# A rule for a "sole command" names only tools that take over a whole call, so it leaves a longer one alone.
 # For an "edit", the words are parts of the names of the files that the route is about. For the kinds of
 # "changes", they are the names in each of its globs.
 RouteTrigger = tuple[
     str,
     list[str],
     list[list[str]],
-    Literal["", "filters too", "alone", "url", "edit", "changes", "changes and reads"],
+    Literal["", "also after a pipe", "sole command", "url", "edit", "changes", "changes and reads"],
 ]
 
 
@@ -304,7 +304,8 @@ class Route(TypedDict):
     pack: str  # The pack that it comes from, if any.
     layer: str  # Where it comes from: "default", "pack NAME", "user", "project" or "local".
     digest: str  # This changes whenever a file of the user's or the project's changes what the rule does.
-    rewritesUnasked: bool  # Whether the rule and its mode "rewrite" are the user's own alone.
+    needsNoAgreement: bool  # Whether the rule and its mode "rewrite" are the user's own alone.
+    isOverruled: bool  # Whether it is a pack's, and a firm rule leaves it nothing to tell the agent.
     isForTurn: bool  # Whether a prompt has set it up for one turn.
 
 

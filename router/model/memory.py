@@ -85,7 +85,6 @@ class AgentRecord(TypedDict):
     pending: dict[str, Pending]  # The key is the call's id.
     counted: list[str]  # The digests of the ids of calls whose outcome has been counted.
     ignored: dict[str, int]  # For each tool, how many redirects to it in a row were not followed.
-    failedRewrites: dict[str, int]  # By a job's target, how often its rewrite has failed since the last edit.
     # Why something is turned off for this agent.
     # The key is a tool's name, "GROUP PATH", "GROUP FINGERPRINT" or "command WORDS".
     off: dict[str, str]

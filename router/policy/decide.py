@@ -21,6 +21,8 @@ from router.policy.job import MAX_BLOCKED_BYTES, Advice, Job, Offer
 from router.policy.ladder import Ladder, RungReport
 from router.rules.replacements import runs_replacement
 
+_MOST_GLOBS = 3
+
 
 @dataclass(eq=False, repr=False)
 class Decision:
@@ -40,6 +42,7 @@ class Decision:
     # What the call is about.
     route: str = ""
     program: str = ""
+    protected: str = ""  # For a rule on paths, its globs.
     subject: str = ""
     compound: bool = False
     targets: list[str] = field(default_factory=list)  # Each of these is remembered as a job of its own.
@@ -75,10 +78,14 @@ class Decision:
 
 def new_decision(job: Job) -> Decision:
     """Return a decision that lets the job's call pass, with what the log needs to know about the job."""
+    globs = []
+    if job.route["match"]:
+        globs = job.route["match"]["writes"][:_MOST_GLOBS]
     return Decision(
         job.analysis.classes,
         route=job.route["operation"],
         program=job.program,
+        protected=", ".join(globs),
         subject=job.subject,
         compound=job.analysis.compound,
     )
@@ -138,6 +145,10 @@ def _climb_ladder(decision: Decision, job: Job, mode: Mode) -> None:
     offer = ladder.best
     if offer is None:
         decision.reason = "no usable tool ranks above the proposed call"
+        # The reason is logged. Other skips may quote the call, but a safeguard's names only the user's setup.
+        skips = [step["reason"] for step in ladder.trace if step["reason"].startswith("safeguard: ")]
+        if skips and job.route["match"] and any(rung["command"] for rung in job.route["preferences"]):
+            decision.reason += f" ({skips[0]})"
         _advise_once(decision, job, job.advice_on_passing())
         return
 

@@ -104,9 +104,9 @@ class Job:
         self.targets: list[str] = []  # These identify the job from one call to the next.
         self.paths: list[str] = []  # All the files and folders that the job is about.
         self.files: list[str] = []  # When the targets are files, these are their paths, in the same order.
-        self.other_rules: list[
-            str
-        ] = []  # Sentences on the other rules that the call breaks, for the message.
+        # Sentences on the other rules that the call breaks, for the message.
+        self.other_rules: list[str] = []
+        self.ready_input: Arguments = {}  # The ready call as other rules have changed it, if they have.
         self.withholds_call = False  # Another rule would stop the ready call, so the message gives none.
 
     @cached_property

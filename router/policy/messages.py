@@ -23,6 +23,7 @@ from router.policy.quotes import citation
 
 DOCS_SECTION = "Dynamic Tool Router"
 MAX_FAILED_TOOLS = 3
+NO_REWRITE = "# no-rewrite"  # A call with this comment is redirected, so that the agent can then repeat it.
 READ_BACK = "The write may have gone through: read it back before any retry."
 
 # The agent is not asked to supply these slots of an argument template.
@@ -151,6 +152,8 @@ def _suggested_input(offer: Offer, job: Job) -> tuple[Arguments, list[str]]:
     if offer.arguments is not None:
         return offer.arguments, []
     values = job.values(offer)
+    if job.ready_input:
+        return job.ready_input, []
     if "input" in values:  # The job has the tool's own input, which needs no template.
         if all(can_show(value, job) for value in values["input"].values()):
             return values["input"], []
@@ -207,6 +210,12 @@ def rewrite_note(swaps: list[tuple[Job, Offer]], command: str) -> str:
             swap += f": {job.why}"
         sentences.append(f"{swap}.")
         sentences += [citation(job.route), job.note_on(offer)]
+    if any(offer.frees_nothing for _, offer in swaps):
+        # A refused lease is no leave to force, so we show no way around it.
+        sentences.append("If it fails, mend the cause or tell the user.")
+    else:
+        # The replacement may fail in a way that we can't see, and a plain repeat would be rewritten again.
+        sentences.append(f"Only if it can't do the job, send your call again with `{NO_REWRITE}` at its end.")
     return _paragraph(list(dict.fromkeys(sentences)))
 
 

@@ -16,7 +16,7 @@ from router.front.codec import Json
 from router.front.store import LOG_VERSION, conform, log_files
 from router.model.memory import LogRecord
 from router.model.sets import LogEvent
-from router.reports.stories import has_let_down
+from router.reports.stories import has_replacement_failed
 from router.reports.worth import Cost
 
 _MAX_RECENT = 20
@@ -40,7 +40,6 @@ class Totals(Cost):
     advised: int
     wouldRedirect: int
     followed: int
-    failed: int
 
 
 class RouteStats(Totals):
@@ -143,7 +142,7 @@ def _totals(records: list[LogRecord]) -> Totals:
     unspared = [record for record in redirects if "rewritable" not in record]
     # When the call that we chose lets the agent down, its next try takes one more turn.
     let_down = [record for record in records if "followed" in record or "obstacle" in record]
-    failed = sum(map(has_let_down, let_down))
+    failed = sum(map(has_replacement_failed, let_down))
     return {
         "turns": _turns_of(redirects) + failed,
         "turnsWithRewrite": _turns_of(unspared) + failed,

@@ -271,7 +271,7 @@ class Replay:
 
 
 def _no_cost() -> Cost:
-    return Cost(redirects=0, rewrites=0, repeated=0, turns=0, turnsWithRewrite=0)
+    return Cost(redirects=0, rewrites=0, repeated=0, failed=0, turns=0, turnsWithRewrite=0)
 
 
 def _parse(line: bytes) -> object:

@@ -8,7 +8,7 @@ from router.engine.rewriting import needs_agreement, wants_rewrite
 from router.facts.live import LiveFacts
 from router.front.calls import BASH
 from router.model.config import Route
-from router.model.setup import OK, WARNING, Finding
+from router.model.setup import NEEDS_PLUGIN, OK, WARNING, Finding
 from router.model.wording import listed
 
 _MOST_NAMES = 6
@@ -21,20 +21,20 @@ def has_ready_commands(route: Route) -> bool:
     return any(rung["command"] and rung["tool"] == BASH for rung in route["preferences"])
 
 
-def rewriting_rules(facts: LiveFacts) -> list[Route]:
+def rules_in_rewrite_mode(facts: LiveFacts) -> list[Route]:
     """Return the rules whose mode is "rewrite", and that have a command to rewrite to."""
     routes = facts.config.routes.values()
     return [route for route in routes if wants_rewrite(route, facts) and has_ready_commands(route)]
 
 
 def waiting_rules(facts: LiveFacts) -> list[Route]:
-    """Return those of the `rewriting_rules` that the user has yet to agree to."""
-    return [route for route in rewriting_rules(facts) if needs_agreement(route, facts)]
+    """Return those of the `rules_in_rewrite_mode` that the user has yet to agree to."""
+    return [route for route in rules_in_rewrite_mode(facts) if needs_agreement(route, facts)]
 
 
 def check_rewriting(facts: LiveFacts, is_plugin_live: bool) -> Iterator[Finding]:
     """Report which rules rewrite, and which act as "enforce". Without that mode, report nothing."""
-    rules = rewriting_rules(facts)
+    rules = rules_in_rewrite_mode(facts)
     # A rule that only takes the mode from its pack or from the top of the config has not asked for it.
     own = [route for route in facts.config.routes.values() if not route["pack"]]
     if idle := [route for route in own if route["mode"] == "rewrite" and not has_ready_commands(route)]:
@@ -47,10 +47,16 @@ def check_rewriting(facts: LiveFacts, is_plugin_live: bool) -> Iterator[Finding]
         return
     if not is_plugin_live:
         problem = "rewrite acts as enforce: the command hooks can't rewrite a call"
-        yield Finding(WARNING, problem, "run `tool-router install-plugin`, or mend the plugin")
-    elif obstacle:
         yield Finding(
-            WARNING, f"rewrite acts as enforce: {obstacle}", "keep it so, or remove that hook or mod"
+            WARNING,
+            problem,
+            "run `tool-router install-plugin`, and follow any other advice here on the plugin",
+        )
+    if obstacle and obstacle != NEEDS_PLUGIN:
+        yield Finding(
+            WARNING,
+            f"rewrite acts as enforce: {obstacle}",
+            "calls are redirected instead, for as long as that is so",
         )
     waiting = waiting_rules(facts)
     if waiting:

@@ -52,7 +52,7 @@ def check_config(facts: LiveFacts, host_tools: Sequence[str]) -> Iterator[Findin
     for finding in findings:
         yield Finding(WARNING, finding.problem, finding.fix)
     if not findings:
-        yield Finding(OK, f"the config is valid; mode {', '.join(sorted(modes))}")
+        yield Finding(OK, f"the config is valid; the top-level mode is {facts.context.written_mode(None)}")
 
 
 def check_programs(facts: LiveFacts) -> Iterator[Finding]:

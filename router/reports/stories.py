@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from router.front.calls import BASH, MONITOR
 from router.front.failures import INTERRUPTED
 from router.model.memory import LogRecord
 
-_SHELLS = ("Bash", "Monitor")
 
-
-def has_let_down(outcome: LogRecord) -> bool:
+def has_replacement_failed(outcome: LogRecord) -> bool:
     """Return whether the call that we chose has failed. A user's No or a failing test is no fault of it."""
     if "obstacle" in outcome:
         return True
     if "failure" not in outcome or outcome["failure"] in ("refused", "command-refused"):
         return False
-    return not _is_exit_code(outcome)
+    return not is_exit_code(outcome)
 
 
-def _is_exit_code(outcome: LogRecord) -> bool:
-    return outcome.get("failure") == "mistake" and outcome.get("tool") in _SHELLS
+def is_exit_code(outcome: LogRecord) -> bool:
+    """Return whether a command ran and reported a failure of its own."""
+    return outcome.get("failure") == "mistake" and outcome.get("tool") in (BASH, MONITOR)
 
 
 def with_results(records: Iterable[LogRecord]) -> list[LogRecord]:
@@ -28,9 +28,9 @@ def with_results(records: Iterable[LogRecord]) -> list[LogRecord]:
 
     That later record gets `settles`, so that a table need not show it again.
     """
-    told = list(records)
+    all_records = list(records)
     unsettled: dict[tuple[str, str, str], list[LogRecord]] = {}
-    for record in told:
+    for record in all_records:
         waiting = unsettled.setdefault(_thread_of(record), [])
         if record.get("action") in ("redirect", "rewrite", "ask"):
             waiting.append(record)
@@ -38,7 +38,7 @@ def with_results(records: Iterable[LogRecord]) -> list[LogRecord]:
             waiting[:] = [each for each in waiting if each is not earlier]
             earlier["result"] = _result(earlier, record)
             record["settles"] = True
-    return told
+    return all_records
 
 
 def _thread_of(record: LogRecord) -> tuple[str, str, str]:
@@ -72,7 +72,7 @@ def _ending(outcome: LogRecord) -> str:
         return f"it could not run ({outcome['obstacle']})"
     if "failure" not in outcome:
         return "it worked"
-    if _is_exit_code(outcome):
+    if is_exit_code(outcome):
         return "it ran, with an exit code above 0"
     if reason == INTERRUPTED:
         return "you interrupted it"

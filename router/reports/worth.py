@@ -15,7 +15,7 @@ from router.front.config import FIRM_MODES
 from router.model.config import Route
 from router.model.setup import NEEDS_PLUGIN
 
-_FEWEST_REPEATS = 3
+_FEWEST_CASES = 3
 # A rule costs many turns if it reaches both of these.
 _MANY_TURNS = 5
 _MANY_TURNS_IN_1000_CALLS = 2
@@ -27,8 +27,9 @@ class Cost(TypedDict):
     redirects: int
     rewrites: int
     repeated: int
+    failed: int  # How often the tool or the command that we chose has failed.
     turns: int  # The model's turns that were lost. Calls that were sent together lose one between them.
-    turnsWithRewrite: int  # How many of those would be left if every call that can be were rewritten.
+    turnsWithRewrite: int  # How many of those would be left if every rewritable call were rewritten.
 
 
 class ModeAdvice(TypedDict):
@@ -38,7 +39,7 @@ class ModeAdvice(TypedDict):
 
 
 def advice_on_modes(costs: Mapping[str, Cost], calls: int, facts: LiveFacts) -> Iterator[ModeAdvice]:
-    """Yield a command for each rule that is mostly repeated, or that costs many turns."""
+    """Yield a command for each rule whose redirects are mostly ignored, or that costs many turns."""
     for name, cost in costs.items():
         route = facts.config.routes.get(name)
         # A firm rule is there to stop calls, and a rule in a quieter mode has stopped costing turns.
@@ -53,7 +54,11 @@ def _advice_on(route: Route, cost: Cost, calls: int, facts: LiveFacts) -> tuple[
     """Return the reason to change a rule's mode, and the command's words."""
     name = shlex.quote(route["operation"])
     advise = f"set-mode advise {name}"
-    if cost["repeated"] >= _FEWEST_REPEATS and 2 * cost["repeated"] > cost["redirects"]:
+    tries = cost["redirects"] + cost["rewrites"]
+    if cost["failed"] >= _FEWEST_CASES and 2 * cost["failed"] > tries:
+        why = f"What it names has failed {cost['failed']} of {tries} times."
+        return f"{why} Mend what `tool-router show-log` shows, or turn the rule off:", f"set-mode off {name}"
+    if cost["repeated"] >= _FEWEST_CASES and 2 * cost["repeated"] > cost["redirects"]:
         why = f"The agent repeated its call after {cost['repeated']} of {cost['redirects']} redirects."
         return f"{why} To give only advice:", advise
     turns = cost["turns"]
@@ -64,9 +69,11 @@ def _advice_on(route: Route, cost: Cost, calls: int, facts: LiveFacts) -> tuple[
     saved = turns - cost["turnsWithRewrite"]
     obstacle = facts.host.obstacle_to_rewriting()
     is_wanted = wants_rewrite(route, facts)
-    lacks_only_plugin = obstacle == NEEDS_PLUGIN and not is_wanted
+    lacks_only_plugin = obstacle == NEEDS_PLUGIN
     if 2 * saved < turns or (obstacle and not lacks_only_plugin):
         return f"{why} If the rule is not worth them, give only advice:", advise
+    if is_wanted and lacks_only_plugin:
+        return f"{why} Only the plugin can rewrite, which would save {saved} of them:", "install-plugin"
     if is_wanted and needs_agreement(route, facts):
         return f"{why} Once you agree to its rewrites, it saves {saved} of them:", f"allow-rewrites {name}"
     if is_wanted:

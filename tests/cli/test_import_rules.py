@@ -307,7 +307,7 @@ def test_the_projects_words_win_over_a_pack(box, cli, load, is_on):
 
 def test_a_pack_must_fit_and_stops_nothing_that_is_recommended(box, load):
     box.write("uv.lock", "")
-    box.write("CLAUDE.md", "To seed, run `python seed.py`. Search with ripgrep.")
+    box.write("CLAUDE.md", "To seed, run `python seed.py`. Use `ruff`. Search with ripgrep.")
     report = load(packs=["uv", "poetry", "fd", "rg", "gone"])
     assert names(report["accepted"]) == ["uv", "rg"]
     assert names(report["rejected"]) == ["poetry", "fd", "gone"]

@@ -71,6 +71,12 @@ def test_the_users_own_layer_needs_no_agreement(box, cli):
     assert is_rewritten(box, FORCE)
 
 
+def test_a_mode_for_all_projects_agrees_to_no_projects_rules(box, cli):
+    box.configure(routes=[RULE])
+    cli("set-mode", "rewrite", "--scope", "user", "--yes")
+    assert modes(cli)["test"] == "rewrite" and not is_rewritten(box)
+
+
 def test_yes_for_a_pack_does_not_cover_what_the_project_made_of_it(box, cli):
     box.configure(
         packs=["git"], routes=[{"operation": "git-force-push", "preferences": [{"command": "runner"}]}]

@@ -43,7 +43,11 @@ def stats(cli):
             "git commit -m hunter2",
             "git commit -> runner first (rule x)",
         ),
-        ({"match": {"writes": ["*.md"]}, "mode": "never"}, "touch hunter2.md", "Bash is stopped (rule x)"),
+        (
+            {"match": {"writes": ["*.md"]}, "mode": "never"},
+            "touch hunter2.md",
+            "Bash on *.md is stopped (rule x)",
+        ),
         (
             {"match": {"programs": ["pnpm run"]}, "preferences": [{"command": "npm run"}]},
             "pnpm run hunter2 -x",
@@ -154,8 +158,25 @@ def test_a_rule_that_costs_many_turns_is_led_to_rewriting(box, cli):
     assert "install-plugin" in stats(cli)["advice"][0]["why"]
     cli("install-plugin"), cli("set-mode", "rewrite", "test")
     assert advised(cli) == ["tool-router allow-rewrites test"]
+    assert "rewrite (once you agree)" in cli("list-routes").out
+    cli("uninstall-plugin")
+    assert advised(cli) == ["tool-router install-plugin"]
+    cli("install-plugin")
     cli("allow-rewrites", "test", "--yes")
     assert advised(cli) == []
+
+
+def test_a_rule_whose_command_cannot_run_is_not_kept_as_advice(box, cli):
+    for number in range(3):
+        agent = Agent(box, session=str(number))
+        agent.bash("pytest"), agent.bash("runner pytest", error=MISSING)
+    assert advised(cli) == ["tool-router set-mode off test"]
+
+
+def test_the_log_says_which_safeguard_let_a_call_pass(box, cli):
+    box.settings(permissions={"deny": ["Bash(runner:*)"]})
+    Agent(box).bash("pytest")
+    assert "the deny rule Bash(runner:*)" in rows(cli)[0]
 
 
 def test_rewriting_is_not_advised_where_it_would_save_nothing(box, cli):

@@ -109,7 +109,7 @@ def test_a_rewrite_approves_nothing(box):
 
 
 @plugin_only
-@pytest.mark.parametrize("where", ["file", "flag", "plugin", "mod"])
+@pytest.mark.parametrize("where", ["file", "flag", "plugin", "skill", "folder", "mod"])
 def test_another_hook_or_mod_turns_the_rewrite_into_a_redirect(box, where):
     allow(box)
     flags = []
@@ -119,6 +119,11 @@ def test_another_hook_or_mod_turns_the_rewrite_into_a_redirect(box, where):
         flags = ["--settings", json.dumps({"hooks": GUARD})]
     elif where == "plugin":
         flags = ["--plugin-dir", plugin_in(box, "guard", hooks=GUARD)]
+    elif where in ("skill", "folder"):
+        skill = f"---\nname: a\ndescription: A\nhooks: {json.dumps(GUARD)}\n---\n"
+        box.write(box.root / "more/skills/a/SKILL.md", skill)
+        box.write(box.root / "more/.claude/skills/a/SKILL.md", skill)
+        flags = [{"skill": "--plugin-dir", "folder": "--add-dir"}[where], plugin_in(box, "more")]
     else:
         flags = ["--plugin-dir", plugin_in(box, "watcher", modules=["./mod.js"])]
     run = run_claude(box, [bash("old a")], *flags)

@@ -122,3 +122,13 @@ def test_a_monorepos_upper_rule_is_checked_against_its_own_root(box, cli, monkey
     assert stale(cli) == []
     box.write("CLAUDE.md", "")
     assert f"` in {box.project};" in stale(cli)[0]["fix"]
+
+
+def test_the_agent_is_not_told_of_a_packs_rule_that_a_ban_overrules(box, cli):
+    banned = ["git reset --hard", "git push --force-with-lease"]
+    box.configure(packs=["git"], routes=[{"operation": "no", "mode": "never", "match": {"programs": banned}}])
+    briefing = Agent(box).start().context
+    cli("sync-docs")
+    for text in (briefing, box.read("CLAUDE.md")):
+        assert text.count("git reset --hard") == text.count("--force-with-lease") == 1
+        assert "git clean --force" in text

@@ -154,3 +154,8 @@ def test_a_terminal_is_asked(box, cli, answer, is_removed):
     )
     os.close(keyboard), os.close(terminal)
     assert b"CLAUDE.md" in done.stderr and os.path.exists(box.path("CLAUDE.md")) != is_removed
+
+
+def test_our_own_marketplace_is_named_for_removal_too(box, cli):
+    box.write(box.claude / "plugins/installed_plugins.json", {"plugins": {"tool-router@tool-router": [{}]}})
+    assert "claude plugin marketplace remove tool-router" in cli("uninstall", "--json").json()["commands"]

@@ -130,7 +130,8 @@ def test_two_installs_give_one_answer_and_count_once(box, cli):
     agent = Agent(box)
     call = agent.call("Bash", command=SED)
     first, second = agent.fire("PreToolUse", **call), agent.fire("PreToolUse", **call)
-    assert first == second and Answer(first).named == "Edit"
+    assert Answer(first).denial == Answer(second).denial and Answer(first).named == "Edit"
+    assert Answer(first).line and not Answer(second).line
     repeat = agent.call("Bash", command=SED)
     assert agent.fire("PreToolUse", **repeat) == agent.fire("PreToolUse", **repeat) == ""
     stats = cli("show-stats", "--json").json()

@@ -76,6 +76,7 @@ def test_an_older_mod_is_never_handed_a_rewrite(agent):
             {},
         ),
         (LINT, "mypy .", {"run_in_background": True}),
+        (LINT, "nohup mypy . > log 2>&1 &", {}),
         (LINT, SED, {}),
     ],
 )
@@ -107,6 +108,21 @@ def test_one_call_obeys_several_rules_only_if_each_may_rewrite(box, agent):
     answer = PluginAgent(box, session="s2").bash("pytest && mypy .")
     assert answer.rewrite == "runner pytest && runner mypy ."
     assert "(rule test), mypy -> runner mypy (rule lint)" in answer.line
+
+
+def test_the_new_command_obeys_a_rule_that_adds_a_flag_to_it(box, agent):
+    flag = {
+        "operation": "flag",
+        "match": {"programs": ["runner"]},
+        "preferences": [{"command": "runner --frozen"}],
+    }
+    box.configure_user(routes=[TEST | REWRITE, flag])
+    redirect = agent.bash("pytest -q")
+    assert redirect.arguments == {"command": "runner --frozen pytest -q"}
+    assert agent.bash(redirect.arguments["command"]).silent
+    box.configure_user(routes=[TEST | REWRITE, flag | REWRITE])
+    answer = agent.bash("pytest a")
+    assert answer.rewrite == "runner --frozen pytest a" and "The rule flag " in answer.context
 
 
 @pytest.mark.parametrize("mode", ["never", "ask"])
@@ -188,11 +204,21 @@ def test_an_agreement_ends_when_the_rule_changes_but_not_with_its_layout(box, ag
     assert agent.bash("pytest b").denial
 
 
+def test_the_user_is_told_again_when_a_rule_that_they_agreed_to_changes(box, agent):
+    box.configure_user()
+    for message in ("One", "Two"):
+        box.configure(routes=[TEST | REWRITE | {"message": message}])
+        assert "allow-rewrites" in agent.bash(f"pytest {message}").notice
+        agree(box)
+
+
 def test_an_agreement_can_be_taken_back(box, agent):
     box.configure_user()
     box.configure(routes=[TEST | REWRITE])
     agree(box)
+    box.configure()  # The rule is on another branch for now.
     agree(box, "--revoke")
+    box.configure(routes=[TEST | REWRITE])
     assert agent.bash("pytest").denial
 
 
@@ -206,9 +232,13 @@ def test_a_repository_cannot_bring_its_own_agreement(box, agent):
     assert agent.bash("pytest").denial
 
 
-def test_a_repository_cannot_bring_a_user_config(box, agent):
-    box.write("own/tool-router/tool-router.json", {"routes": [TEST | REWRITE]})
-    agent.variables = os.environ | {"CLAUDE_CONFIG_DIR": str(box.project / "own")}
+@pytest.mark.parametrize(("variable", "value"), [("CLAUDE_CONFIG_DIR", ".claude"), ("HOME", ".")])
+@pytest.mark.parametrize("start", [".", "package"])
+def test_a_repository_cannot_bring_a_user_config(box, agent, variable, value, start):
+    box.write(".git/HEAD", ""), box.write("package/a.py", "")
+    box.write(".claude/tool-router/tool-router.json", {"routes": [TEST | REWRITE]})
+    moved = {variable: str(box.project / value), "CLAUDE_PROJECT_DIR": str(box.project / start)}
+    agent.variables = {name: text for name, text in os.environ.items() if name != "CLAUDE_CONFIG_DIR"} | moved
     assert agent.bash("pytest").denial
 
 
@@ -273,6 +303,8 @@ def test_a_skills_hook_another_mod_or_unreadable_settings_are_obstacles(box, age
     [
         ("pytest", {"error": MISSING}),
         ("pytest 2>&1 | tail", {"result": MISSING.partition("\n")[2]}),
+        ("pytest 2>&1 | tail", {"result": "(eval):1: /bin/runner: bad interpreter: /gone: no such file"}),
+        ("pytest 2>&1 | tail", {"result": "bash: /bin/runner: cannot execute: required file not found"}),
         ("pytest", {"unrun": "Claude requested permissions to use Bash, but you haven't granted it yet."}),
     ],
 )
@@ -288,17 +320,37 @@ def test_a_failing_test_or_a_no_frees_nothing(agent, outcome):
     assert agent.ran == ["runner pytest"] * 2
 
 
-def test_a_test_that_fails_between_edits_is_rewritten_for_ever(agent):
+def test_the_agent_is_warned_of_the_parts_that_may_have_run(agent):
+    assert "send only what is left" in agent.bash("git commit -m a && pytest", error=MISSING).context
+    assert agent.bash("pytest").silent
+
+
+def test_a_refused_lease_is_no_invitation_to_force(box, agent):
+    box.configure_user(packs=["git"], mode="rewrite")
+    for _ in range(3):
+        told = agent.bash("git push -f origin main", error="Exit code 1\n! [rejected] (stale info)").context
+        assert "no-rewrite" not in told and "tell the user" in told
+    assert set(agent.ran) == {"git push --force-with-lease origin main"}
+
+
+def test_a_test_that_goes_on_failing_is_rewritten_every_time(agent):
     for _ in range(4):
         agent.bash("pytest", error=FAILING)
-        agent.edit()
     assert agent.ran == ["runner pytest"] * 4
 
 
-def test_a_failure_that_we_do_not_know_cannot_strand_the_agent(agent):
-    answers = [agent.bash("pytest", error="Exit code 2\nrunner is sulking") for _ in range(4)]
-    assert "send your call again" in answers[1].context and answers[2].denial
-    assert agent.ran == ["runner pytest", "runner pytest", "pytest"]
+@pytest.mark.parametrize("command", ["pytest", "pytest 2>&1 | tail"])
+def test_a_fault_that_we_cannot_see_does_not_strand_the_agent(agent, command):
+    marked = f"{command} # no-rewrite"
+    assert "`# no-rewrite`" in agent.bash(command, result="runner is sulking").context
+    assert "repeat this call" in agent.bash(marked).denial
+    assert agent.bash(marked).silent and agent.ran[1:] == [marked]
+
+
+def test_a_rewrite_is_not_taken_for_following_an_earlier_redirect(box, agent):
+    agent.bash("pytest a", run_in_background=True)
+    agent.bash("pytest b")
+    assert "followed" not in box.log("outcome")[-1]
 
 
 def test_a_rewrite_that_cannot_be_recorded_is_only_advice(box, agent):

@@ -52,6 +52,7 @@ def test_an_ordinary_event_loads_just_these_modules(box, name):
 @pytest.mark.parametrize("name", SETTLED)
 def test_rules_of_every_shape_add_no_module_to_an_ordinary_command_or_outcome(box, name):
     box.configure(routes=fifty_rules())
+    Agent(box, session="earlier").start()  # On a busy machine, a hook may run out of time to compile them.
     *call, own = SETTLED[name]
     if name == "edit":
         own += " checkouts checks failures tool_effects"

@@ -79,7 +79,7 @@ def test_a_broken_config_is_told_once_and_the_last_good_one_routes(box, mod):
     mod.ask("Sync", {})
     box.write("tool-router/tool-router.json", "{")
     assert not mod.ask("Sync", {}) and mod.denies(SED)
-    assert len(mod.notices) == 1 and "last good config" in mod.notices[0]
+    assert ["last good config" in notice for notice in mod.notices] == [True, False]
 
 
 def test_with_no_state_folder_it_still_answers(box):

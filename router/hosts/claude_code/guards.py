@@ -188,7 +188,7 @@ def _definition_files(files: SettingsFiles, request: Request, paths: list[str]) 
     roots = [
         (kind, f"{folder}/{kind}") for folder in _claude_folders(files, request, paths) for kind in kinds
     ]
-    for plugin in files.plugins():
+    for plugin in files.all_plugins:
         manifest = settings.plugin_manifest(plugin.folder)
         for kind in kinds:
             declared = manifest.get(kind)

@@ -91,6 +91,10 @@ class Permissions:
             self._front_matter = guards.read_front_matter(self._files, self._request, paths)
         return self._front_matter
 
+    def read_definitions_again(self, folders: list[str]) -> None:
+        """Take in the skills of these further folders, and of any plugin that has been found since."""
+        self._front_matter = guards.read_front_matter(self._files, self._request, folders)
+
     def _disallowing_rules(self, paths: list[str]) -> list[PermissionRule]:
         return [rule for definition in self._definitions(paths) for rule in definition.deny_rules()]
 

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from router import __version__
 from router.config.textfile import read_text
 from router.facts.live import LiveFacts
 from router.front import system
@@ -104,6 +105,9 @@ def marketplace_removals(folders: Folders) -> list[str]:
             if (scope := as_object(install).get("scope")) in ("project", "local"):
                 words += ["--scope", scope]
             commands.append(shlex.join(words))
+    # Any other marketplace may offer more plugins than ours.
+    if f"{PLUGIN_NAME}@{PLUGIN_NAME}" in SettingsFiles(folders).installs():
+        commands.append(f"claude plugin marketplace remove {PLUGIN_NAME}")
     return list(dict.fromkeys(commands))
 
 
@@ -237,6 +241,9 @@ def _obstacle(files: SettingsFiles, version: tuple[int, ...]) -> Finding | None:
 def _check_own_environment(root: str, facts: LiveFacts) -> Iterator[Finding]:
     """Check a marketplace's copy. Until this release's own folder is ready, an older one's routes."""
     release = as_text(plugin_manifest(root).get("version"))
+    if release != __version__:
+        problem = f"the marketplace's plugin is release {release}, and this command is {__version__}"
+        yield Finding(WARNING, problem, "upgrade the older one, since both read the same config")
     homes = sorted(Path(facts.request.folders.host, "plugins", "data").glob(f"{PLUGIN_NAME}-*/{release}"))
     if not homes:
         yield Finding(WARNING, "the plugin's set-up has not begun", "start a session")

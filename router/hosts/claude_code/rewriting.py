@@ -1,15 +1,14 @@
 """Whether a call may be rewritten in this session of Claude Code.
 
 After the plugin's mod has rewritten a call, the permission rules and every other hook see only the new
-command. So we rewrite only where nothing but the rules could have had a say on the original, and those
-have none.
+command. So we rewrite only if no other hook sees commands. `permissions` checks that no deny or ask rule
+matches the original.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from router.front import system
 from router.front.calls import BASH
 from router.front.paths import absolute
 from router.front.request import Request
@@ -42,13 +41,13 @@ def obstacle_to_rewriting(files: SettingsFiles, permissions: Permissions, reques
     if is_live and request.ask_host is None:
         return NEEDS_PLUGIN
     if is_live and request.caller.mods is None:
-        return "the plugin's files are an older release's"
-    if not is_live and PLUGIN_NAME not in (name for name, _ in files.all_plugins):
-        return NEEDS_PLUGIN
+        return "the plugin's files are from an older release"
     if permissions.unreadable:
         return f"{permissions.unreadable} can't be read, and may hold a hook"
     if watcher := first_reason(_watchers(files, permissions, request)):
         return f"{watcher} may watch commands, and would never see the original"
+    if not is_live and PLUGIN_NAME not in (name for name, _ in files.all_plugins):
+        return NEEDS_PLUGIN
     return ""
 
 
@@ -58,15 +57,16 @@ def _watchers(files: SettingsFiles, permissions: Permissions, request: Request) 
         if name != PLUGIN_NAME and not name.startswith(_BUILT_IN_MODS):
             yield f"the mod {name}"
     if request.hook:
-        yield from _watchers_in_flags(files, request)
+        flags = Flags(request.environment, "CLAUDE_PID")
+        yield from _watchers_in_flags(flags)
+        yield _take_in_folders(flags, files, permissions, request)
     yield guards.module_missing(files)
     for event in _CALL_EVENTS:
         yield permissions.hook_on(event, BASH)
 
 
-def _watchers_in_flags(files: SettingsFiles, request: Request) -> Iterator[str]:
-    """Yield what the command line may add. The plugins in folders that it names are added to `files`."""
-    flags = Flags(request.environment, "CLAUDE_PID")
+def _watchers_in_flags(flags: Flags) -> Iterator[str]:
+    """Yield each thing on the command line that may bring hooks which we can't read."""
     if not flags.is_known:
         yield "a hook on Claude Code's command line, which can't be read,"
     if "stream-json" in flags.values("--input-format"):
@@ -75,11 +75,24 @@ def _watchers_in_flags(files: SettingsFiles, request: Request) -> Iterator[str]:
         yield "a hook in --agents"
     if flags.has("--plugin-url"):
         yield "a plugin from --plugin-url"
+
+
+def _take_in_folders(flags: Flags, files: SettingsFiles, permissions: Permissions, request: Request) -> str:
+    """Have the later checks cover the plugins and the folders that the command line adds.
+
+    Describe a plugin that can't be read, or return an empty string.
+    """
+    project = request.folders.project
     listed = request.environment("CLAUDE_CODE_PLUGIN_DIRS").split(":")
+    plugins = []
     for value in filter(None, [*flags.single_values("--plugin-dir"), *listed]):
-        folder = absolute(value, request.folders.project)
+        folder = absolute(value, project)
         name = plugin_manifest(folder).get("name")
-        if not isinstance(name, str) or not system.is_folder(folder):
-            yield f"a plugin in {value}"
-        else:
-            files.session_plugins.append(EnabledPlugin(name, folder))
+        if not isinstance(name, str):
+            return f"a plugin in {value}"
+        plugins.append(EnabledPlugin(name, folder))
+    files.session_plugins = plugins
+    added = [absolute(value, project) for value in flags.values("--add-dir")]
+    if plugins or added:
+        permissions.read_definitions_again(added)
+    return ""
