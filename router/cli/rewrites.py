@@ -27,6 +27,7 @@ from router.model.config import Route
 from router.model.wording import did_you_mean, listed
 from router.reports.rewriting_checks import rules_in_rewrite_mode, waiting_rules
 from router.state.agreements import is_in_repository, record_agreement, revoke_agreement
+from router.state.projects import note_project
 
 Agrees = Annotated[
     bool, typer.Option("--yes", help="With --mode rewrite, agree to it here and now, without being asked.")
@@ -121,6 +122,7 @@ def agree_to(routes: list[Route], workspace: Workspace) -> None:
         raise UserError("an agreement can't be kept inside the repository, where the state is", _STATE_HINT)
     if not record_agreement(routes, folders):
         raise UserError(f"the state folder {folders.project_state} can't be written", _STATE_HINT)
+    note_project(folders)  # Without this mark, the state would outlast the project and an uninstall.
 
 
 def _revoke(names: list[str], workspace: Workspace, dry_run: bool, as_json: bool) -> None:

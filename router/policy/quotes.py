@@ -3,9 +3,13 @@
 The sentence and its file's name come from whoever wrote the repository, so both are made harmless first.
 """
 
-import re
+from __future__ import annotations
 
-from router.model.config import Route
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from router.model.config import Route
 
 _MAX_QUOTE_LENGTH = 300
 _MAX_NAME_LENGTH = 120

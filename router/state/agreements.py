@@ -16,7 +16,6 @@ from router.front.memory import health_cache
 from router.front.paths import is_inside
 from router.front.request import Folders
 from router.front.store import Store
-from router.state.projects import note_project
 
 if TYPE_CHECKING:
     from router.model.config import Route
@@ -42,8 +41,6 @@ def record_agreement(routes: list[Route], folders: Folders) -> bool:
     # If one of the rules changes, the user must be told again that it waits for them.
     health = health_cache(store)
     health["notices"] = [notice for notice in health["notices"] if AGREEING_COMMAND not in notice]
-    if store.writable:
-        note_project(folders)
     return store.commit()
 
 

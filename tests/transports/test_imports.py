@@ -96,3 +96,9 @@ def test_an_answer_loads_no_large_library_that_it_does_not_need(box, event, comm
     box.configure(packs=["rg"])
     loaded = imported_by(box, event, "Bash", {"command": command}, "morph", "github")
     assert "router.engine" in loaded and loaded & VERY_SLOW == set()
+
+
+def test_a_redirect_does_not_build_the_configs_records(box):
+    """They only give the code its types, and building them would add a tenth to the hook's time."""
+    loaded = imported_by(box, "PreToolUse", "Bash", {"command": SED})
+    assert "router.engine" in loaded and loaded.isdisjoint({"router.model.config", "shutil"})
