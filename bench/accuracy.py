@@ -1,6 +1,6 @@
 """Precision and recall of the classifier, by class.
 
-Usage: python bench/accuracy.py [--errors] FILE...
+Usage: python -m bench.accuracy [--errors] FILE...
 Each FILE is JSON Lines with `command` and `labels`. The commands are only parsed, never run.
 """
 
@@ -13,16 +13,17 @@ from router.config.layers import read_layers
 from router.front.analysis import Place
 from router.front.classify.bash import analyse
 from router.front.prefilter import may_have_class
-from tests.support.engine import host_view
+from tests.support.engine import HOST, request_for
 
 
 def neutral_place() -> Place:
+    request = request_for("/home/user/project", {"HOME": "/home/user"})
     """A project outside the temp folder, with the default verb tables and no configured system."""
     return Place(
         cwd="/home/user/project",
         project="/home/user/project",
         home="/home/user",
-        is_host_scratch=host_view("/home/user").is_scratch,
+        is_host_scratch=lambda path: HOST.is_scratch(path, request),
         temp_dirs=("/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"),
         programs=read_layers([]).programs,
         is_system=lambda work: False,

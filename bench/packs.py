@@ -51,7 +51,7 @@ class Judge:
         return judge(HOST.make_call("Bash", {"command": command}), self.facts(command))
 
     def commands(self, command: str) -> list[Command]:
-        call = HOST.make_call("Bash", {"command": command})
+        call = HOST.make_call("Bash", {"command": command}).read(self._config, "/")
         return analyse_call(call, self._config, self.facts(command).place, always_parse=True).commands
 
 
