@@ -35,12 +35,13 @@ from router.front.config import Config
 from router.front.errors import UserError
 from router.hosts.common.setup import Setup
 from router.hosts.registry import SETUPS
+from router.importing.conflicts import packs_against_instructions
 from router.importing.drafter import DEFAULT_SECONDS, ask_agent, check_drafter, default_drafter
 from router.importing.drafts import Draft, read_draft
 from router.importing.history import Imported, imported_before, note_imported
 from router.importing.project import Project, gather
 from router.importing.prompt import drafting_prompt, retry_prompt
-from router.importing.proving import ProvingGround, Verdict, packs_against_instructions, prove, redraft
+from router.importing.proving import ProvingGround, Verdict, prove, redraft
 from router.install.changes import taking_turns
 from router.install.json_edit import with_item
 from router.model.wording import listed

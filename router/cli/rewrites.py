@@ -23,6 +23,7 @@ from router.facts.live import LiveFacts
 from router.front.codec import as_list, as_object
 from router.front.config import Config
 from router.front.errors import UserError
+from router.front.paths import is_inside
 from router.model.config import Route
 from router.model.wording import did_you_mean, listed
 from router.reports.rewriting_checks import rules_in_rewrite_mode, waiting_rules
@@ -146,7 +147,7 @@ def _warn_of_obstacle(facts: LiveFacts) -> None:
 
 def _how_to_agree(workspace: Workspace) -> str:
     command = "tool-router"
-    if workspace.folders.own_launcher:
+    if is_inside(sys.prefix, f"{workspace.folders.host}/plugins"):
         # A marketplace's copy is on the agent's PATH, but not on the user's.
         command = shlex.quote(f"{sys.prefix}/bin/tool-router")
     return f"the user can agree by running `{command} allow-rewrites` in their own terminal"

@@ -7,7 +7,6 @@ Every other call goes to the engine.
 from __future__ import annotations
 
 from router.front.analysis import Analysis
-from router.front.calls import ToolCall
 from router.front.config import FIRM_MODES, LOCAL_ROUTE
 from router.front.errors import SlowPattern
 from router.front.prefilter import may_have_class
@@ -16,6 +15,7 @@ from router.front.rule_filter import candidate_routes, may_bear_on_checks
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.front.analysis import Place
+    from router.front.calls import ToolCall
     from router.front.classify.matches import Matched
     from router.front.config import Config
     from router.front.context import Context
@@ -69,11 +69,9 @@ def on_proposed(call: ToolCall, context: Context) -> None:
 
         answer_proposal(examined, context)
     checks = context.config.checks
-    if checks and context.reply.rewrite:
-        call = ToolCall(call.tool, call.input | {"command": context.reply.rewrite}, call.id)
-        call.read(context.config, context.place.cwd)
-        analysis = Analysis()  # That of the proposed call says nothing of the command that will run.
-    if checks and not context.reply.denial and (not call.command or may_bear_on_checks(call.command, checks)):
+    # A rewritten call runs another command, so its steps are noted when it ends.
+    runs_as_proposed = not context.reply.denial and not context.reply.rewrite
+    if checks and runs_as_proposed and (not call.command or may_bear_on_checks(call.command, checks)):
         from router.front.checks import note_start  # Only a config with an `after` rule needs it.
 
         note_start(call, checks, context, analysis)

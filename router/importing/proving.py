@@ -10,24 +10,31 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from router.config.lint import CONFIRM_TOOL, lint_config
-from router.config.lint_matches import includes, programs_of, why_it_never_fires, wider_rules
+from router.config.lint_matches import programs_of, why_it_never_fires, wider_rules
 from router.config.origins import Layer
 from router.config.packs import Pack, check_pack, shipped_packs
-from router.config.rule_text import better_rungs, code
-from router.config.sources import has_quote
+from router.config.rule_text import code
 from router.front.calls import BASH
 from router.front.codec import Json
 from router.front.config import Config
 from router.front.errors import UserError
 from router.front.hosts.base import Host
 from router.hosts.common.setup import OTHER_TOOLS
+from router.importing.conflicts import (
+    asks_the_same,
+    conflict_between,
+    firmness,
+    may_stop,
+    overrules,
+    stopped_recommendation,
+)
 from router.importing.drafts import Draft, Rejected, checked_route, confined_match, drafted_name
 from router.importing.history import Imported
 from router.importing.named_tasks import missing_from_project
 from router.importing.project import Project
 from router.importing.quotes import quoted_file, sentences_of
-from router.importing.recommended import Recommended, recommended_commands
-from router.importing.trial import DraftTrial, only_adds
+from router.importing.recommended import recommended_commands
+from router.importing.trial import DraftTrial
 from router.model.config import Route
 from router.reports.examples import run_examples
 
@@ -158,14 +165,14 @@ class _Prover:
         verdict.suggests = trial.ready_command(route, stopped)
         quote = verdict.route["source"]["quote"]
         for each in self._recommended:
-            if not _may_stop(route, each, quote) and trial.stops(route, each.command, each.folder):
+            if not may_stop(route, each, quote) and trial.stops(route, each.command, each.folder):
                 raise Rejected(f"it stops {code(each.command)}, which {each.file} recommends")
         for other in trial.config.routes.values():
-            if other is not route and (conflict := _conflict(route, other, trial)):
+            if other is not route and (conflict := conflict_between(route, other, trial)):
                 if not other["pack"] or other["operation"] in self._users_own:
                     raise Rejected(f"it contradicts another rule: {conflict}")
                 verdict.turns_off[other["operation"]] = conflict
-            elif other["operation"] not in self._users_own and (reason := _overrules(route, other)):
+            elif other["operation"] not in self._users_own and (reason := overrules(route, other)):
                 verdict.turns_off[other["operation"]] = reason
 
     def _free_name(self, name: str) -> str:
@@ -197,10 +204,10 @@ class _Prover:
 
     def _check_is_new(self, verdict: Verdict, route: Route, wanted_name: str) -> None:
         for name, other in self._config.routes.items():
-            if not _asks_the_same(route, other):
+            if not asks_the_same(route, other):
                 continue
             is_users = name in self._users_own
-            if _firmness(route) == _firmness(other):
+            if firmness(route) == firmness(other):
                 for twin in self._accepted:
                     if twin.name == name:
                         # This sentence must not bring the rule back once the user has changed it.
@@ -267,9 +274,11 @@ class _Prover:
 
     def _why_turned_off(self, route: Route, trial: DraftTrial) -> str:
         for other in trial.config.routes.values():
-            if not other["pack"] and (conflict := _conflict(other, route, trial) or _overrules(other, route)):
+            if not other["pack"] and (
+                conflict := conflict_between(other, route, trial) or overrules(other, route)
+            ):
                 return conflict
-        if reason := _stopped_recommendation(route, self._recommended, trial):
+        if reason := stopped_recommendation(route, self._recommended, trial):
             return reason
         for other in trial.config.routes.values():
             is_rival = other["pack"] not in ("", route["pack"]) and other["mode"] != "off"
@@ -278,7 +287,9 @@ class _Prover:
                 and trial.stopped_replacement(route, other)
                 and trial.stopped_replacement(other, route)
             ):
-                raise Rejected(f"it contradicts the pack {other['pack']}: {_conflict(route, other, trial)}")
+                raise Rejected(
+                    f"it contradicts the pack {other['pack']}: {conflict_between(route, other, trial)}"
+                )
         return ""
 
     # The config as a whole.
@@ -304,111 +315,6 @@ class _Prover:
             if not result["ok"]:
                 faults.append(f"the example {code(result['call'])} of {result['route']} would miss")
         return faults
-
-
-def _conflict(route: Route, other: Route, trial: DraftTrial) -> str:
-    """Say how one of two rules stops what the other tells the agent to use, or return an empty string."""
-    if "off" in (route["mode"], other["mode"]):
-        return ""
-    for first, second in ((route, other), (other, route)):
-        if replacement := trial.stopped_replacement(first, second):
-            return f"{first['operation']} suggests {code(replacement)}, which {second['operation']} stops"
-    return ""
-
-
-def _overrules(route: Route, of_pack: Route) -> str:
-    """Say that a firm rule bans the very calls for which a pack offers another way, or return ""."""
-    is_on_same_calls = _unordered(route["match"]) == _unordered(of_pack["match"])
-    offers_way = of_pack["pack"] and of_pack["mode"] != "off" and better_rungs(of_pack)
-    if route["mode"] == "never" and offers_way and is_on_same_calls:
-        return f"{route['operation']} forbids what {of_pack['operation']} would only redirect"
-    return ""
-
-
-def _stopped_recommendation(route: Route, recommended: list[Recommended], trial: DraftTrial) -> str:
-    commands = [rung["command"] or "" for rung in better_rungs(route)]
-    only_wraps = bool(commands) and all(command.endswith(" {}") for command in commands)
-    for each in recommended:
-        if only_wraps and " " not in each.command:
-            continue  # "Use `ruff`" names a program, and `uv run ruff` still uses it.
-        if trial.stops(route, each.command, each.folder):
-            return f"{route['operation']} stops {code(each.command)}, which {each.file} recommends"
-    return ""
-
-
-def packs_against_instructions(project: Project, config: Config, host: Host) -> dict[str, str]:
-    """Return each redirecting rule of a pack that stops what the instructions recommend, with the reason."""
-    trial = DraftTrial(config, host)
-    recommended = recommended_commands(project)
-    return {
-        name: reason
-        for name, route in config.routes.items()
-        if route["pack"]
-        and route["mode"] not in ("off", "ask", "never")
-        and (reason := _stopped_recommendation(route, recommended, trial))
-    }
-
-
-def _asks_the_same(route: Route, other: Route) -> bool:
-    def targets(of: Route) -> list[str]:
-        return [rung["command"] or rung["tool"] for rung in better_rungs(of)]
-
-    is_on_same_calls = _unordered(route["match"]) == _unordered(other["match"])
-    return is_on_same_calls and route["after"] == other["after"] and targets(route) == targets(other)
-
-
-def _unordered(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _unordered(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return sorted(map(str, map(_unordered, value)))
-    return value
-
-
-def _firmness(route: Route) -> str:
-    if route["mode"] in (None, "rewrite"):
-        return "enforce"
-    return str(route["mode"])
-
-
-def _may_stop(route: Route, recommended: Recommended, quote: str) -> bool:
-    """Return whether a rule is right to stop a command although the instructions show it."""
-    command = recommended.command
-    if route["after"]:
-        return True  # The command still runs, behind its check.
-    if " " not in command and route["match"] and route["match"]["operands"] == "none":
-        return True  # "Use `pytest`" names a program, and doesn't ask for a run with no operand.
-    if not recommended.is_order and _shows(quote, command):
-        return True  # The rule's own sentence shows it, in words that we may not know for a ban.
-    if only_adds(route):
-        # A manual often leaves out a flag that it asks for elsewhere. A wrapper must be in the sentence.
-        programs = {words.split()[0] for words in programs_of(route)} | {"{}"}
-        starts = [(rung["command"] or "").split()[0] for rung in better_rungs(route)]
-        return all(start in programs or start.partition("=")[0] in quote for start in starts)
-    if route["mode"] == "ask":
-        return not _is_beyond_sentence(route, command, quote)
-    return False
-
-
-def _shows(quote: str, command: str) -> bool:
-    """Return whether a quote says something about a command. A bare line of a code block says nothing."""
-    if not re.search(r"\w\w", re.sub(r"```\w*", "", quote.replace(" ".join(command.split()), ""))):
-        return False
-    if " " in command:
-        return has_quote(quote, command)
-    return f"`{command}`" in quote
-
-
-def _is_beyond_sentence(route: Route, command: str, quote: str) -> bool:
-    """A workflow may well use a command that needs leave.
-
-    But "ask before `git push`" is not about all git.
-    """
-    program, *rest = command.split()
-    shown = [span for span in re.findall(r"`([^`]+)`", quote) if span.split()[:1] == [program]]
-    if program not in programs_of(route) or not shown or not rest:
-        return False
-    return rest[0] not in quote and not any(includes(span, command) for span in shown)
 
 
 def redraft(verdicts: list[Verdict], first: Draft, second: Draft) -> tuple[Draft, list[Verdict]]:

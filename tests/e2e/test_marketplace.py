@@ -149,3 +149,23 @@ def test_the_old_version_routes_while_an_upgrade_cannot_be_set_up(box):
     run = run_claude(box, [bash()], **OFFLINE | {"PIP_FIND_LINKS": str(box.temp)})
     wait_until(lambda: not processes_of(box))
     assert named_in(run.results[0]) == "Edit" and (home_of(box).with_name("99.0.0") / "failed").exists()
+
+
+def test_its_own_command_agrees_to_rewrites_and_removes_it_from_outside_a_session(box):
+    claude(box, "install", "tool-router", "--marketplace", box.root / "repo")
+    run_claude(box, [bash("ls")], **OFFLINE)
+    wait_until(lambda: (home_of(box) / "ready").exists(), 240)
+    box.program("new", "touch ran.txt")
+    rule = {"operation": "new", "match": {"programs": ["old"]}, "preferences": [{"command": "new"}]}
+    box.configure(mode="rewrite", routes=[rule])
+    command = home_of(box) / "venv/bin/tool-router"
+    assert str(command) in run_claude(box, [bash("tool-router allow-rewrites")], **OFFLINE).results[0]
+    box.run(command, "allow-rewrites", "--yes", check=True)
+    run_claude(box, [bash("old")], **OFFLINE)
+    assert (box.project / "ran.txt").exists()
+
+    state = box.state
+    for words in json.loads(box.run(command, "uninstall", "--yes", "--json").stdout)["commands"]:
+        claude(box, *words.split()[2:])
+    assert not state.exists() and not home_of(box).exists()
+    assert "tool-router" not in box.read(box.claude / "settings.json")

@@ -108,6 +108,8 @@ def test_one_call_obeys_several_rules_only_if_each_may_rewrite(box, agent):
     answer = PluginAgent(box, session="s2").bash("pytest && mypy .")
     assert answer.rewrite == "runner pytest && runner mypy ."
     assert "(rule test), mypy -> runner mypy (rule lint)" in answer.line
+    box.configure(routes=[LINT])  # The agreement is still there, but the mode is not.
+    assert PluginAgent(box, session="s3").bash("pytest && mypy .").denial
 
 
 def test_the_new_command_obeys_a_rule_that_adds_a_flag_to_it(box, agent):
@@ -143,6 +145,14 @@ def test_a_rewritten_check_counts_for_the_rule_that_asks_for_it(box, agent):
     box.configure_user(routes=[TEST | REWRITE, after])
     agent.bash("pytest")
     assert agent.bash("git commit -m x").silent
+
+
+def test_a_check_that_was_rewritten_to_something_else_has_not_run(box, agent):
+    after = {"operation": "tested", "match": {"programs": ["git commit"]}, "after": "pytest"}
+    box.program("pytest")
+    box.configure_user(routes=[TEST | REWRITE | {"preferences": [{"command": "runner"}]}, after])
+    assert agent.bash("pytest").rewrite == "runner"
+    assert agent.bash("git commit -m x").denial
 
 
 # Whose word it takes.
