@@ -32,17 +32,17 @@ def show_log(
     """List what the hooks did, newest last.
 
     Each redirect has the words that matched, their replacement, the rule with its layer, and what came of it.
-    No argument of a call is stored. The JSON has all fields, and without --limit every record. For totals,
-    use show-stats.
+    No argument of a call is stored. The JSON has the records as they are stored: all of them, unless you give
+    --limit. For totals, use show-stats.
 
     Example: tool-router show-log --limit 20
     """
     workspace = find_workspace(host)
-    records = with_results(read_log(workspace.folders.state))
+    records = list(read_log(workspace.folders.state))
     if as_json:
         show_json(records[-(limit or len(records)) :])
         return
-    wanted = [record for record in records if show_all or _is_notable(record)]
+    wanted = [record for record in with_results(records) if show_all or _is_notable(record)]
     if shown := wanted[-(limit or _DEFAULT_ROWS) :]:
         show_table(["When", "What", "Call", "Rule", "Result"], map(_row, shown))
     elif show_all:
