@@ -54,6 +54,7 @@ def proposed(*probes):
         ("serena-tools", "serena"),
     ],
 )
+@pytest.mark.slow
 def test_a_catalogued_server_gets_an_alias_beside_the_shipped_ones(box, cli, saved, key):
     before = read_config(find_workspace().folders).servers[key]["aliases"]
     config = proposed(probe("other", saved))

@@ -22,6 +22,7 @@ def found(box, cli):
         ("close the browser", "browser_close"),
     ],
 )
+@pytest.mark.slow
 def test_plain_words_find_the_tool(found, words, tool):
     assert tool in found(words)[:2]
 

@@ -79,6 +79,7 @@ def routes_in(box):
 
 
 @pytest.mark.parametrize(("arguments", "name", "words"), RULES + MORE_RULES)
+@pytest.mark.slow
 def test_a_rule_takes_one_command_and_comes_with_examples_that_hold(box, cli, add, arguments, name, words):
     result = add(arguments)
     assert result.code == 0, result.err
@@ -146,6 +147,7 @@ def test_all_rules_hold_together_beside_every_pack_and_are_added_once(box, cli, 
         ('--path "*.{js,ts}" --never', "repeat --path"),
     ],
 )
+@pytest.mark.slow
 def test_a_senseless_rule_is_refused_and_nothing_is_written(box, add, arguments, words):
     result = add(arguments)
     assert result.code == 1 and words in result.err
@@ -163,6 +165,7 @@ def test_a_senseless_rule_is_refused_and_nothing_is_written(box, add, arguments,
         ("{project}/docs/**", "docs/**"),
     ],
 )
+@pytest.mark.slow
 def test_paths_are_stored_relative_to_the_project(box, cli, monkeypatch, given, stored):
     box.write("web/a.txt", "")
     monkeypatch.chdir(box.path("web"))
@@ -174,6 +177,7 @@ def test_paths_are_stored_relative_to_the_project(box, cli, monkeypatch, given, 
 
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("wider", ['uv --use "uv --offline"', "uv --use pdm", "uv --message no"])
+@pytest.mark.slow
 def test_a_narrower_rule_beside_a_wider_one_fires_and_is_no_fault(box, cli, add, wider, order):
     box.program("uv")
     for arguments in [wider, '"uv run" --use "uv run --frozen"'][::order]:

@@ -106,6 +106,7 @@ def test_a_wrong_mode_in_the_environment_is_reported(cli, monkeypatch):
         "init-config",
     ],
 )
+@pytest.mark.slow
 def test_every_report_works_in_a_new_project_as_text_and_as_json(cli, name):
     text = cli(name)
     assert text.code == 0 and text.out.strip()

@@ -96,6 +96,7 @@ def routes_in(box):
     return {route["operation"]: route for route in json.loads(blanked(box.read(CONFIG)))["routes"]}
 
 
+@pytest.mark.slow
 def test_proved_rules_are_written_and_enforced(box, cli, load):
     box.program("make")
     box.write(CONFIG, '{\n  // Ours.\n  "routes": []\n}\n')
@@ -180,6 +181,7 @@ FIXED_PATH = {"tool": "Read", "translate": {"input": {"file_path": "/somewhere/e
         ("no stash", '"operation"'),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_draft_is_dropped_with_its_reason_and_sinks_no_other(load, route, reason):
     report = load(route, NO_UV_PIP, flags=("--scope", "user"))
     assert names(report["accepted"]) == ["no-uv-pip"]
@@ -208,6 +210,7 @@ def test_a_bad_draft_is_dropped_with_its_reason_and_sinks_no_other(load, route, 
         NO_STASH | {"examples": [{"call": "git stash", "passes": False}, {"call": "ls", "stops": False}]},
     ],
 )
+@pytest.mark.slow
 def test_a_right_draft_survives(load, route):
     report = load(route)
     assert report["rejected"] == [] and report["written"]
@@ -255,6 +258,7 @@ def test_a_draft_replaces_no_rule_of_the_user_or_of_a_pack(box, load):
         lambda text: f"Here it is: {text}".encode(),
     ],
 )
+@pytest.mark.slow
 def test_a_draft_reads_alike_however_it_is_saved(box, cli, saved):
     data = saved(json.dumps({"routes": [NO_STASH]}, indent=1))
     for name in (box.write(box.root / "saved", data), "-"):
@@ -291,6 +295,7 @@ def test_a_narrow_rule_goes_before_a_wide_one(box, load):
 
 
 @pytest.mark.parametrize("is_on", [True, False])
+@pytest.mark.slow
 def test_the_projects_words_win_over_a_pack(box, cli, load, is_on):
     box.write("uv.lock", "")
     box.write("pyproject.toml", '[project]\nname = "shop"\n')
@@ -343,6 +348,7 @@ def test_a_rule_that_is_in_force_is_skipped(cli, load):
         {"match": {"programs": ["git stash drop"]}, "examples": [], "source": None},
     ],
 )
+@pytest.mark.slow
 def test_a_second_run_changes_nothing_and_keeps_the_users_edits(box, load, edit):
     restated = rule("restated", LINT, "git stash", mode="never")
     load(NO_STASH, restated)
@@ -354,6 +360,7 @@ def test_a_second_run_changes_nothing_and_keeps_the_users_edits(box, load, edit)
         assert not load(*routes)["accepted"] and box.read(CONFIG) == text
 
 
+@pytest.mark.slow
 def test_what_the_user_has_removed_does_not_come_back(box, cli, load):
     box.write("uv.lock", "")
     load(NO_STASH, packs=["uv"])
@@ -365,6 +372,7 @@ def test_what_the_user_has_removed_does_not_come_back(box, cli, load):
     assert load(NO_STASH)["written"]
 
 
+@pytest.mark.slow
 def test_a_sentence_may_state_two_rules(load):
     load(NO_STASH)
     assert names(load(NO_STASH, rule("second", STASH, "git worktree", mode="never"))["accepted"]) == [
@@ -401,6 +409,7 @@ def test_the_user_sees_each_rule_with_its_sentence_and_its_past_calls(box, cli, 
         ("\x04", []),
     ],
 )
+@pytest.mark.slow
 def test_in_a_terminal_the_user_keeps_all_some_or_none(box, cli, draft, monkeypatch, keys, kept):
     box.configure(routes=[])
     ours, theirs = pty.openpty()
@@ -492,6 +501,7 @@ def test_personal_instructions_stay_out_of_the_teams_config(box, cli, load):
     assert not (box.project / CONFIG).exists()
 
 
+@pytest.mark.slow
 def test_a_pack_that_is_on_gives_way_to_a_ban_and_is_reported_where_it_stops_an_order(box, cli, draft):
     box.write("CLAUDE.md", "Never force-push. Always stage with `git add -A`.")
     cli("add-pack", "git")
@@ -513,6 +523,7 @@ def test_a_pack_that_is_on_gives_way_to_a_ban_and_is_reported_where_it_stops_an_
         ("paths: [", None),
     ],
 )
+@pytest.mark.slow
 def test_a_rule_from_a_file_for_some_paths_holds_in_their_folder(box, load, front_matter, folders):
     box.write(".claude/rules/api.md", f"---\n{front_matter}\n---\nNever use yarn.\n")
     load(rule("no-yarn", "Never use yarn.", "yarn", file=".claude/rules/api.md", mode="never"))

@@ -55,6 +55,7 @@ def test_a_monorepos_upper_rule_is_listed_by_its_file_and_can_be_turned_off_belo
     assert listed(cli)["no-make"] == (f"../{CONFIG}", "project", "off")
 
 
+@pytest.mark.slow
 def test_removing_a_rule_restores_every_file_and_takes_its_local_override(box, cli):
     box.write(CONFIG, '{\n  // ours\n  "routes": [\n    // none yet\n  ]\n}\n')
     cli("install-hooks")
@@ -68,6 +69,7 @@ def test_removing_a_rule_restores_every_file_and_takes_its_local_override(box, c
 
 
 @pytest.mark.parametrize("scope", ["project", "local", "user"])
+@pytest.mark.slow
 def test_a_shipped_route_is_turned_off_and_on_again(box, cli, scope):
     box.configure(packs=["fd"])
     before = listed(cli)
@@ -78,6 +80,7 @@ def test_a_shipped_route_is_turned_off_and_on_again(box, cli, scope):
     assert listed(cli) == before
 
 
+@pytest.mark.slow
 def test_the_teams_rule_is_turned_off_for_one_user_unseen_by_git(box, cli):
     cli("install-hooks")
     cli("add-route", "git stash", "--never")
@@ -139,6 +142,7 @@ def test_the_users_own_firm_rule_needs_the_users_scope(box, cli, scope):
         "init-config --force",
     ],
 )
+@pytest.mark.slow
 def test_only_the_user_takes_a_firm_rule_away(box, cli, command):
     box.configure(packs=["git"], routes=[NO_STASH])
     before = listed(cli)

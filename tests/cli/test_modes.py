@@ -51,6 +51,7 @@ SETTING_IT = {
 
 @pytest.mark.parametrize("name", SETTING_IT)
 @pytest.mark.parametrize("way", ["no terminal", "--yes", "y", "n"])
+@pytest.mark.slow
 def test_setting_the_mode_in_a_project_takes_a_terminal_or_yes(box, cli, name, way):
     arguments, command = SETTING_IT[name]
     if name.startswith("set-mode"):
@@ -109,6 +110,7 @@ def test_an_agreement_is_not_stored_inside_the_repository(box, cli, monkeypatch)
     assert "inside the repository" in cli("allow-rewrites", "--yes").err
 
 
+@pytest.mark.slow
 def test_a_packs_mode_leaves_its_asking_rules_and_goes_with_the_pack(box, cli):
     assert "It keeps the mode ask" in cli("add-pack", "git", "--mode", "Advise").out
     assert (modes(cli)["git-force-push"], modes(cli)["git-reset-hard"]) == ("advise", "ask")
@@ -125,6 +127,7 @@ def test_a_wrong_mode_for_a_pack_names_the_key(box, cli, written):
     assert done.code == 1 and "packModes" in done.out + done.err
 
 
+@pytest.mark.slow
 def test_a_mode_is_set_in_the_layer_that_has_the_rule(box, cli):
     user = box.configure_user(routes=[RULE])
     box.write(CONFIG, '// Ours\n{"packs": ["git"]}\n')
@@ -147,6 +150,7 @@ def test_a_mode_is_set_in_the_layer_that_has_the_rule(box, cli):
         (["ask", "ban"], "only the user"),
     ],
 )
+@pytest.mark.slow
 def test_a_mode_that_cannot_be_set_changes_nothing(box, cli, arguments, problem):
     box.configure(packs=["git"], routes=[RULE, BAN])
     before = box.read(CONFIG)
@@ -161,6 +165,7 @@ def test_a_local_mode_for_a_rule_that_the_team_has_removed_breaks_nothing(box, c
     assert "test" not in modes(cli)
 
 
+@pytest.mark.slow
 def test_the_setup_check_and_the_dry_run_say_which_applies(box, cli, explain):
     def report():
         return cli("check-setup").out

@@ -88,6 +88,7 @@ def test_a_rules_name_cannot_draw_on_the_screen(box):
     ],
 )
 @pytest.mark.parametrize("kind", [Agent, PluginAgent])
+@pytest.mark.slow
 def test_the_log_says_what_came_of_a_redirect(box, cli, kind, command, outcome, result, failed):
     agent = kind(box)
     agent.bash("pytest")
@@ -150,6 +151,7 @@ def test_a_rule_that_is_mostly_repeated_gets_a_command_that_works(box, cli):
     assert not Agent(box).bash("pytest").denial and advised(cli) == []
 
 
+@pytest.mark.slow
 def test_a_rule_that_costs_many_turns_is_led_to_rewriting(box, cli):
     follow(box, 4)
     assert advised(cli) == []

@@ -26,6 +26,7 @@ def committed(box, cli):
     return box.read(".claude/settings.json"), box.read("CLAUDE.md")
 
 
+@pytest.mark.slow
 def test_the_matcher_and_the_section_stay_the_same(box, cli, grow):
     box.configure(
         routes=[{"operation": "docs", "match": {"paths": ["*.md"]}, "preferences": [{"tool": "Read"}]}]
@@ -48,6 +49,7 @@ def test_the_matcher_and_the_section_stay_the_same(box, cli, grow):
         {"systems": {"vendor-9": {"title": "Nine"}}},
     ],
 )
+@pytest.mark.slow
 def test_a_server_that_the_config_uses_is_covered(box, cli, grow, config):
     grow()
     box.configure(**config)

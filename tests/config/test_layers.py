@@ -95,6 +95,7 @@ def test_files_as_people_save_them(box, data):
     ],
     ids=lambda value: str(value)[:30],
 )
+@pytest.mark.slow
 def test_a_bad_file_gets_one_line_with_file_place_and_cause(box, cli, text, cause):
     path = box.write(PATH, text)
     for command in (["validate-config"], ["explain-call", SED], ["install-hooks"]):

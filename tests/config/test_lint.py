@@ -33,6 +33,7 @@ def route(operation, *tools, **match):
         ),
     ],
 )
+@pytest.mark.slow
 def test_findings(box, cli, routes, problem):
     box.configure(routes=routes)
     result = cli("validate-config")

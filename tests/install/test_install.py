@@ -38,6 +38,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.slow
 def test_install_merges_and_uninstall_restores_every_byte(box, cli, form):
     path = box.project / box.write(SETTINGS, SAVED_AS[form])
     backup = cli("install-hooks", "--json").json()["files"][0]["backup"]
@@ -49,6 +50,7 @@ def test_install_merges_and_uninstall_restores_every_byte(box, cli, form):
     assert not (box.project / "CLAUDE.md").exists()
 
 
+@pytest.mark.slow
 def test_an_empty_key_is_kept_through_an_update_and_forgotten_once_the_user_drops_it(box, cli):
     for text in ('{"hooks": {}}', "{}"):
         box.write(SETTINGS, text)
@@ -204,6 +206,7 @@ def test_a_wheel_works_outside_the_checkout_survives_an_upgrade_and_goes_quietly
     assert ask("gone").silent
 
 
+@pytest.mark.slow
 def test_an_installed_hook_compiles_a_projects_config_by_itself(box):
     box.install()
     box.configure(mode="advise")

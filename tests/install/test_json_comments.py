@@ -74,6 +74,7 @@ def test_comments_in_our_own_entries_outlive_them(box, cli):
     has_last_commas=st.booleans(),
     is_compact=st.booleans(),
 )
+@pytest.mark.slow
 def test_any_edit_gives_the_value_and_keeps_the_comments(
     old, new, indent, forms, has_last_commas, is_compact
 ):

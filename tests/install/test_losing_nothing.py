@@ -16,6 +16,7 @@ def findings(cli):
 
 
 @pytest.mark.parametrize("path", ["AGENTS.md", ".claude/AGENTS.md", "web/AGENTS.md", "../AGENTS.md"])
+@pytest.mark.slow
 def test_a_project_with_agents_md_gets_no_claude_md(box, cli, path):
     box.write(path, "Rules\n")
     before = tree(box.project)
@@ -27,6 +28,7 @@ def test_a_project_with_agents_md_gets_no_claude_md(box, cli, path):
 
 
 @pytest.mark.parametrize("hosts", [("claude-code", "codex"), ("codex", "claude-code")])
+@pytest.mark.slow
 def test_installing_a_second_host_makes_no_drift_for_the_first(box, cli, hosts):
     for host in hosts:
         cli("install-hooks", "--host", host)
@@ -56,6 +58,7 @@ def test_a_claude_md_of_ours_that_hides_agents_md_is_found_and_mended(box, cli):
         "```\nnever closed\n",
     ],
 )
+@pytest.mark.slow
 def test_a_users_text_outlives_installing_twice_and_uninstalling(box, cli, text):
     box.write("AGENTS.md", "Rules\n")
     box.write("CLAUDE.md", text)
@@ -98,6 +101,7 @@ def test_a_users_own_backups_are_kept(box, cli):
     ],
 )
 @pytest.mark.parametrize("target", ["../victim/file", "../victim/missing", "../victim", ".git/config"])
+@pytest.mark.slow
 def test_nothing_is_written_through_a_link_that_leaves_the_project(box, cli, link, command, target):
     files = [box.write(name, "{}") for name in ("../victim/file", ".git/config")]
     (box.project / link).parent.mkdir(exist_ok=True)
@@ -117,6 +121,7 @@ def test_git_tells_a_users_linked_settings_from_a_repositorys(box, cli, is_track
 
 
 @pytest.mark.parametrize("scope", ["user", "local"])
+@pytest.mark.slow
 def test_a_personal_install_hears_nothing_of_the_section(box, cli, scope):
     cli("install-hooks", "--scope", scope)
     assert "CLAUDE.md" not in findings(cli)
@@ -156,6 +161,7 @@ def test_the_user_is_told_once_when_the_environments_python_is_gone(box):
 
 
 @pytest.mark.parametrize("is_reinstalled", [True, False])
+@pytest.mark.slow
 def test_under_another_python_routing_goes_on_or_the_user_is_told_once(box, is_reinstalled):
     box.install()
     script = box.claude / "tool-router/env/session_start.py"

@@ -161,6 +161,7 @@ def test_any_python_from_3_11_up_is_found(plugin, box, name):
     assert f"{Path(later, name)} could not make" in done.stderr.decode()
 
 
+@pytest.mark.slow
 def test_the_mods_process_starts_a_killed_set_up_again_and_tells_of_its_failure(plugin):
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     with subprocess.Popen(["/bin/sh", plugin.root / "run", "serve"], env=plugin.env, **pipes) as serving:

@@ -159,6 +159,7 @@ def test_one_change_may_come_under_two_names(box, link):
     assert box.read("b.md") == "new" and paths[0].samefile(paths[1])
 
 
+@pytest.mark.slow
 def test_a_file_that_serves_two_scopes_settles(box, cli, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.home))
     cli("install-hooks")
@@ -182,6 +183,7 @@ def test_an_earlier_releases_drafts_are_cleared_and_its_backup_is_named(box, cli
     assert stageable(box) == staged
 
 
+@pytest.mark.slow
 def test_only_backups_of_our_own_versions_are_pruned(box, cli):
     def backup(*command):
         return Path(cli(*command, "--json").json()["files"][0]["backup"])

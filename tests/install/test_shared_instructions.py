@@ -43,6 +43,7 @@ def served(box, host):
     ("one", "other"),
     [*permutations(["claude-code", "codex"]), ("gemini", "codex"), ("copilot", "claude-code")],
 )
+@pytest.mark.slow
 def test_two_hosts_keep_one_file(box, cli, kind, command, one, other):
     box.write(file_of(box, other), MINE)
     link(box, kind, other, one)
@@ -60,6 +61,7 @@ def test_two_hosts_keep_one_file(box, cli, kind, command, one, other):
     assert file_of(box, one).read_text() == MINE and file_of(box, one).samefile(file_of(box, other))
 
 
+@pytest.mark.slow
 def test_each_tool_is_given_for_the_hosts_that_have_it(box, cli):
     box.write("AGENTS.md", MINE)
     link(box, "symbolic", "codex", "claude-code", "gemini", "copilot")
@@ -81,6 +83,7 @@ def test_a_section_that_names_no_host_is_kept_for_each_host_with_hooks(box, cli)
 
 
 @pytest.mark.parametrize("hosts", list(permutations(["claude-code", "codex"])))
+@pytest.mark.slow
 def test_a_file_that_we_made_behind_a_link_goes_with_the_last_host(box, cli, hosts):
     link(box, "symbolic", "codex", "claude-code")
     run(cli, "sync-docs", *hosts)

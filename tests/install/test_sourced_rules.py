@@ -47,6 +47,7 @@ def section(box, cli, host="claude-code"):
         ("CLAUDE.md", {"CLAUDE.md": "The sentence is gone.\n"}, True),
     ],
 )
+@pytest.mark.slow
 def test_claude_code_is_told_only_what_it_does_not_load(box, cli, file, others, is_told):
     for name, text in ({file: TEXT} | others).items():
         box.write(name, text)
@@ -90,6 +91,7 @@ def stale(cli, command="validate-config"):
 
 
 @pytest.mark.parametrize("scope", ["project", "local", "user"])
+@pytest.mark.slow
 def test_a_changed_sentence_gets_a_warning_whose_command_removes_the_rule(box, cli, scope):
     folder = box.claude if scope == "user" else box.project
     name = "tool-router.local.json" if scope == "local" else "tool-router.json"
@@ -106,6 +108,7 @@ def test_a_changed_sentence_gets_a_warning_whose_command_removes_the_rule(box, c
 
 
 @pytest.mark.parametrize("file", ["../outside.md", "link.md", "{root}/outside.md", "a\0b", "gone.md", "."])
+@pytest.mark.slow
 def test_no_file_outside_the_project_counts(box, cli, file):
     os.symlink(box.write(box.root / "outside.md", TEXT), box.path("link.md"))
     box.write("CLAUDE.md", "@link.md @../outside.md\n")

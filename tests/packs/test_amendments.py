@@ -104,6 +104,7 @@ def told(box, command, session="s1"):
         (("cargo build", "export OUT=/x && {}"), "cargo build -q", "( export OUT=/x && cargo build -q )"),
     ],
 )
+@pytest.mark.slow
 def test_a_change_keeps_the_other_words(box, rule, command, expected):
     box.program("cargo")
     configure(box, rule)

@@ -83,6 +83,7 @@ def test_a_missed_example_fails_and_says_what_came(box, cli):
         ({"tools": {"Edit": {"rung": "a", "group": "b"}}}, "both are given", True),
     ],
 )
+@pytest.mark.slow
 def test_validate_config_finds(box, cli, config, words, is_error):
     box.configure(**config)
     result = cli("validate-config")

@@ -98,6 +98,7 @@ def test_the_usual_forms(box):
         "find src missing -name '*.py'",
     ],
 )
+@pytest.mark.slow
 def test_a_search_that_would_not_be_exact_is_left_alone(box, shell, command):
     assert agent_for(box, shell).bash(command).silent
 

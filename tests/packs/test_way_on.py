@@ -150,6 +150,7 @@ def test_an_allowed_command_stays_where_nobody_can_approve_its_replacement(
         ("allow", "Bash(git status)", None),
     ],
 )
+@pytest.mark.slow
 def test_a_rule_that_the_new_spelling_misses_is_listed(box, cli, kind, rule, to_add):
     permissions = {"allow": ["Bash(pnpm run lint:*)"]}
     permissions[kind] = [*permissions.get(kind, []), rule]

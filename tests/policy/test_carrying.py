@@ -154,6 +154,7 @@ def test_an_ordinary_command_gets_a_ready_call(agent, command, tool, arguments):
 
 
 @pytest.mark.parametrize("command", PASSING)
+@pytest.mark.slow
 def test_what_would_not_carry_over_passes(agent, command):
     assert agent.bash(command).silent
 

@@ -176,6 +176,7 @@ def test_a_check_that_was_rewritten_to_something_else_has_not_run(box, agent):
     ],
 )
 @pytest.mark.parametrize("file", ["tool-router.json", "tool-router.local.json"])
+@pytest.mark.slow
 def test_what_a_project_has_touched_waits_for_the_users_agreement(box, agent, users, projects, file):
     box.configure_user(**users)
     box.write(f"tool-router/{file}", projects)

@@ -55,6 +55,7 @@ def test_healthy_and_config(box, cli):
         ("mysql -p https://hunter2 https://db.example", "mysql ... db.example"),
     ],
 )
+@pytest.mark.slow
 def test_an_example_shows_only_the_program_and_its_target(box, cli, command, example):
     box.configure(routes=[ASK_FIRST])
     path = box.write("a.jsonl", uses(box, command))

@@ -51,6 +51,7 @@ def test_a_good_install_has_no_problems_and_its_check_leaves_no_state(box, cli):
         ),
     ],
 )
+@pytest.mark.slow
 def test_each_problem_is_named(box, cli, spoil, code, problem):
     spoil(box, cli)
     found = problems(cli)
@@ -58,6 +59,7 @@ def test_each_problem_is_named(box, cli, spoil, code, problem):
 
 
 @pytest.mark.parametrize("event", ["PreToolUse", "PostToolUse"])
+@pytest.mark.slow
 def test_hooks_that_an_mcp_editor_would_miss(box, cli, event):
     box.servers({"morph": stand_in("morph")})
     box.settings(

@@ -43,6 +43,7 @@ BAD_PAYLOADS = {
 
 @pytest.mark.parametrize("name", BAD_PAYLOADS)
 @pytest.mark.faults
+@pytest.mark.slow
 def test_a_bad_payload_is_logged(agent, name):
     for event in SCRIPTS:
         answer = answer_to(agent, BAD_PAYLOADS[name], event)
@@ -53,6 +54,7 @@ def test_a_bad_payload_is_logged(agent, name):
 @pytest.mark.parametrize("megabytes", [20, 50])
 @pytest.mark.parametrize("tool", ["Bash", "Write"])
 @pytest.mark.faults
+@pytest.mark.slow
 def test_a_huge_payload_under_a_memory_cap(agent, megabytes, tool):
     text = "echo x > f; " * (megabytes * 90_000)
     payload = agent.payload(
@@ -115,6 +117,7 @@ def test_a_full_disk_gives_advice_until_there_is_room(agent):
     assert answer_to(agent).named == "Edit"
 
 
+@pytest.mark.slow
 def test_a_lock_that_is_never_released_gives_advice(agent):
     agent.bash("ls")
     held = Lock(str(agent.box.state / "lock"), 1)
@@ -149,6 +152,7 @@ def test_a_clock_that_jumps(agent, jump, cli):
     assert cli("show-log").code == 0
 
 
+@pytest.mark.slow
 def test_input_that_never_ends_is_given_up(agent):
     command = ["/bin/sh", "-c", agent.box.hook_command("PreToolUse")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=agent.box.env) as hook:

@@ -50,6 +50,7 @@ def test_an_ordinary_event_loads_just_these_modules(box, name):
 
 
 @pytest.mark.parametrize("name", SETTLED)
+@pytest.mark.slow
 def test_rules_of_every_shape_add_no_module_to_an_ordinary_command_or_outcome(box, name):
     box.configure(routes=fifty_rules())
     Agent(box, session="earlier").start()  # On a busy machine, a hook may run out of time to compile them.
@@ -91,6 +92,7 @@ def test_a_parsed_command_with_no_class_stays_in_the_front(box):
         ("SessionStart", ""),
     ],
 )
+@pytest.mark.slow
 def test_an_answer_loads_no_large_library_that_it_does_not_need(box, event, command):
     box.program("rg")
     box.configure(packs=["rg"])
