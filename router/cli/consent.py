@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from router.cli.output import printable
+from router.cli.output import has_terminal, printable
 from router.config.layers import read_layers
 from router.config.rule_text import rule_in_words
 from router.front.config_cache import project_files
@@ -47,7 +47,7 @@ def ask_to_lose(rules: dict[str, str]) -> None:
     """Return once the user has agreed to lose these rules, if there are any. Otherwise raise UserError."""
     if not rules:
         return
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         raise UserError(
             f"nothing was changed: only the user can take away a firm or an asking rule ({listed(rules)})",
             "the user can do this in their own terminal",

@@ -14,7 +14,7 @@ import typer
 from router.cli.output import warn
 from router.config.layers import read_config
 from router.facts.dry import DryFacts
-from router.front.config import MODES, Config
+from router.front.config import FIRM_MODES, MODES, Config
 from router.front.errors import UserError
 from router.front.hosts import DEFAULT_HOST
 from router.front.hosts.base import Host
@@ -169,3 +169,16 @@ def commit_or_fail(store: Store) -> None:
             f"the state folder {store.folder} can't be written",
             "set TOOL_ROUTER_HOME to a folder of your own",
         )
+
+
+def check_mode(mode: str) -> None:
+    """Raise UserError unless a rule can have this mode."""
+    modes = (*MODES, *FIRM_MODES)
+    if mode not in modes:
+        raise UserError(f'unknown mode "{mode}"{did_you_mean(mode, modes)}', f"use one of {', '.join(modes)}")
+
+
+def unknown_route(name: str, config: Config, hint: str = "") -> UserError:
+    """Return the error for a name that no route has."""
+    hint = hint or "`tool-router list-routes` shows them all"
+    return UserError(f'no route is named "{name}"{did_you_mean(name, config.routes)}', hint)

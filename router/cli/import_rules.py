@@ -24,7 +24,7 @@ from router.cli.changes import (
 )
 from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, check_host, find_workspace
 from router.cli.import_review import Review
-from router.cli.output import printable, progress_bar, say, show_json, warn
+from router.cli.output import has_terminal, printable, progress_bar, say, show_json, warn
 from router.cli.packs import fitting_packs
 from router.cli.replaying import new_replay
 from router.cli.route_edits import with_mode, with_route
@@ -101,7 +101,7 @@ def import_rules(
         _print_prompt(drafting_prompt(project, config))
         return
 
-    asks = not (yes or as_json or dry_run) and draft_file != "-" and bool(sys.stdin and sys.stdin.isatty())
+    asks = not (yes or as_json or dry_run) and draft_file != "-" and has_terminal()
     setting = _setting(workspace, project, scope, offers_removed=asks)
     if draft_file is None:
         draft, verdicts = _drafted_by_agent(of_host, config, setting, timeout)

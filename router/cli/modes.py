@@ -8,18 +8,18 @@ from typing import Annotated
 import typer
 
 from router.cli.changes import Edit, carry_out, edited_config
-from router.cli.context import AsJson, ConfigScope, DryRun, find_workspace
+from router.cli.context import AsJson, ConfigScope, DryRun, check_mode, find_workspace, unknown_route
 from router.cli.output import say, warn
 from router.cli.rewrites import seek_agreement
 from router.cli.route_edits import with_mode
 from router.config.origins import Layer, own_layers
 from router.config.textfile import TextFile
-from router.front.config import FIRM_MODES, MODES, Config
+from router.front.config import FIRM_MODES, Config
 from router.front.errors import UserError
 from router.install.changes import taking_turns
 from router.install.json_edit import with_key
 from router.model.config import Route
-from router.model.wording import did_you_mean, listed
+from router.model.wording import listed
 
 
 def set_mode(
@@ -81,9 +81,7 @@ def set_mode(
 
 
 def _check_words(mode: str, names: list[str], config: Config) -> None:
-    modes = (*MODES, *FIRM_MODES)
-    if mode not in modes:
-        raise UserError(f'unknown mode "{mode}"{did_you_mean(mode, modes)}', f"use one of {', '.join(modes)}")
+    check_mode(mode)
     if mode in FIRM_MODES and not names:
         raise UserError(f'only a rule can have the mode "{mode}"', "name the rule after the mode")
     for name in names:
@@ -95,10 +93,10 @@ def _check_words(mode: str, names: list[str], config: Config) -> None:
                     "give it a message in the config first",
                 )
             continue
-        hint = "`tool-router list-routes` shows them all"
+        hint = ""
         if name in config.packs:
             hint = f"for the pack, run `tool-router add-pack {name} --mode {mode}`"
-        raise UserError(f'no route is named "{name}"{did_you_mean(name, config.routes)}', hint)
+        raise unknown_route(name, config, hint)
 
 
 def _scope_for(route: Route, given: ConfigScope | None, layers: list[Layer]) -> ConfigScope:

@@ -15,7 +15,7 @@ import typer
 from router.cli.changes import carry_out, edited_config
 from router.cli.context import ConfigScope, Workspace
 from router.cli.import_rules import import_rules
-from router.cli.output import complain, printable, say, show_table
+from router.cli.output import complain, has_terminal, printable, say, show_table
 from router.cli.packs import add_pack, fitting_packs
 from router.config.layers import read_layers
 from router.config.origins import own_layers
@@ -57,7 +57,7 @@ def make_offers(workspace: Workspace, scope: ConfigScope) -> None:
         return  # Another layer of the config is broken, which check-setup reports.
     packs = fitting_packs(facts)
     files = _files_to_import(workspace, facts)
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (has_terminal() and sys.stdout.isatty()):
         _name_commands(workspace, packs, files)
         return
 

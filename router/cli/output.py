@@ -34,6 +34,11 @@ def printable(value: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
 
 
+def has_terminal() -> bool:
+    """Return whether a person could type an answer. An agent's shell has no terminal."""
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def _is_styled() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 

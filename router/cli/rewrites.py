@@ -13,8 +13,8 @@ from typing import Annotated
 
 import typer
 
-from router.cli.context import AsJson, DryRun, Workspace, find_workspace
-from router.cli.output import printable, say, show_json, warn
+from router.cli.context import AsJson, DryRun, Workspace, find_workspace, unknown_route
+from router.cli.output import has_terminal, printable, say, show_json, warn
 from router.config.layers import read_layer
 from router.config.origins import own_layers
 from router.config.provenance import TRANSLATING_KEYS
@@ -25,7 +25,7 @@ from router.front.config import Config
 from router.front.errors import UserError
 from router.front.paths import is_inside
 from router.model.config import Route
-from router.model.wording import did_you_mean, listed
+from router.model.wording import listed
 from router.reports.rewriting_checks import rules_in_rewrite_mode, waiting_rules
 from router.state.agreements import is_in_repository, record_agreement, revoke_agreement
 from router.state.projects import note_project
@@ -66,7 +66,7 @@ def allow_rewrites(
     if not as_json:
         _show_rules(waiting, workspace)
     if waiting and not dry_run:
-        if not yes and not _has_terminal():
+        if not yes and not has_terminal():
             raise UserError(
                 "nothing was changed: only the user can let a rule rewrite calls", _how_to_agree(workspace)
             )
@@ -89,10 +89,7 @@ def _named_rules(names: list[str], facts: LiveFacts) -> list[Route]:
     routes = facts.config.routes
     for name in names:
         if name not in routes:
-            raise UserError(
-                f'no route is named "{name}"{did_you_mean(name, routes)}',
-                "`tool-router list-routes` shows them all",
-            )
+            raise unknown_route(name, facts.config)
         if routes[name] not in rules_in_rewrite_mode(facts):
             raise UserError(
                 f"{name} is not a rule with a command in the mode rewrite",
@@ -105,7 +102,7 @@ def seek_agreement(names: list[str], config: Config, workspace: Workspace, yes: 
     """After a command has changed these rules, have the user agree to those that now wait for it."""
     facts = workspace.facts_under(config)
     waiting = [route for route in waiting_rules(facts) if route["operation"] in names]
-    if waiting and not as_json and (yes or _has_terminal()):
+    if waiting and not as_json and (yes or has_terminal()):
         say("\nThese rules would rewrite calls:", "bold")
         _show_rules(waiting, workspace)
         yes = yes or _asks_user(waiting)
@@ -151,10 +148,6 @@ def _how_to_agree(workspace: Workspace) -> str:
         # A marketplace's copy is on the agent's PATH, but not on the user's.
         command = shlex.quote(f"{sys.prefix}/bin/tool-router")
     return f"the user can agree by running `{command} allow-rewrites` in their own terminal"
-
-
-def _has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
 
 
 def _asks_user(routes: list[Route]) -> bool:

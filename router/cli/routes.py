@@ -8,7 +8,15 @@ import typer
 
 from router.cli.changes import Edit, carry_out, config_path, edited_config
 from router.cli.consent import Yes
-from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspace, find_workspace
+from router.cli.context import (
+    AsJson,
+    ConfigScope,
+    DryRun,
+    ScopeOption,
+    Workspace,
+    find_workspace,
+    unknown_route,
+)
 from router.cli.output import say, show_json, show_table, warn
 from router.cli.route_edits import with_mode, without_routes
 from router.config.origins import Layer, own_layers
@@ -18,7 +26,7 @@ from router.front.config import Config
 from router.front.errors import UserError
 from router.install.changes import taking_turns
 from router.model.config import Route
-from router.model.wording import did_you_mean, listed
+from router.model.wording import listed
 from router.reports.rewriting_checks import waiting_rules
 
 
@@ -106,10 +114,7 @@ def remove_route(
     with taking_turns(workspace.folders, dry_run):
         before = workspace.config()
         if name not in before.routes:
-            raise UserError(
-                f'no route is named "{name}"{did_you_mean(name, before.routes)}',
-                "`tool-router list-routes` shows them all",
-            )
+            raise unknown_route(name, before)
         edits = _removal(before.routes[name], scope, workspace)
         config, changes = edited_config(workspace, edits, may_lose_rules=yes or dry_run)
         carry_out(changes, workspace.folders, dry_run, as_json)

@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from router.cli.context import check_mode
 from router.cli.rule_paths import is_glob_among_paths, names_files, stored_folder, stored_glob
 from router.front.calls import BASH, split_tool
 from router.front.codec import Json
-from router.front.config import FIRM_MODES, MODES, Config
+from router.front.config import FIRM_MODES, Config
 from router.front.errors import UserError
 from router.hosts.common.setup import OTHER_TOOLS
 from router.model.wording import did_you_mean
@@ -101,10 +102,9 @@ def _check_combination(options: RuleOptions) -> None:
 
 
 def _mode(options: RuleOptions) -> str:
-    modes = (*MODES, *FIRM_MODES)
     mode = options.mode.strip().lower()
-    if mode and mode not in modes:
-        raise UserError(f'unknown mode "{mode}"{did_you_mean(mode, modes)}', f"use one of {', '.join(modes)}")
+    if mode:
+        check_mode(mode)
     for short, is_given in (("never", options.never), ("ask", options.ask)):
         if is_given and mode not in ("", short):
             raise UserError(f"--{short} and --mode {mode} contradict each other", "keep one of them")

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from router.cli.context import AsJson, DryRun, environment, find_workspace
-from router.cli.output import say, show_json, warn
+from router.cli.output import has_terminal, say, show_json, warn
 from router.config.layers import read_config
 from router.front.errors import UserError
 from router.front.request import Folders
@@ -96,7 +96,7 @@ def _plan(folders: Folders, with_committed: bool) -> _Uninstall:
 
 def _ask_first(plan: _Uninstall) -> None:
     """Return once the user has agreed. Otherwise raise UserError."""
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         hint = "the user can do this in their own terminal"
         # This may be an agent's shell, which must not be told how to get rid of a firm rule.
         if not _may_have_firm_rules(plan.folders):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from router.front.calls import ToolCall
 from router.front.codec import digest
 from router.front.events import Failure
-from router.front.memory import JOB, MAX_ENTRIES, NO_OPTION
+from router.front.memory import JOB, MAX_ENTRIES, NO_OPTION, resting_keys
 from router.front.store import add_bounded, conform, put_bounded
 from router.model.memory import AgentRecord, FailedTool, JobRecord, Pending, SessionRecord
 from router.model.sets import JobChange, JobState, StepKind
@@ -65,6 +65,11 @@ def note_decision(
             pending["targets"] = [job.targets[0] for job, _ in decision.swaps]
             pending["replacements"] = [offer.command for _, offer in decision.swaps]
         put_bounded(memory["pending"], call.id, pending, MAX_ENTRIES)
+
+
+def rest_replacement(agent: AgentRecord, command: str, reason: str) -> None:
+    """Stop naming a replacement that could not run. It is named again once it has worked."""
+    put_bounded(agent["off"], resting_keys(command)[-1], reason, MAX_ENTRIES)
 
 
 def let_through(memory: AgentRecord, targets: list[str], route: str, now: float) -> None:

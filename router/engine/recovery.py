@@ -81,7 +81,7 @@ def after_replacement(outcome: Outcome, context: Context) -> str:
         return ""
     outcome.obstacle = obstacle.reason
     if obstacle.resting:
-        put_bounded(agent["off"], resting_keys(obstacle.resting)[-1], obstacle.reason, MAX_ENTRIES)
+        progress.rest_replacement(agent, obstacle.resting, obstacle.reason)
     if not may_speak(context.facts, first["route"]) or first["route"] in context.config.firm_rules:
         return ""
     problem = f"`{replacement}` could not run ({obstacle.reason})"

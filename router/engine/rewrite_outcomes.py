@@ -8,9 +8,7 @@ from __future__ import annotations
 
 from router.engine import progress
 from router.front.context import Context
-from router.front.memory import MAX_ENTRIES, resting_keys
 from router.front.outcomes import Outcome
-from router.front.store import put_bounded
 from router.health.obstacles import Obstacle, obstacle_to
 from router.model.memory import Pending
 
@@ -25,7 +23,7 @@ def after_rewrite(outcome: Outcome, rewrite: Pending, context: Context) -> str:
     outcome.obstacle = obstacle.reason
     progress.let_through(agent, rewrite["targets"], rewrite["route"], context.now)
     if obstacle.resting:
-        put_bounded(agent["off"], resting_keys(obstacle.resting)[-1], obstacle.reason, MAX_ENTRIES)
+        progress.rest_replacement(agent, obstacle.resting, obstacle.reason)
     if rewrite["compound"]:
         return (
             f"tool-router: the rule's command could not run ({obstacle.reason}). Your own will now go "

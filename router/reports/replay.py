@@ -123,7 +123,11 @@ class Replay:
         self._rules: dict[tuple[str, str, str], Tally] = {}
         self._cost = _no_cost()
         self._costs: dict[str, Cost] = defaultdict(_no_cost)
-        self.by_route: Counter[str] = Counter()
+
+    @property
+    def by_route(self) -> Counter[str]:
+        """How many calls each route has redirected, rewritten or asked about."""
+        return Counter({name: cost["redirects"] + cost["rewrites"] for name, cost in self._costs.items()})
 
     def add_file(self, path: Path, advance: Callable[[int], None]) -> None:
         """Replay one transcript. `advance` is given the size of each line, for a progress bar."""
@@ -242,7 +246,6 @@ class Replay:
                 session.counted.add((name, "unspared"))
 
     def _add_redirect(self, call: ToolCall, decision: Decision, session: PastSession) -> None:
-        self.by_route[decision.route] += 1
         program = decision.program
         if len(self._rules) >= _MAX_RULES:
             program = "others"

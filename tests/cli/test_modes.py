@@ -184,3 +184,10 @@ def test_the_setup_check_and_the_dry_run_say_which_applies(box, cli, explain):
 def test_a_rules_examples_hold_in_that_mode_too(box, cli):
     cli("add-pack", "git", "uv", "--mode", "rewrite", "--scope", "user")
     assert cli("test-routes").code == 0 and cli("validate-config", "--strict").code == 0
+
+
+@pytest.mark.parametrize("words", [("set-mode", "off"), ("remove-route",), ("allow-rewrites",)])
+def test_a_name_that_no_route_has_gets_a_hint(cli, words):
+    result = cli(*words, "nosuch")
+    assert 'no route is named "nosuch"' in result.err
+    assert "`tool-router list-routes` shows them all" in result.err

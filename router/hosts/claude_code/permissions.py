@@ -115,9 +115,11 @@ class Permissions:
         mode = self._mode()
         if mode == "dontAsk" or self._is_set("denyInsteadOfPrompting"):
             return True
-        return (
-            mode != "bypassPermissions" and self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-        )
+        return mode != "bypassPermissions" and self._is_headless()
+
+    def _is_headless(self) -> bool:
+        """Return whether Claude Code says that no person attends this session."""
+        return self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 
     def _sandbox_allows_commands(self) -> bool:
         return self.sandboxed and self._files.last("sandbox", "autoAllowBashIfSandboxed") is not False
@@ -137,7 +139,7 @@ class Permissions:
 
     def can_prompt(self, call: ToolCall, analysis: Analysis) -> bool:
         """Return whether a person would answer a prompt, and no deny rule may be about the call."""
-        if self._is_unattended() or self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+        if self._is_unattended() or self._is_headless():
             return False
         denying = [rule for rule in self._restricting if rule.kind == "deny"]
         return not any(self._may_match(rule, call, analysis) for rule in denying)
@@ -408,8 +410,7 @@ class AskedPermissions(Permissions):
 
     def can_prompt(self, call: ToolCall, analysis: Analysis) -> bool:
         """The mod shows us no call that Claude Code denies, so deny rules need no second look."""
-        is_attended = self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-        return self._request.caller.can_prompt and is_attended and not self._is_unattended()
+        return self._request.caller.can_prompt and not self._is_headless() and not self._is_unattended()
 
     def _rule_on_whole_tool(self, tool: str) -> str:
         verdict = self._verdict(tool, {})
@@ -439,8 +440,7 @@ class AskedPermissions(Permissions):
         if caller.verdict.get("decision") not in ("allow", "ask") or new not in ("allow", "ask"):
             return "Claude Code did not say what its permissions make of the call"
         # The verdicts are the main agent's, and a subagent may have nobody to ask.
-        is_headless = self._request.environment("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-        if new == "ask" and (is_headless or self._is_unattended() or caller.agent):
+        if new == "ask" and (self._is_headless() or self._is_unattended() or caller.agent):
             return "the new command needs an approval that perhaps nobody can give"
         return ""
 
