@@ -15,6 +15,7 @@ from router.cli.output import warn
 from router.config.layers import read_config
 from router.facts.dry import DryFacts
 from router.front.config import FIRM_MODES, MODES, Config
+from router.front.disk import BasicDisk, is_checkout
 from router.front.errors import UserError
 from router.front.hosts import DEFAULT_HOST
 from router.front.hosts.base import Host
@@ -25,7 +26,7 @@ from router.hosts.common.setup import Setup
 from router.hosts.registry import PROJECT_MARKS, SETUPS
 from router.model.wording import did_you_mean
 
-_PROJECT_MARKS = (".git", *PROJECT_MARKS, "tool-router/tool-router.json")
+_PROJECT_MARKS = (*PROJECT_MARKS, "tool-router/tool-router.json")
 
 
 class ConfigScope(StrEnum):
@@ -136,7 +137,8 @@ def _nearest_project(start: Path) -> Path:
         # The home folder has the user's own settings, which don't make it a project.
         if home.is_relative_to(folder):
             break
-        if any((folder / mark).exists() for mark in _PROJECT_MARKS):
+        is_marked = any((folder / mark).exists() for mark in _PROJECT_MARKS)
+        if is_marked or is_checkout(str(folder), BasicDisk("")):
             return folder
     return start
 

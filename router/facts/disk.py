@@ -1,4 +1,4 @@
-"""The real files, as the policy may see them. `policy.facts.Disk` describes each question."""
+"""The real files, as the policy may see them. `model.facts.Disk` describes each question."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import islice
 
 from router.facts.commits import committed_among
 from router.front import system
-from router.front.disk import MAX_BYTES, BasicDisk
+from router.front.disk import MAX_BYTES, BasicDisk, is_checkout
 from router.front.paths import lineage, parent
 from router.model.facts import FileView
 
@@ -33,7 +33,7 @@ class RealDisk(BasicDisk):
         for above in reversed(lineage(folder)):
             if self.exists(f"{above}/{name}"):
                 return above
-            if self.exists(f"{above}/.git"):
+            if is_checkout(above, self):
                 break
         return ""
 

@@ -6,12 +6,12 @@ A project's rules on paths hold in every worktree of its repository, and not onl
 from __future__ import annotations
 
 from router.front.codec import digest
+from router.front.disk import BasicDisk, is_checkout
 from router.front.paths import absolute, is_inside, lineage, matches_glob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.front.context import Context
-    from router.front.disk import BasicDisk
     from router.model.facts import Disk, Facts
 
 ANY_CHECKOUT = "*"  # This stands for the checkout of a file that only the shell can name.
@@ -74,9 +74,9 @@ def root_around(real_path: str, facts: Facts | Context) -> str:
 
 
 def checkout_of(path: str, disk: Disk | BasicDisk) -> str:
-    """Return the closest folder at or above a path that has a `.git`, or "" outside a repository."""
+    """Return the closest folder at or above a path that is a checkout's root, or "" outside a repository."""
     for folder in reversed(lineage(path)):
-        if disk.exists(f"{folder}/.git"):
+        if is_checkout(folder, disk):
             return folder
     return ""
 

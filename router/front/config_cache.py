@@ -13,6 +13,7 @@ import marshal
 from router import __version__
 from router.front import system
 from router.front.config import Config
+from router.front.disk import BasicDisk, is_checkout
 from router.front.paths import is_inside, lineage, parent
 from router.front.request import below
 
@@ -120,7 +121,7 @@ def project_files(folders: Folders, with_local: bool = True) -> list[str]:
     for depth in range(len(above) - 1, 0, -1):
         if is_inside(folders.home, above[depth]):
             break  # A home folder that is kept in git is no monorepo.
-        if system.status(f"{above[depth]}/.git"):
+        if is_checkout(above[depth], BasicDisk("")):
             places = above[depth:]
             break
     names = ["tool-router.json"]

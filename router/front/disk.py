@@ -1,16 +1,19 @@
-"""The files, as the matcher and the policy may see them. `policy.facts.Disk` describes each question."""
+"""The files, as the matcher and the policy may see them. `model.facts.Disk` describes each question."""
 
 from __future__ import annotations
 
 from router.front import system
+from router.front.paths import lineage
 from router.front.store import put_bounded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from router.model.facts import Disk
     from router.model.sets import SedDialect
 
 MAX_BYTES = 1 << 20
 _MOST_PATHS = 256
+_SHARED_TEMP_FOLDERS = ("/tmp", "/private/tmp")
 _MAX_SED_BYTES = 4 << 20
 # Texts from the help or the errors of each sed. BusyBox comes first, since it says "This is not GNU sed".
 _SED_SIGNS: dict[SedDialect, tuple[bytes, ...]] = {
@@ -75,3 +78,26 @@ class BasicDisk:
             if any(sign in program for sign in signs):
                 return dialect
         return "other"
+
+
+def is_checkout(folder: str, disk: Disk | BasicDisk) -> bool:
+    """Return whether a folder is the root of a git checkout.
+
+    Codex's sandbox makes an empty `.git` in each folder that it may write, and sometimes leaves it there.
+    People also make one to mark a project. So it counts only outside a repository, and never in /tmp.
+    """
+    if not disk.exists(f"{folder}/.git"):
+        return False
+    if _has_real_git(folder, disk):
+        return True
+    if folder in _SHARED_TEMP_FOLDERS:
+        return False
+    return not any(_has_real_git(above, disk) for above in lineage(folder))
+
+
+def _has_real_git(folder: str, disk: Disk | BasicDisk) -> bool:
+    """Return whether the folder has a `.git` that is a file, as in a worktree, or that holds something."""
+    git = f"{folder}/.git"
+    if disk.is_folder(git):
+        return disk.exists(f"{git}/HEAD") or bool(disk.list_folder(git))
+    return disk.exists(git)

@@ -12,6 +12,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from router.config.textfile import read_text
+from router.front.disk import BasicDisk, is_checkout
 from router.front.errors import UserError
 
 MOST_FOLDERS = 20_000
@@ -21,8 +22,6 @@ _FOREIGN = re.compile(
     r"|_*fixtures?_*|test[_-]?data",
     re.IGNORECASE,
 )
-# Another checkout has the first of these, and a Python environment has the second.
-_SIGNS_OF_FOREIGN = frozenset({".git", "pyvenv.cfg"})
 # Each file of ignore patterns that holds in a folder, with the folder that it lies in. The nearest is first.
 _Ignores = list[tuple[Path, GitIgnoreSpec]]
 
@@ -41,7 +40,8 @@ def own_folders(root: Path) -> list[Folder]:
     while waiting and len(found) < MOST_FOLDERS:
         path, ignores = waiting.popleft()
         is_folder = _list(path)
-        if path != root and not _SIGNS_OF_FOREIGN.isdisjoint(is_folder):
+        is_environment = "pyvenv.cfg" in is_folder
+        if path != root and (is_environment or is_checkout(str(path), BasicDisk(""))):
             continue
         found.append(Folder(path, "/".join(path.relative_to(root).parts), frozenset(is_folder)))
         if ".gitignore" in is_folder:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from router.front.calls import ASK, ToolCall, split_tool
-from router.front.checkouts import fits_globs
+from router.front.checkouts import checkout_of, fits_globs
 from router.front.memory import resting_keys
 from router.front.paths import absolute
 from router.model.facts import Facts
@@ -275,7 +275,7 @@ def _check_same_checkout(server: str, job: Job) -> None:
     settings = job.facts.server_settings(server)
     servers_projects = [absolute(value, project) for flag, value in pairwise(settings) if flag == "--project"]
     jobs_paths = [absolute(path, project) for path in (job.folder(), *job.paths)]
-    if len({disk.nearest(".git", path) for path in (project, *jobs_paths, *servers_projects)}) > 1:
+    if len({checkout_of(path, disk) for path in (project, *jobs_paths, *servers_projects)}) > 1:
         raise cannot("the server works in another checkout")
     if any(folder != project and disk.is_folder(folder) for folder in servers_projects):
         raise cannot("the server was started with another folder as its project")

@@ -53,8 +53,11 @@ class PretendDisk(RealDisk):
     def committed_among(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self._files is None or _PretendTree(self._files).exists(path)]
 
+    def exists(self, path: str) -> bool:
+        return path == f"{PROJECT}/.git" or super().exists(path)
+
     def nearest(self, name: str, folder: str) -> str:
-        if self._files is None or name.removeprefix("./") in (".git", *self._files):
+        if self._files is None or name.removeprefix("./") in self._files:
             return PROJECT
         return ""
 

@@ -6,6 +6,7 @@ import posixpath
 from typing import TYPE_CHECKING
 
 from router.front.calls import Arguments
+from router.front.checkouts import checkout_of
 from router.front.classify.command_line import CommandLine
 from router.front.paths import absolute, is_inside
 from router.rules.syntaxes import parts_of
@@ -77,7 +78,7 @@ class _ToolValues(NamedValues):
             if slot == "$folder":
                 arguments[name] = self._folder
             elif slot == "$repository":
-                arguments[name] = self._job.facts.disk.nearest(".git", self._folder)
+                arguments[name] = checkout_of(self._folder, self._job.facts.disk)
                 if not arguments[name]:
                     raise Untranslatable("it doesn't run in a repository")
         return arguments

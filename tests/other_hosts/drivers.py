@@ -84,6 +84,9 @@ class Codex(Driver):
             "check_for_update_on_startup": False,
             "web_search": "disabled",
             "allow_login_shell": False,
+            # The sandbox makes an empty `.git` in each folder that it may write. In /tmp, Claude Code would
+            # take that for the repository of every other test's project.
+            "sandbox_workspace_write": {"exclude_slash_tmp": True},
             "analytics": {"enabled": False},
             "feedback": {"enabled": False},
             "otel": {"metrics_exporter": "none"},

@@ -47,7 +47,6 @@ def test_uv_rests_once_it_has_failed_in_codexs_sandbox(box, host):
     for name in "ab":
         box.write(f"{name}.py", f"print('{name} ran')")
     host.sandbox = "workspace-write"
-    host.flags += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
     run = host.run(host.shell("python3 a.py"), obey, host.shell("python3 a.py"), host.shell("python3 b.py"))
     assert "Read-only file system" in run.results[1]
     assert "a ran" in run.results[2] and "b ran" in run.results[3]

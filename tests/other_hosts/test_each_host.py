@@ -39,6 +39,13 @@ def test_codex_in_its_sandbox_is_sent_to_no_mcp_tool(box, host):
 
 
 @codex
+def test_codexs_sandbox_is_kept_out_of_the_temp_folder_that_all_tests_share(box, host):
+    host.sandbox = "workspace-write"
+    run = host.run(host.shell("for folder in . /tmp; do test -w $folder && echo may write $folder; done"))
+    assert "may write ." in run.results[0] and "may write /tmp" not in run.results[0]
+
+
+@codex
 def test_codex_in_strict_mode_is_let_through_once_its_patch_has_failed(box, host):
     box.configure(mode="strict")
     wrong = ("apply_patch", {"input": "*** Begin Patch\n*** Update File: app.py\n@@\n-x\n+y\n*** End Patch"})

@@ -12,6 +12,7 @@ import sys
 from router.front import system
 from router.front.calls import BASH, EDIT, ToolCall
 from router.front.codec import as_list, as_object, as_text, as_texts, read_object
+from router.front.disk import BasicDisk, is_checkout
 from router.front.events import Finished
 from router.front.hosts.base import (
     Abilities,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from router.front.request import Caller, Request
     from router.hosts.common.view import View
 
-_PROJECT_MARKS = (".git", ".codex/hooks.json", "tool-router/tool-router.json")
+_PROJECT_MARKS = (".codex/hooks.json", "tool-router/tool-router.json")
 _RESPONSE_END = b'"type":"token_count"'
 _CALL_MARKS = (b'"type":"custom_tool_call"', b'"type":"function_call"')
 _PATCH_FAILURES = ("apply_patch verification failed", "patch rejected")
@@ -164,10 +165,12 @@ def _project_around(cwd: str) -> str:
     """Return the project that holds a folder. Codex names it in no variable."""
     if not cwd.startswith("/"):
         return cwd
+    disk = BasicDisk("")
     for folder in reversed(lineage(cwd)):
         # The user's own hooks.json lies beside the sessions, and marks no project.
-        is_home = system.status(f"{folder}/.codex/sessions") is not None
-        if not is_home and any(system.status(f"{folder}/{mark}") for mark in _PROJECT_MARKS):
+        if disk.exists(f"{folder}/.codex/sessions"):
+            continue
+        if is_checkout(folder, disk) or any(disk.exists(f"{folder}/{mark}") for mark in _PROJECT_MARKS):
             return folder
     return cwd
 

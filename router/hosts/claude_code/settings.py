@@ -12,7 +12,7 @@ from typing import NamedTuple
 from router.facts.disk import RealDisk
 from router.front import system
 from router.front.calls import split_tool
-from router.front.checkouts import checkout_of, git_folder_of
+from router.front.checkouts import git_folder_of
 from router.front.codec import Json, as_list, as_object, as_text, decode, encode, read_object
 from router.front.paths import absolute, matches, matches_glob, parent
 from router.front.request import Folders
@@ -37,7 +37,7 @@ def settings_path(folders: Folders, scope: str) -> str:
 def checkout_roots(folder: str) -> list[str]:
     """Return the root of the checkout that holds `folder`, and then, for a worktree, its main checkout's."""
     disk = RealDisk("")
-    root = checkout_of(folder, disk)
+    root = disk.nearest(".git", folder)  # For Claude Code, even an empty `.git` marks a repository.
     if not root:
         return []
     git_folder = git_folder_of(root, disk)
