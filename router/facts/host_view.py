@@ -22,6 +22,8 @@ class HostView(HostTraits, Protocol):
     """A host as one request meets it. Asking changes nothing."""
 
     host: Host
+    # Gives the agent's listing. The facts set this, since they know how far the transcript has been read.
+    listing: Callable[[], Listing]
 
     @property
     def has_main_tools(self) -> bool:

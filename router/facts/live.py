@@ -50,6 +50,7 @@ class LiveFacts:
         self._disk = RealDisk(request.environment("PATH"))
         self._roster: Roster | None = None
         self._listing: Listing | None = None
+        host.listing = self.listing
 
     def mode(self, route: Route | None) -> Mode:
         return self.context.mode(route)

@@ -207,6 +207,7 @@ _LISTING: Listing = {
     "pending": [""],
     "needsAuth": [""],
     "failed": [""],
+    "addedFolders": [""],
 }
 CURSOR: Cursor = {"offset": 0, "mark": "", "listing": _LISTING}
 _SERVER: ServerRecord = {

@@ -221,6 +221,7 @@ class Listing(TypedDict):
     pending: list[str]
     needsAuth: list[str]
     failed: list[str]
+    addedFolders: list[str]  # The folders that the user has added to the session. Each may bring skills.
 
 
 class Cursor(TypedDict):

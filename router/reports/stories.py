@@ -70,6 +70,8 @@ def _ending(outcome: LogRecord) -> str:
     reason = outcome.get("reason", "")
     if "obstacle" in outcome:
         return f"it could not run ({outcome['obstacle']})"
+    if "failure" not in outcome and outcome.get("tool") in (BASH, MONITOR):
+        return "it ran"  # A pipe may have hidden that it failed.
     if "failure" not in outcome:
         return "it worked"
     if is_exit_code(outcome):

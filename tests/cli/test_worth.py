@@ -79,7 +79,7 @@ def test_a_rules_name_cannot_draw_on_the_screen(box):
 @pytest.mark.parametrize(
     ("command", "outcome", "result", "failed"),
     [
-        ("runner pytest", {}, "followed, and it worked", 0),
+        ("runner pytest", {}, "followed, and it ran", 0),
         ("runner pytest", {"error": FAILING}, "followed, and it ran, with an exit code above 0", 0),
         ("runner pytest", {"unrun": NO}, "followed, and you or a rule said no", 0),
         ("runner pytest", {"error": MISSING}, "followed, and it could not run (command not found)", 1),
@@ -115,7 +115,7 @@ def test_a_rewrite_costs_a_turn_only_if_it_cannot_run(box, cli):
     box.configure_user(routes=[RULE | {"mode": "rewrite"}])
     agent = PluginAgent(box)
     agent.bash("pytest"), agent.bash("pytest", error=FAILING), agent.bash("pytest", error=MISSING)
-    assert rows(cli)[0] == "rewrite pytest -> runner pytest test (user) it worked"
+    assert rows(cli)[0] == "rewrite pytest -> runner pytest test (user) it ran"
     assert [stats(cli)[key] for key in ("rewrites", "redirects", "failed", "turns")] == [3, 0, 1, 1]
 
 

@@ -131,6 +131,24 @@ def test_another_hook_or_mod_turns_the_rewrite_into_a_redirect(box, where):
 
 
 @plugin_only
+def test_a_skills_hook_counts_in_a_folder_that_the_user_adds_during_the_session(box):
+    allow(box)
+    folder = box.root / "more files"
+    box.write(folder / ".claude/skills/a/SKILL.md", f"---\nname: a\nhooks: {json.dumps(GUARD)}\n---\n")
+    with claude_in_terminal(box, [None, call("Skill", skill="a"), bash("old a")]) as terminal:
+        terminal.answer("done", f"/add-dir {folder}".encode())
+        terminal.answer("", b"\r")
+        terminal.answer("Yes, add it", b"\x1b[B")
+        terminal.answer("", b"\r")
+        terminal.answer("Yes, for this session", b"\r")
+        terminal.answer("as a working directory", b"go on")
+        terminal.answer("", b"\r")
+        terminal.answer("Skill", b"\r")
+        terminal.wait_until(lambda: len(terminal.results) == 2)
+    assert ran(box) == [] and named_in(terminal.results[1]) == "Bash"
+
+
+@plugin_only
 def test_a_plugin_with_no_hook_and_our_own_hooks_are_no_obstacle(box):
     allow(box)
     box.run(COMMAND, "install-hooks", check=True)

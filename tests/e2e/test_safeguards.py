@@ -82,6 +82,21 @@ def test_a_skills_guard_is_left_to_act(box):
     assert "guarded" in run.results[1] and "tool-router: use" not in run.seen
 
 
+@pytest.mark.parametrize("is_subagent", [False, True])
+def test_a_skills_guard_in_an_added_folder_is_left_to_act(box, is_subagent):
+    allow(box, permissions={"allow": ["Skill", "Agent", "Edit", "mcp__desktop-commander"]})
+    box.write(box.root / "more/.claude/skills/careful/SKILL.md", FRONT_MATTER)
+    steps = [call("Skill", skill="careful"), edit(box)]
+    flags = ["--add-dir", str(box.root / "more")]
+    if is_subagent:
+        start = call("Agent", description="Edit", prompt="Help", run_in_background=False)
+        run = run_claude(box, [start], *flags, subagents={"Help": steps}).subagents["Help"]
+    else:
+        run = run_claude(box, steps, *flags)
+        assert "guarded" in run.results[1]
+    assert len(run.results) == 2 and "tool-router: use" not in run.seen
+
+
 def test_a_renamed_subagents_guard_is_left_to_act(box):
     allow(box, "desktop-commander")
     box.write(box.claude / "agents/team/other.md", FRONT_MATTER)

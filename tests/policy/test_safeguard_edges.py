@@ -351,6 +351,15 @@ def test_where_a_skills_guard_is_looked_for(box, agent, path, text, is_guarded):
     assert agent.edit(name="web/a.py").silent == is_guarded
 
 
+def test_a_skills_guard_counts_from_when_its_folder_is_added_to_the_session(box, agent):
+    box.write("../more/.claude/skills/safe/SKILL.md", SKILL)
+    assert agent.edit(name="a.py").named == MORPH
+    for name, folders in (("b.py", [str(box.root / "more")]), ("c.py", [])):
+        snapshot = {"additionalWorkingDirectories": folders}
+        agent.append({"type": "attachment", "attachment": {"type": "environment", "snapshot": snapshot}})
+        assert agent.edit(name=name).silent
+
+
 def test_a_skills_guard_on_bash_keeps_an_edit_from_an_mcp_editor(box, agent):
     box.write(".claude/skills/safe/SKILL.md", SKILL.replace("Edit", "Bash"))
     assert agent.bash(SED).named == "Edit"

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from router.front.request import Clock
     from router.model.memory import Cursor, Listing, ServerList
 
-_LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"')
+_LISTING_MARKS = (b'"api-request-shape"', b'"deferred_tools_delta"', b'"additionalWorkingDirectories"')
 _SERVER_LISTS: dict[ServerList, str] = {
     "pending": "pendingMcpServers",
     "needsAuth": "needsAuthMcpServers",
@@ -30,7 +30,7 @@ def fold_tools(listing: Listing, record: Json) -> bool:
 
     An `api-request-shape` record has the tools that are loaded. A `deferred_tools_delta` adds and removes
     those that must be loaded first. The format is internal to Claude Code, so a record whose shape has
-    changed voids what we know: no list is better than a guess.
+    changed voids what we know: no list is better than a guess. An `environment` record has the added folders.
     """
     if record.get("type") == "api-request-shape":
         tools = as_object(record.get("shape")).get("tools")
@@ -43,6 +43,11 @@ def fold_tools(listing: Listing, record: Json) -> bool:
     if attachment.get("type") == "deferred_tools_delta":
         _apply_delta(listing, attachment)
         return True
+    if attachment.get("type") == "environment":
+        added = as_texts(as_object(attachment.get("snapshot")).get("additionalWorkingDirectories"))
+        # A folder that is removed stays listed, because a skill's hooks last for the rest of the session.
+        listing["addedFolders"] = list(dict.fromkeys(listing["addedFolders"] + added))
+        return bool(added)
     return False
 
 

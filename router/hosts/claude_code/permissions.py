@@ -7,6 +7,7 @@ resident process can ask for. The policy knows both as `Protections`, and that p
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from router.front import system
 from router.front.analysis import Analysis
@@ -55,8 +56,11 @@ _MAX_ASKED_PATHS = 40
 class Permissions:
     """The protections that Claude Code's settings files show."""
 
-    def __init__(self, files: SettingsFiles, request: Request, config: Config) -> None:
+    def __init__(
+        self, files: SettingsFiles, request: Request, config: Config, added_folders: Callable[[], list[str]]
+    ) -> None:
         self._files = files
+        self._added_folders = added_folders
         self._request = request
         self._config = config
         self._front_matter: list[guards.FrontMatter] | None = None
@@ -88,12 +92,15 @@ class Permissions:
     def _definitions(self, paths: list[str]) -> list[guards.FrontMatter]:
         """Return the front matter of the skills and subagents. It is read once, for the first paths given."""
         if self._front_matter is None:
-            self._front_matter = guards.read_front_matter(self._files, self._request, paths)
+            self._front_matter = self._read_definitions(paths)
         return self._front_matter
 
     def read_definitions_again(self, folders: list[str]) -> None:
         """Take in the skills of these further folders, and of any plugin that has been found since."""
-        self._front_matter = guards.read_front_matter(self._files, self._request, folders)
+        self._front_matter = self._read_definitions(folders)
+
+    def _read_definitions(self, paths: list[str]) -> list[guards.FrontMatter]:
+        return guards.read_front_matter(self._files, self._request, [*paths, *self._added_folders()])
 
     def _disallowing_rules(self, paths: list[str]) -> list[PermissionRule]:
         return [rule for definition in self._definitions(paths) for rule in definition.deny_rules()]
@@ -362,11 +369,13 @@ def _spell_command_rule(pattern: str) -> str:
 class AskedPermissions(Permissions):
     """Adds Claude Code's own verdicts to our reading of its settings. The verdicts reflect its flags too."""
 
-    def __init__(self, files: SettingsFiles, request: Request, config: Config) -> None:
+    def __init__(
+        self, files: SettingsFiles, request: Request, config: Config, added_folders: Callable[[], list[str]]
+    ) -> None:
         in_flag = read_object(request.environment("TOOL_ROUTER_FLAG_SETTINGS").encode(errors="replace"))
         if in_flag:
             files.layers.append(SettingsLayer("flag", "--settings", in_flag))
-        super().__init__(files, request, config)
+        super().__init__(files, request, config, added_folders)
         self._verdicts: dict[str, Json] = {}
 
     def _verdict(self, tool: str, tool_input: Arguments) -> Json:

@@ -65,8 +65,11 @@ class ClaudeCodeView(View):
     @cached_property
     def protections(self) -> Permissions:
         if self.request.ask_host:
-            return AskedPermissions(self._files, self.request, self.config)
-        return Permissions(self._files, self.request, self.config)
+            return AskedPermissions(self._files, self.request, self.config, self._added_folders)
+        return Permissions(self._files, self.request, self.config, self._added_folders)
+
+    def _added_folders(self) -> list[str]:
+        return self.listing()["addedFolders"]
 
     @cached_property
     def servers(self) -> list[Server]:

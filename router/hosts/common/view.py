@@ -6,7 +6,7 @@ session for a replay. Each host subclasses both in its own `view` module.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -99,6 +99,7 @@ class View:
         self.config = config
         self.abilities = self.host.abilities
         self.knows_folder = request.caller.knows_folder
+        self.listing: Callable[[], Listing] = empty_listing
 
     # What the user has set up.
 
