@@ -57,7 +57,9 @@ class WrittenGrammar(TypedDict):
     ]
     lastFlags: Annotated[list[Name], Key("Flags whose value is the command, as python's -m.", default=[])]
     folderFlags: Annotated[list[Name], Key("Flags whose value is the folder to work in.", default=[])]
-    workspaceFlags: Annotated[list[Name], Key("Flags whose value may be a workspace's folder.", default=[])]
+    workspaceFlags: Annotated[
+        list[Name], Key("Flags or leading words whose value is a package's folder or name.", default=[])
+    ]
     wayOutFlags: Annotated[
         list[Name], Key("Long flags that give the subcommand up. A rule must name them to hold.", default=[])
     ]

@@ -87,6 +87,38 @@ def test_a_workspace_counts_as_its_folder(box):
     check(Ban(box, "npm", "pnpm", folders=["apps/web"]), stopped, passing)
 
 
+@pytest.mark.parametrize("folder", ["apps", "apps/*", "apps/web"])
+def test_a_workspace_is_known_by_its_packages_name(box, folder):
+    make_project(box)
+    box.write("apps/web/package.json", '\ufeff{"name": "@acme/shop"}')
+    box.write("apps/web/native/Cargo.toml", '[package]\nname = "shop-native"\n')
+    box.write("apps/web/tools/pyproject.toml", '[project]\nname = "shop-tools"\n')
+    box.write("apps/web/broken/pyproject.toml", "[project")
+    box.write("apps/web/node_modules/core/package.json", {"name": "core"})
+    box.write("libs/core/package.json", {"name": "core"})
+    stopped = [
+        "npm install -w @acme/shop left-pad",
+        "pnpm --filter shop add left-pad",
+        "pnpm --filter=@acme/shop... build",
+        "pnpm -F core -F '@acme/*' build",
+        "cd libs/core && pnpm --filter shop build",
+        "bun run --filter @acme/shop build",
+        "yarn workspace @acme/shop add left-pad",
+        "cargo test -p shop-native",
+        "uv run --package shop-tools pytest",
+    ]
+    passing = [
+        "pnpm --filter core build",
+        "pnpm --filter '!shop' build",
+        "pnpm --filter shop-admin build",
+        "cd apps/web && pnpm --filter core build",
+        "yarn workspace core add shop",
+        "cargo test -p core",
+        "cd ../other && pnpm --filter shop build",
+    ]
+    check(Ban(box, "npm", "pnpm", "bun", "yarn", "cargo", "uv", folders=[folder]), stopped, passing)
+
+
 @pytest.mark.parametrize(
     ("rule", "stopped", "passing"),
     [

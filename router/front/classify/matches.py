@@ -243,13 +243,12 @@ class _Matcher:
             return bool(inside)
         if matched.line is None:
             return self.fits_globs(globs, self.place.cwd)
-        from router.front.classify.workspaces import folders_worked_in  # Few rules need it.
+        from router.front.classify.workspaces import Workspaces, selectors_in  # Few rules need it.
 
         line = matched.line
-        selectors = line.usage.values(*line.usage.listed("workspaceFlags"))
-        selectors = [self._placed_word(word, line.command) for word in selectors]
-        command = self._placed(line.command)
-        folders = folders_worked_in(command, selectors, self.config.flags, self.context.disk)
+        selectors = [self._placed_word(word, line.command) for word in selectors_in(line.usage)]
+        workspaces = Workspaces(match["folders"], self.place.project, self.context.disk)
+        folders = workspaces.folders_of(self._placed(line.command), selectors, self.config.flags)
         fitting = [each for each in folders if each.startswith("/") and self.fits_globs(globs, each)]
         if is_exception:
             return fitting == folders

@@ -70,6 +70,7 @@ class Usage:
         "grammar",
         "has_dashes",
         "known",
+        "leading_words",
         "settings",
         "subcommand",
         "terms",
@@ -94,6 +95,7 @@ class Usage:
         self.grammar: Grammar = program.get("", {})
         self.known: CommandFlags = self.grammar.get("flags", {})
         self.terms: list[Term] = []
+        self.leading_words: list[Word] = []  # Those that stand before the subcommand and are no flags.
         self.verb_count = 0  # How many of the terms are those subcommands.
         self.fewest_terms = 0  # `npm t` is `npm run test`, but a rule on just `npm run` is not about it.
         self.flags: list[Flag] = []
@@ -145,7 +147,8 @@ class Usage:
             if not words or self.has_dashes or not self.grammar.get("hasSubcommands"):
                 break
             if count := self._leading_words(words, keeps):
-                self.terms += [Term(word, word, may_be_value=True) for word in words[:count]]
+                self.leading_words = words[:count]
+                self.terms += [Term(word, word, may_be_value=True) for word in self.leading_words]
                 self.verb_count = len(self.terms)
                 words = words[count:]
             elif names := self._subcommand_named(words[0]):
