@@ -31,7 +31,7 @@ def consider_rewrite(call: ToolCall, decision: Decision, facts: LiveFacts) -> No
     if not wants_rewrite(facts.config.routes.get(decision.route), facts):
         return
     rewritten = ToolCall(call.tool, decision.arguments, call.id).read(facts.config, facts.place.cwd)
-    reason = reason or _why_not_in_session(rewritten, decision, facts)
+    reason = reason or _why_not_in_session(call, rewritten, decision, facts)
     if reason:
         decision.not_rewritten = reason
         return
@@ -95,7 +95,7 @@ def _choice_in(job: Job, offer: Offer) -> str:
     return ""
 
 
-def _why_not_in_session(rewritten: ToolCall, decision: Decision, facts: LiveFacts) -> str:
+def _why_not_in_session(call: ToolCall, rewritten: ToolCall, decision: Decision, facts: LiveFacts) -> str:
     """Return what keeps this session from rewriting a call that could be rewritten, or an empty string."""
     # One ready command may hold the swaps of several rules, and each of them must be allowed to rewrite.
     routes = [job.route for job, _ in decision.swaps]
@@ -111,4 +111,4 @@ def _why_not_in_session(rewritten: ToolCall, decision: Decision, facts: LiveFact
                 f"you agree to it as it stands. To see it and agree, run `{AGREEING_COMMAND}`."
             )
             return f"you have not agreed to the rule {route['operation']} as it stands"
-    return facts.host.verdict_against_rewrite(rewritten)
+    return facts.host.verdict_against_rewrite(call, rewritten)

@@ -42,7 +42,7 @@ class HostView(HostTraits, Protocol):
     def obstacle_to_rewriting(self) -> str:
         """Return why no command may be rewritten in this session, as a clause, or an empty string."""
 
-    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+    def verdict_against_rewrite(self, call: ToolCall, rewritten: ToolCall) -> str:
         """Return why the host's permissions keep the proposed call from becoming this one, if they do."""
 
     def refused_calls(self) -> list[ToolCall]:

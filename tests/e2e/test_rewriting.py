@@ -1,10 +1,12 @@
 """The mode "rewrite", and the line that the user sees, in the real Claude Code."""
 
 import json
+import tempfile
 
 import pytest
 
 from tests.support.claude import run_claude, under_managed_settings
+from tests.support.programs import link_programs
 from tests.support.sandbox import COMMAND
 from tests.support.scripted_api import call
 from tests.support.terminal import claude_in_terminal
@@ -168,6 +170,25 @@ def test_after_a_command_that_cannot_run_the_agents_own_goes_through(box, comman
     box.write(box.bin / "new", "#!/gone/python\n")
     run = run_claude(box, [bash(command), bash(command)], wrapper=wrapper)
     assert "could not run" in run.seen and ran(box) == ["old a"]
+
+
+@plugin_only
+@pytest.mark.parametrize("excluded", ["", "old", "new"])
+def test_a_rewrite_moves_no_command_into_the_sandbox_or_out_of_it(box, excluded):
+    link_programs(box, "bwrap", "socat", "rg")
+    sandbox = {"enabled": True, "failIfUnavailable": True, "enableWeakerNestedSandbox": True}
+    allow(box, sandbox=sandbox | {"excludedCommands": [f"{excluded} *"] * bool(excluded)})
+    outside = box.root / "outside.txt"
+    for name in ("old", "new"):
+        write_program(box, name, f"echo {name} >> ran.txt; touch '{outside}'")
+    # The sandbox makes its sockets in the temp folder, and a socket's path must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short:
+        run = run_claude(box, [bash("old a")], TMPDIR=short)
+    if excluded:
+        assert ran(box) == [] and named_in(run.results[0]) == "Bash"
+    else:
+        assert "Read-only file system" in run.results[0] and ran(box) == ["new"]
+    assert not outside.exists()
 
 
 @plugin_only

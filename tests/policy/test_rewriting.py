@@ -306,6 +306,24 @@ def test_a_skills_hook_another_mod_or_unreadable_settings_are_obstacles(box, age
     assert not agent.bash("pytest d").rewrite
 
 
+@pytest.mark.parametrize(
+    ("is_on", "excluded", "command", "is_rewritten"),
+    [
+        (True, "runner *", "pytest", False),
+        (True, "runner:*", "cd . && CI=1 pytest -q", False),
+        (True, "runner", "pytest", False),
+        (True, "pytest *", "pytest", False),
+        (True, "docker *", "pytest", True),
+        (True, "docker *", "docker ps && pytest", True),
+        (False, "runner *", "pytest", True),
+    ],
+)
+def test_no_rewrite_crosses_the_sandboxs_border(box, agent, is_on, excluded, command, is_rewritten):
+    box.settings(sandbox={"enabled": is_on, "excludedCommands": [excluded]})
+    answer = agent.bash(command)
+    assert (bool(answer.rewrite), bool(answer.denial)) == (is_rewritten, not is_rewritten)
+
+
 # When the new command fails.
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from router.front.calls import BASH
+from router.front.codec import as_texts
 from router.front.paths import absolute
 from router.front.request import Request
 from router.hosts.claude_code import guards
@@ -17,12 +18,14 @@ from router.hosts.claude_code.permissions import Permissions
 from router.hosts.claude_code.settings import (
     PLUGIN_NAME,
     EnabledPlugin,
+    PermissionRule,
     SettingsFiles,
     plugin_manifest,
 )
 from router.hosts.common.protections import first_reason
 from router.hosts.common.settings import Flags
 from router.model.setup import NEEDS_PLUGIN
+from router.rules.replacements import commands_in
 
 _CALL_EVENTS = (
     "PreToolUse",
@@ -49,6 +52,24 @@ def obstacle_to_rewriting(files: SettingsFiles, permissions: Permissions, reques
     if not is_live and PLUGIN_NAME not in (name for name, _ in files.all_plugins):
         return NEEDS_PLUGIN
     return ""
+
+
+def sandbox_crossing(files: SettingsFiles, original: str, rewritten: str) -> str:
+    """Return a reason if the sandbox may hold only one of the two commands, or else an empty string."""
+    if files.last("sandbox", "enabled") is not True:
+        return ""
+    for entries in files.values("sandbox", "excludedCommands"):
+        for entry in as_texts(entries):
+            if _is_excluded(original, entry) != _is_excluded(rewritten, entry):
+                return "the sandbox excludes only one of the two commands, so the agent should choose"
+    return ""
+
+
+def _is_excluded(text: str, entry: str) -> bool:
+    """Return whether an entry of `excludedCommands` may cover a part of a command."""
+    rules = [PermissionRule("sandbox", f"{BASH}({pattern})", "") for pattern in (entry, f"{entry} *")]
+    spellings = [each for command in commands_in(text) for each in (command.text, " ".join(command.argv))]
+    return any(rule.covers_command(spelling) for rule in rules for spelling in spellings)
 
 
 def _watchers(files: SettingsFiles, permissions: Permissions, request: Request) -> Iterator[str]:

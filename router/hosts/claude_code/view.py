@@ -20,7 +20,7 @@ from router.front.hosts.transcript import modified_at, recent_bytes, records_wit
 from router.front.memory import empty_listing
 from router.front.request import Request
 from router.hosts.claude_code.permissions import AskedPermissions, Permissions
-from router.hosts.claude_code.rewriting import obstacle_to_rewriting
+from router.hosts.claude_code.rewriting import obstacle_to_rewriting, sandbox_crossing
 from router.hosts.claude_code.servers import configured_servers
 from router.hosts.claude_code.settings import SettingsFiles
 from router.hosts.claude_code.start_files import files_for_team, files_for_user
@@ -116,8 +116,9 @@ class ClaudeCodeView(View):
     def obstacle_to_rewriting(self) -> str:
         return obstacle_to_rewriting(self._files, self.protections, self.request)
 
-    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
-        return self.protections.verdict_against_rewrite(rewritten)
+    def verdict_against_rewrite(self, call: ToolCall, rewritten: ToolCall) -> str:
+        crossing = sandbox_crossing(self._files, call.command, rewritten.command)
+        return crossing or self.protections.verdict_against_rewrite(rewritten)
 
     def how_to_load(self, tool: str) -> str:
         return f"Load it with ToolSearch select:{tool} first."

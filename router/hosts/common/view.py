@@ -222,7 +222,7 @@ class View:
     def obstacle_to_rewriting(self) -> str:
         return "only the plugin for Claude Code can rewrite a call"
 
-    def verdict_against_rewrite(self, rewritten: ToolCall) -> str:
+    def verdict_against_rewrite(self, call: ToolCall, rewritten: ToolCall) -> str:
         return self.obstacle_to_rewriting()
 
     def how_to_load(self, tool: str) -> str:
