@@ -75,6 +75,8 @@ class Review:
                 _line(f"  {_label(verdict)}: {verdict.reason}")
                 if outcome == "rejected":
                     _show_source(_source_of(verdict))
+        if self._with_outcome("rejected"):
+            say("  If a rejected rule is right all the same, write it with `tool-router add-route`.", "dim")
         if self.draft.unenforceable:
             say("\nStated, but no rule can enforce it", "bold")
         for entry in self.draft.unenforceable:

@@ -42,6 +42,7 @@ from router.importing.history import Imported, imported_before, note_imported
 from router.importing.project import Project, gather
 from router.importing.prompt import drafting_prompt, retry_prompt
 from router.importing.proving import ProvingGround, Verdict, prove, redraft
+from router.importing.quotes import is_quoted
 from router.install.changes import taking_turns
 from router.install.json_edit import with_item
 from router.model.wording import listed
@@ -108,6 +109,7 @@ def import_rules(
     else:
         draft = _draft_in(draft_file)
         verdicts = prove(draft, setting)
+    draft.unenforceable = [entry for entry in draft.unenforceable if is_quoted(entry["source"], project)]
     if draft.ignored:
         warn(f"the draft's {listed(draft.ignored)} had no effect", "a draft can set only routes and packs")
 
@@ -119,6 +121,8 @@ def import_rules(
     # The user has turned these packs on, so it is for the user to turn one of their rules off.
     for name, reason in packs_against_instructions(project, with_all, workspace.host).items():
         warn(reason, f"`tool-router remove-route {name}` turns that rule off")
+    if proved and scope is ConfigScope.USER:
+        warn("your user config holds in all your projects", "`--scope local` keeps these rules to this one")
     chosen = []
     if asks and proved:
         chosen = review.choose()

@@ -85,7 +85,17 @@ def _lacks_task(files: ProjectFiles, words: list[str], project: Project, config:
         return False  # These also run a package's program, which may not be installed yet.
     if call.runner.name == "mise run" and task[:1].isalnum():
         return not any(task in names for runner, names in project.tasks.items() if runner.startswith("mise"))
+    if call.runner.name in ("make", "just") and task[:1].isalnum() and not _is_known(task, project):
+        return True  # A pattern or an included file might define it, but nothing shows that one does.
     return lacks_task(files, words)
+
+
+def _is_known(task: str, project: Project) -> bool:
+    """Return whether the project's task files or its instructions have a task's name."""
+    if any(task in names for names in project.tasks.values()):
+        return True
+    word = re.compile(rf"(?<![\w-]){re.escape(task)}(?![\w-])")
+    return any(word.search(file.text) for file in project.instructions)
 
 
 def _in_long_form(words: list[str], config: Config) -> list[str]:

@@ -34,6 +34,7 @@ from router.importing.named_tasks import missing_from_project
 from router.importing.project import Project
 from router.importing.quotes import quoted_file, sentences_of
 from router.importing.recommended import recommended_commands
+from router.importing.sentence_fit import changed_own_command, forbidden_replacement, wider_than_sentence
 from router.importing.trial import DraftTrial
 from router.model.config import Route
 from router.reports.examples import run_examples
@@ -167,6 +168,13 @@ class _Prover:
         for each in self._recommended:
             if not may_stop(route, each, quote) and trial.stops(route, each.command, each.folder):
                 raise Rejected(f"it stops {code(each.command)}, which {each.file} recommends")
+        misfit = (
+            wider_than_sentence(route, quote)
+            or forbidden_replacement(route, self._project, self._recommended)
+            or changed_own_command(route, quote, trial, folder)
+        )
+        if misfit:
+            raise Rejected(misfit)
         for other in trial.config.routes.values():
             if other is not route and (conflict := conflict_between(route, other, trial)):
                 if not other["pack"] or other["operation"] in self._users_own:
@@ -214,7 +222,8 @@ class _Prover:
                         twin.sentences |= verdict.sentences
                 raise _Skipped(f"the rule {name} already says this")
             if is_users:
-                raise _Skipped(f"your rule {name} is the same, apart from its mode")
+                change = f"`tool-router set-mode {firmness(route)} {name}` changes that"
+                raise _Skipped(f"your rule {name} is the same, apart from its mode; {change}")
             if not other["pack"]:
                 raise Rejected(f"it contradicts another rule: {name} gives the same calls another mode")
         taken = self._config.routes.get(wanted_name)

@@ -34,6 +34,12 @@ def quoted_file(source: Json, project: Project) -> InstructionFile:
     return file
 
 
+def is_quoted(source: Json, project: Project) -> bool:
+    """Return whether a source's quote is in its file."""
+    file = _file_of(source, project)
+    return file is not None and has_quote(file.text, as_text(source.get("quote")))
+
+
 def _is_trivial(quote: str) -> bool:
     # Some scripts put no spaces between their words.
     is_one_word = quote.isascii() and len(quote.split()) < 2

@@ -45,7 +45,8 @@ _ORDER_AFTER_NEGATION = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
-    r"(?<=\w) \(.*\)|^\W*(?:not|no) (?!allowed|permitted|supported|recommended|this|like)\w+$"
+    r"(?<=\w) \(.*\)|\b(?:does not|doesn['’]t|will not|won['’]t) (?!work|run|pass|exist)\w+"
+    r"|^\W*(?:not|no) (?!allowed|permitted|supported|recommended|this|like)\w+$"
 )
 _ABOUT_COMMANDS = re.compile(r"command|script|task|build|test|lint|set ?up|workflow|develop", re.IGNORECASE)
 
@@ -86,7 +87,7 @@ def _forbids(text: str) -> bool:
 
 
 def _marks_as_bad(comment: str) -> bool:
-    """Return whether a comment forbids its command. "Not npm" and "(no cache)" are about something else."""
+    """Return whether a comment forbids its command. "Not npm" and "doesn't write" are no bans on it."""
     return _forbids(_ASIDE.sub("", comment))
 
 

@@ -389,13 +389,17 @@ def test_the_user_sees_each_rule_with_its_sentence_and_its_past_calls(box, cli, 
     box.write(
         box.claude / "projects" / re.sub(r"\W|_", "-", str(box.project)) / "a.jsonl", json.dumps(record)
     )
-    unenforceable = [{"source": {"file": "AGENTS.md", "quote": "Be \x1b[2Jkind."}, "reason": "It is\nstyle."}]
+    box.write("AGENTS.md", f"{INSTRUCTIONS}\nBe \x1b[2Jkind.\n")
+    unenforceable = [
+        {"source": {"file": "AGENTS.md", "quote": quote}, "reason": "It is\nstyle."}
+        for quote in ("Be \x1b[2Jkind.", "An invented sentence.")
+    ]
     file = draft(NO_STASH | {"message": "[red]\x1b]0;x\x07"}, swap("just test"), unenforceable=unenforceable)
     out = cli("import-rules", "--from", file).out
     assert f'1. no-stash: Never run `git stash`.\n     AGENTS.md: "{STASH}"' in out
     assert "Stops: git stash\n     Calls that it would have stopped in past sessions: 2" in out
     assert "swap: it names `just test`" in out and "It is style." in out and "--yes" in out
-    assert "\x1b" not in out and "[red]" in out
+    assert "\x1b" not in out and "[red]" in out and "invented" not in out
 
 
 @pytest.mark.parametrize(
@@ -490,7 +494,7 @@ def test_personal_instructions_stay_out_of_the_teams_config(box, cli, load):
     secret = "Never run `ssh my-home-server`."
     box.write("CLAUDE.local.md", f"{secret}\n@notes.md\n")
     box.write("notes.md", "My own notes.")
-    mine = rule("no-ssh", secret, "ssh", file="CLAUDE.local.md", mode="never")
+    mine = rule("no-ssh", secret, "ssh my-home-server", file="CLAUDE.local.md", mode="never")
 
     shared = cli("import-rules", "--print-prompt")
     assert "my-home-server" not in shared.out and "My own notes" not in shared.out
@@ -534,3 +538,48 @@ def test_a_sentence_that_is_commented_out_is_no_rule(box, load):
     box.write("AGENTS.md", f"<!--\n{STASH}\n-->\n{PUSH}\n")
     report = load(NO_STASH, ASK_PUSH)
     assert (names(report["accepted"]), names(report["rejected"])) == (["ask-push"], ["no-stash"])
+
+
+TERRAFORM = "Never run `terraform apply`; `terraform plan` is fine."
+LOCKFILE = "Never edit `pnpm-lock.yaml` by hand."
+LEASE = "Never force-push; use `git push --force-with-lease` if you must."
+WRITING = [
+    {"tool": "Write", "input": {"file_path": "/project/pnpm-lock.yaml", "content": "x"}, "stops": True},
+    {"call": "ls", "passes": True},
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("route", "reason"),
+    [
+        (rule("a", TERRAFORM, "terraform", mode="never"), "is about `terraform apply`"),
+        (rule("a", "Ne lancez jamais `git reset --hard`.", "git reset", mode="never"), "`git reset --hard`"),
+        (rule("a", "Never use `--no-verify`.", "git commit", mode="never"), "is about `--no-verify`"),
+        (rule("a", LOCKFILE, "", mode="never", match={"writes": ["**"]}, examples=WRITING), "every file"),
+        (rule("a", LOCKFILE, "", mode="never", match={"tools": ["Write"]}, examples=WRITING), "use of Write"),
+        (rule("a", LEASE, "git push", use="git push --force", mode="strict"), "adds `--force`"),
+        (rule("a", "Never run `make lint` yourself.", "ruff", use="make lint"), "AGENTS.md forbids"),
+        (rule("a", "Use `make deploy-web`, not scp.", "scp", use="make deploy-www"), "no such script"),
+        (rule("a", "Use `make deploy-web`, not scp.", "scp", use="make deploy-web"), ""),
+        (rule("a", TERRAFORM, "terraform apply", mode="never"), ""),
+        (rule("a", "Never use helm, not even `helm list`.", "helm", mode="never"), ""),
+        (rule("a", "Never run `git stash <name>`.", "git stash", mode="never"), ""),
+        (rule("a", "Never use `--no-verify`.", "git commit --no-verify", mode="never"), ""),
+        (rule("a", LEASE, "git push --force", use="git push --force-with-lease", mode="strict"), ""),
+        (rule("a", "Never run `make lint` twice.", "ruff", use="make lint"), ""),
+    ],
+)
+def test_a_draft_must_keep_to_the_code_in_its_sentence(box, load, route, reason):
+    box.write("AGENTS.md", route["source"]["quote"])
+    box.write("Makefile", "include more.mk\nlint:\n\truff check\ndeploy-%:\n\ttrue\n")
+    rejected = [entry["reason"] for entry in load(route, flags=())["rejected"]]
+    assert len(rejected) == bool(reason) and all(reason in each for each in rejected), rejected
+
+
+def test_a_comment_that_says_what_a_command_does_not_do_is_no_ban(box, load):
+    box.write(
+        "AGENTS.md", "Never change the cloud.\n```sh\nterraform plan  # does not change anything\n```\n"
+    )
+    (entry,) = load(rule("a", "Never change the cloud.", "terraform", mode="never"))["rejected"]
+    assert "`terraform plan`, which AGENTS.md recommends" in entry["reason"]
