@@ -20,6 +20,7 @@ from router.cli.context import AsJson, ConfigScope, DryRun, ScopeOption, Workspa
 from router.cli.output import say, warn
 from router.cli.rewrites import Agrees, seek_agreement
 from router.cli.route_edits import with_route, with_routes_on
+from router.cli.rule_gaps import warn_of_gaps
 from router.cli.rule_names import default_name
 from router.cli.rule_options import RuleOptions, never_fires, written_route
 from router.cli.rule_trial import RuleTrial
@@ -160,6 +161,7 @@ def add_route(
     if added["mode"] == "off" and mode.strip().lower() != "off":
         warn(f"another layer keeps {name} off", "`tool-router list-routes` shows which")
     warn_of_missed_rules(workspace, [added], config)
+    warn_of_gaps(added, Path(workspace.folders.project))
     if not dry_run:
         seek_agreement([name], config, workspace, yes, as_json)
     if not as_json and added["match"]:

@@ -151,6 +151,9 @@ def _branch(name: str) -> str:
             f'--branch "{name}" is not the name of a branch',
             'give a name such as main or "release/*", and repeat --branch for each further one',
         )
+    remote, slash, rest = name.partition("/")
+    if slash and remote in ("origin", "upstream"):
+        raise UserError(f'--branch "{name}" starts with the name of a remote', f'give just "{rest}"')
     return name
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from router.cli.context import Workspace
-from router.cli.output import say
+from router.cli.output import say, warn
 from router.cli.rule_options import never_fires
 from router.config.rule_text import is_firm
 from router.config.schema import validated
@@ -101,6 +101,12 @@ class RuleTrial:
         call = self._project.call_of(example)
         facts = self._real_facts(example)
         decision = judge(call, facts)
+        skips = [step["reason"] for step in decision.trace if step["verdict"] == "skipped"]
+        if decision.is_firm and self._route["after"] and skips:
+            warn(
+                f"the check can't run from the project's root: {skips[0]}",
+                'if it belongs to one folder, give it as --after "cd FOLDER && CHECK"',
+            )
         if decision.message:
             return _told(decision)
         # Another rule may have been the last to pass the call, so we gather every rule's reasons.

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from itertools import pairwise
 from posixpath import basename, relpath
 
 from router.config.schema import validated
@@ -98,11 +99,12 @@ def _from_start(folder: str) -> str:
 
 
 def _program_of(argv: list[str], programs: Json) -> CheckProgram:
-    """In `uv run pytest` and `python -m pytest`, the flags that follow are
-    those of the first known program.
-    """
+    """Return the entry of the first known program or subcommand, such as pytest in `uv run pytest`."""
     unknown: CheckProgram = validated(CheckProgram, {})
-    known = [programs[name] for name in map(basename, argv) if name in programs and name != "*"]
+    names = []
+    for word, following in pairwise([*argv, ""]):
+        names += [f"{basename(word)} {following}", basename(word)]
+    known = [programs[name] for name in names if name in programs and name != "*"]
     program, *_ = known or [unknown]
     with_common: CheckProgram = program | {
         "harmless": programs.get("*", unknown)["harmless"] + program["harmless"]

@@ -81,6 +81,9 @@ class WrittenGrammar(TypedDict):
     ]
     abbreviates: Annotated[bool | None, Key("A long flag may be cut short.", default=None)]
     clusters: Annotated[bool | None, Key("Whether -ab is -a and -b. The default is to guess.", default=None)]
+    takesNoOperands: Annotated[
+        bool | None, Key("It ignores or refuses operands, so it replaces no call that has one.", default=None)
+    ]
     hasHelp: Annotated[bool | None, Key("If false, --help is a word like any other.", default=None)]
     onlyAlone: Annotated[
         bool | None, Key("A rule on the bare name doesn't cover its use as a wrapper.", default=None)

@@ -5,7 +5,7 @@ The hook, the dry run and the replay all come through `judge`.
 
 from __future__ import annotations
 
-from router.engine.other_rules import with_other_rules
+from router.engine.other_rules import with_other_rules, with_unmet_rules
 from router.engine.rewriting import consider_rewrite
 from router.facts.live import LiveFacts
 from router.front.analysis import Analysis
@@ -31,7 +31,7 @@ def judge(call: ToolCall, facts: LiveFacts, examined: Examined | None = None) ->
     if broken and facts.mode(broken[0].route) == "never":
         return with_other_rules(broken[0], jobs, firm.stop(broken[0]), firm.stop, facts)
     if not all(map(firm.is_granted, broken)):
-        return firm.ask(broken)
+        return with_unmet_rules(firm.ask(broken), jobs, facts)
     decision = _decide_jobs(jobs, facts)
     consider_rewrite(call, decision, facts)
     decision.grants = [job.route["operation"] for job in broken]

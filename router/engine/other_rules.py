@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from router.config.rule_text import rule_in_words
 from router.facts.live import LiveFacts
 from router.front.proposals import examine
 from router.policy.decide import Decision, decide
@@ -40,6 +41,23 @@ def with_other_rules(
     if not job.other_rules:
         return decision
     return decide_again(job)
+
+
+def with_unmet_rules(question: Decision, jobs: list[Job], facts: LiveFacts) -> Decision:
+    """Return what to do about a call that goes to the user's prompt, and breaks ordinary rules too.
+
+    After a Yes the call runs as it is. So a strict rule or a missing check stops it first, and the user is
+    asked about the corrected call. Any other rule is named in the prompt.
+    """
+    if question.action != "ask":
+        return question  # The agent will send the call again, and the other rules then have their turn.
+    unmet = list(filter(_stops, jobs))
+    for job in unmet:
+        if facts.mode(job.route) == "strict" or job.route["after"]:
+            return with_other_rules(job, jobs, decide(job), decide, facts)
+    for words in dict.fromkeys(rule_in_words(job.route, facts.host.spell) for job in unmet):
+        question.message += f" The call also breaks this rule: {words}"
+    return question
 
 
 def _with_requirements_met(

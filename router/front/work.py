@@ -144,6 +144,7 @@ class FileEffect:
         "command",
         "follows_link",
         "is_deep",
+        "is_in_passing",
         "is_partial",
         "path",
         "search",
@@ -158,6 +159,7 @@ class FileEffect:
         self.command = command  # This is None for a tool other than a shell.
         self.follows_link = True  # If the path is a link, this is done to the link's target.
         self.is_deep = False  # If the path is a folder, this is done to all that it holds.
+        self.is_in_passing = False  # It is read only because the call takes in the whole folder above it.
         self.is_partial = False  # This is done only to some of the files at or below the path.
         self.search: FindSearch | None = None  # It says which files those are, if that can be told.
         self.spares_committed = False  # This is done only to files that git doesn't track.

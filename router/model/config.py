@@ -655,6 +655,9 @@ class CheckProgram(TypedDict):
     variables: Annotated[list[Name], Key("Variables that may make it check less.", default=[])]
     takesManyTasks: Annotated[bool, Key("Each operand is a task, and all must succeed.", default=False)]
     failsWith2: Annotated[bool, Key("It never fails with the exit code 1.", default=False)]
+    checksOneFolder: Annotated[
+        bool, Key("It must run in the folder where the rule's command runs.", default=False)
+    ]
     worksAnywhere: Annotated[bool, Key("It sets up the shell, so its folder doesn't matter.", default=False)]
 
 

@@ -37,6 +37,7 @@ class Grammar(TypedDict, total=False):
     clusters: bool
     hasHelp: bool
     onlyAlone: bool
+    takesNoOperands: bool
     hasSubcommands: bool
 
 

@@ -167,7 +167,10 @@ def _climb_ladder(decision: Decision, job: Job, mode: Mode) -> None:
 def _redirect(decision: Decision, offer: Offer, job: Job, mode: Mode) -> None:
     redirect = messages.redirect(offer, job, mode)
     if rule := forbidding_rule(job, offer, redirect):
-        decision.reason = f"the rule {rule} would stop the call that we would suggest"
+        if _is_forbidden_work(job, offer, rule):
+            _stop_for_both_rules(decision, job, offer, rule, mode)
+        else:
+            decision.reason = f"the rule {rule} would stop the call that we would suggest"
         return
     decision.action = "redirect"
     decision.tool = offer.tool
@@ -190,6 +193,36 @@ def forbidding_rule(job: Job, offer: Offer, redirect: messages.RedirectMessage) 
         # The agent will write the command itself, most likely with the same arguments.
         suggestion = ToolCall(BASH, {"command": f"{offer.command} {shlex.join(job.arguments())}"})
     return job.facts.firm_rule_against(suggestion, job.call)
+
+
+def _is_forbidden_work(job: Job, offer: Offer, rule: str) -> bool:
+    """Return whether a rule that stops the suggestion is about this call's work, and not just the tool.
+
+    A ban on `pnpm dev` is also about `npm run dev`, where pnpm replaces npm. A ban on `rg` is not about grep.
+    """
+    if not offer.command:
+        return False
+    if offer.frees_nothing or job.config.routes[rule]["mode"] == "ask":
+        return True
+
+    def is_stopped(command: str) -> bool:
+        return bool(job.facts.firm_rule_against(ToolCall(BASH, {"command": command}), job.call))
+
+    own_words = [*job.program.split()[1:], *job.arguments()]
+    program, *rest = offer.words.split()
+    with_other_work = " ".join([program, *(word for word in rest if word not in own_words), "example"])
+    with_this_work = f"{offer.words} {shlex.join(job.arguments())}"
+    return is_stopped(with_this_work) and not is_stopped(with_other_work)
+
+
+def _stop_for_both_rules(decision: Decision, job: Job, offer: Offer, rule: str, mode: Mode) -> None:
+    """Stop a call whose replacement another rule would stop. Passing it would break both rules."""
+    decision.action = "redirect"
+    decision.reason = f"the rule {rule} covers its replacement"
+    decision.replacement = ""
+    decision.options = [NO_OPTION]
+    decision.message = decision.as_advice = messages.rule_on_replacement(offer, job, job.config.routes[rule])
+    _soften_if_due(decision, job, mode)
 
 
 def _stop_with_message(decision: Decision, job: Job, mode: Mode) -> None:

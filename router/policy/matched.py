@@ -26,7 +26,14 @@ from router.policy.swaps import Swap, located, plan_amendment, plan_swap, swappe
 from router.policy.tool_choice import tool_offers
 from router.rules.amendments import Amendment, amendment_of
 from router.rules.generators import regenerates
-from router.rules.replacements import Stretch, obeys, replacement_words, runs_replacement, with_stretches
+from router.rules.replacements import (
+    Stretch,
+    is_found_by_runner,
+    obeys,
+    replacement_words,
+    runs_replacement,
+    with_stretches,
+)
 
 if TYPE_CHECKING:
     from router.model.config import Route, Rung
@@ -181,7 +188,9 @@ class MatchedJob(Job):
             note = rung["how"].replace("{}", command)
             self._swaps[command] = swap, f"{swap.loss} {note}".strip()
         else:
-            command = located(words, self.line.command.cwd, self)
+            command = words
+            if not is_found_by_runner(self.line, words, self):
+                command = located(words, self.line.command.cwd, self)
             if translation := rung["translations"].get(self.line.words):
                 swap = plan_swap(self.line, command, translation, self, self._replacement_of)
                 command = swap.command

@@ -38,11 +38,14 @@ if TYPE_CHECKING:
 State = Literal["met", "hidden", "failed", "outdated", "not run"]
 
 _CLOSING = "; }"
+_UNCOUNTED = (
+    "A run doesn't count before a pipe or a `;`, in another folder, or with a flag that may narrow it."
+)
 _EXPLANATIONS: dict[State, str] = {
     "hidden": "Your call would go on even if `{}` failed, as it does after a pipe, a `;` or a `||`.",
     "failed": "The last call that ran `{}` failed, so mend what it reported.",
-    "outdated": "Files have changed since `{}` last passed. A run into a pipe doesn't count.",
-    "not run": "`{}` has not been seen to pass here yet. A run into a pipe doesn't count.",
+    "outdated": f"Files have changed since `{{}}` last passed. {_UNCOUNTED}",
+    "not run": f"`{{}}` has not been seen to pass here yet. {_UNCOUNTED}",
 }
 
 
@@ -85,15 +88,27 @@ class PrerequisiteJob(MatchedJob):
 
     @cached_property
     def _home(self) -> str:
-        """The folder in which the check must run: the rule's own if the check is there, and else the root."""
-        match = self.route["match"]
-        if not match or not match["folders"] or self._check["parts"][0]["worksIn"] != ".":
+        """The folder in which the check must run.
+
+        That is the rule's own folder or else the root. If neither has the check, it is the first folder that
+        has it on the way down to the call's own.
+        """
+        first = self._check["parts"][0]
+        if first["worksIn"] != "." or not self._root:
             return self._root
-        for folder in lineage(self._folder):
-            is_rules_own = any(matches_glob(f"./{own}", folder, self._root) for own in match["folders"])
-            if is_rules_own and is_inside(folder, self._root) and not self._obstacle_in(folder):
-                return folder
-        return self._root
+        if first["program"]["checksOneFolder"] and self.program.split()[0] == first["argv"][0]:
+            return self._folder
+        match = self.route["match"]
+        globs = []
+        if match:
+            globs = [f"./{folder}" for folder in match["folders"]]
+        way_down = [folder for folder in lineage(self._folder) if is_inside(folder, self._root)]
+        if len(way_down) < 2:
+            return self._root
+        rules_own = [each for each in way_down if any(matches_glob(glob, each, self._root) for glob in globs)]
+        return next(
+            (folder for folder in [*rules_own, *way_down] if not self._obstacle_in(folder)), self._root
+        )
 
     @cached_property
     def _steps(self) -> CheckSteps:

@@ -7,13 +7,13 @@ import re
 from router.front.classify.command_line import CommandLine
 from router.front.classify.rule_words import plain_path
 from router.front.classify.usage import Setting, opposite
+from router.front.classify.variables import has_variables
 from router.front.paths import basename, matches
 from router.front.programs import plain_program
 from router.front.shell.command import Command, Word
 from router.rules.amendments import Amendment, gives, is_same_flag
 from router.rules.replacements import Stretch, is_plain_word, start_of
 from router.rules.translator import ONLY_SHELL_KNOWS, Untranslatable
-from router.rules.variables import has_variables
 
 _LEASE = "--force-with-lease"
 # With one of these, a push sends refs that it doesn't name.
@@ -25,9 +25,9 @@ def amending_stretches(
 ) -> tuple[list[Stretch], list[str]]:
     """Return the changes to `text`, which is the whole call, and what they drop. Raises Untranslatable."""
     editor = _Editor(amendment, line, text)
+    editor.add_tail()  # Of two texts at one place, the later one ends up in front.
     editor.change_flags()
     editor.change_operands()
-    editor.add_tail()
     editor.set_variables(commands)
     return editor.stretches, editor.dropped
 

@@ -13,12 +13,12 @@ from itertools import pairwise
 from router.front.classify.command_line import CommandLine, grammars_of, read_line, read_rule
 from router.front.classify.rule_words import is_verb, stages_of
 from router.front.classify.usage import Setting, Term, Usage
+from router.front.classify.variables import has_variables
 from router.front.paths import matches
 from router.front.shell.command import Command, Word
 from router.model.flags import ProgramFlags
 from router.rules.carried_words import WHOLE_FOLDER
 from router.rules.replacements import commands_in
-from router.rules.variables import has_variables
 
 
 @dataclass(eq=False, repr=False)

@@ -9,7 +9,7 @@ from router.front.classify.rule_words import is_script, is_verb, stages_of
 from router.front.classify.usage import TAKE_A_VALUE, Term, Usage
 from router.front.programs import plain_program
 from router.front.shell.command import Command, Word
-from router.rules.translator import JobView, Untranslatable
+from router.rules.translator import JobView, ResultsMayDiffer, Untranslatable
 
 # After a flag that we don't know, these are still operands, and not its value.
 WHOLE_FOLDER = (".", "./...")
@@ -27,6 +27,8 @@ def check_operands_follow(line: CommandLine, replacement: Command, job: JobView)
         _check_flag_for_flag(line, old, new, replacement)
     if not line.operands:
         return
+    if new.grammar.get("takesNoOperands") and _sure_operands(line.usage)[len(old.operands) :]:
+        raise ResultsMayDiffer("the replacement takes no operands")
     operands = _sure_operands(new)
     ends_in_file = bool(operands) and job.facts.disk.exists(line.command.locate(Word(operands[-1].name)))
     is_same_program = plain_program(program) == plain_program(replacement.program)
@@ -88,10 +90,11 @@ def _has_own_operand(new: Usage, ends_in_file: bool) -> bool:
 
 
 def _adds_operand(old: Usage, new: Usage, ends_in_file: bool) -> bool:
-    """Return whether a replacement is the rule's own command with one more operand."""
+    """Return whether a replacement runs the rule's own program with one more operand."""
     shared = len(old.terms)
     if [term.name for term in new.terms[:shared]] != [term.name for term in old.terms]:
-        return False
+        # We don't know these subcommands, so `head` may be an operand in `alembic upgrade head`.
+        return not new.subcommand and len(_sure_operands(new)) > len(_sure_operands(old))
     added = [term for term in _sure_operands(new) if term in new.terms[shared:]]
     # Where a subcommand or a script is due, the first new word is that.
     is_name_due = new.grammar.get("hasSubcommands") or new.grammar.get("operands") == "command"

@@ -12,13 +12,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from router.front.classify.command_line import CommandLine, read_line
+from router.front.classify.variables import has_variables
 from router.front.config import Config
-from router.front.programs import LANGUAGES, plain_program
+from router.front.programs import LANGUAGES, WRAPPERS, plain_program
 from router.front.shell.command import Command, Unparsed, Word
 from router.rules.carried_words import check_operands_follow
 from router.rules.syntaxes import parts_of
 from router.rules.translator import ONLY_SHELL_KNOWS, JobView, Untranslatable, flag_value, mapped_flags
-from router.rules.variables import has_variables
 
 if TYPE_CHECKING:
     from router.model.config import Rung, Translation
@@ -29,6 +29,7 @@ _SCRIPTED = ("awk", "gawk", "sed", "gsed", "jq", "yq")
 _READING_AGAIN = ("ssh", "eval", "watch", "parallel")
 # These change the shell that runs them, so what follows in the call would be affected.
 _CHANGING_SHELL = ("cd", "pushd", "export", "source", ".")
+_PACKAGE_RUNNERS = [[name] for name in ("npx", "npm", "pnpm", "yarn", "bunx", "bun")]
 
 
 def replacement_words(rung: Rung, matched: str) -> str:
@@ -68,14 +69,30 @@ def obeys(line: CommandLine, rung: Rung, commands: list[Command], config: Config
         )
     if any(mark in words for mark in ";&|\n"):
         return runs_replacement(commands, words, config)
-    program = words.partition(" ")[0]
-    # A manager's runner has its name and an x, as `uvx` and `bunx` do.
-    if words == line.words or any(wrapper in (program, f"{program}x") for wrapper in line.wrappers):
+    if words == line.words or _is_under_its_runner(line, words):
         return True
     # A swap of `npm` for `npm run` is obeyed by `npm run`, but the reverse swap is not.
     if f"{line.words} ".startswith(f"{words} "):
         return False
     return _runs(line.command, words, config)
+
+
+def _is_under_its_runner(line: CommandLine, words: str) -> bool:
+    """Return whether a replacement only asks for a runner, and the matched command has that runner.
+
+    `uv run --frozen pytest` obeys a swap of `pytest` for `uv run pytest`, but not one for `uv run tox`.
+    """
+    runner, *rest = words.split()
+    # A manager's runner has its name and an x, as `uvx` and `bunx` do.
+    if not any(wrapper in (runner, f"{runner}x") for wrapper in line.wrappers):
+        return False
+    names = _names_among(rest)
+    is_only_runner = not names or (len(names) == 1 and f"{runner} {names[0]}" in WRAPPERS)
+    return is_only_runner or _names_among(line.words.split())[-1] in names
+
+
+def _names_among(words: list[str]) -> list[str]:
+    return [plain_program(word) for word in words if not word.startswith("-")]
 
 
 def _is_prepared(command: Command, steps: list[Command], commands: list[Command], config: Config) -> bool:
@@ -147,7 +164,8 @@ def swapped_text(
     """
     start, end = _span_of(line.argv, text)
     old = text[start:end]
-    if line.wrappers or ("/" in line.argv[0] and "/" not in line.words):
+    has_own_path = "/" in line.argv[0] and "/" not in line.words
+    if has_own_path or (line.wrappers and not is_found_by_runner(line, command, job)):
         raise Untranslatable("the command picks its own copy of the program")
     parts = commands_in(command)
     _check_takes_arguments(line, command, parts)
@@ -174,6 +192,18 @@ def swapped_text(
             )
         new = f"( {new} )"
     return Stretch(start, end, new)
+
+
+def is_found_by_runner(line: CommandLine, replacement: str, job: JobView) -> bool:
+    """Return whether the command's runner, such as npx, would find the replacement among the packages."""
+    if (
+        line.wrappers not in _PACKAGE_RUNNERS
+        or line.argv[0] in line.wrappers
+        or "/" in replacement.split()[0]
+    ):
+        return False
+    program = f"node_modules/.bin/{replacement.split()[0]}"
+    return len(commands_in(replacement)) == 1 and bool(job.facts.disk.nearest(program, line.command.folder))
 
 
 def start_of(command: Command, text: str) -> int:

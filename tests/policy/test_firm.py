@@ -150,6 +150,8 @@ def test_nothing_is_suggested_that_such_a_rule_would_stop(box, mode, command):
     box.program("task")
     box.configure(routes=[swap("make", "task"), rule("task deploy", mode)])
     agent = Agent(box)
+    answer = agent.bash(command)
+    assert "`task deploy`" in answer.denial and not answer.named and "Arguments" not in answer.denial
     assert agent.bash(command).silent and agent.bash("make test").named == "Bash"
     assert "task deploy" in box.log("call")[0]["reason"]
 

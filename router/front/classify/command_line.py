@@ -451,7 +451,8 @@ def _setting_fits(wanted: Setting, setting: Setting) -> bool:
     if wanted.kind == "leading" and setting.kind != "leading":
         return False
     if wanted.value is None:
-        return True
+        is_turned_off = not setting.kind and setting.word.endswith("=false")  # As in `-DskipTests=false`.
+        return not is_turned_off
     return setting.value is not None and word_fits(wanted.value, setting.value)
 
 

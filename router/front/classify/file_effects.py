@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _HERE = Word(".")
 _SOME_FILE = unknown_word("$FILE")
+_LISTERS = ("ls", "dir", "du", "stat", "tree", "find")
 _NO_FILES = ("/dev/", "/proc/", "/sys/")
 _RSYNC_FILTERS = "-f --filter --exclude --include --exclude-from --include-from --files-from".split()
 _PATCH_HEADER = r"(?m)^(?:(?:---|\+\+\+) ([^\t\n]+)|(?:rename \w+|\*\*\* \w+ (?:File|to):) (.+))"
@@ -155,10 +156,17 @@ class _EffectReader:
                     effects.append(FileEffect(verb, path, self.command))
                     # Removing a link leaves its target alone, unless a slash leads through it.
                     effects[-1].follows_link = verb != "remove" or name.endswith("/")
+                    effects[-1].is_in_passing = word.glob and self._is_in_passing(word, path)
         for effect in effects:
             effect.is_deep = is_deep
         self.effects += effects
         return effects
+
+    def _is_in_passing(self, glob: Word, path: Word) -> bool:
+        """Return whether a glob reaches a path just as `.` would. That holds for `ls *`, but not `cat *`."""
+        if glob.removeprefix("./").removesuffix("/") != "*":
+            return False
+        return self.command.program in _LISTERS or self.disk.is_folder(path)
 
     def _add_selected(self, globs: list[Word], operands: list[Word]) -> None:
         """A search that picks its files by a glob, as `rg -g .env` does,

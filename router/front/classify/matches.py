@@ -192,6 +192,8 @@ class _Matcher:
                 line = read_own_line(command, self.valued, catalogue)
             else:
                 line = read_line(command, words, self.valued, False, catalogue, is_exception, self.switches)
+                if line is None and self.is_firm and "=" in words.split()[0]:
+                    line = self._with_earlier_variables(command, words, is_exception)
             if line is None or line.asks_for_help(surely=self.is_firm):
                 continue
             if line.backs_out() and not is_exception and not match["arguments"]:
@@ -209,6 +211,19 @@ class _Matcher:
             if self._fits(match, matched, is_exception):
                 return matched
         return None
+
+    def _with_earlier_variables(self, command: Command, words: str, is_exception: bool) -> CommandLine | None:
+        """Read a command for a rule such as `HUSKY=0 git commit`, where the call exports that variable."""
+        from router.front.classify.command_line import read_line  # As above.
+        from router.front.classify.variables import sets_variables, split_variables
+
+        wanted, rest = split_variables(words)
+        line = read_line(command, rest, self.valued, False, self.config.flags, is_exception, self.switches)
+        if line is None or not sets_variables(line, wanted, self.analysis.commands):
+            return None
+        line.words = words
+        line.is_loose = True
+        return line
 
     def _fits(self, match: Match, matched: Matched, is_exception: bool = False) -> bool:
         """Return whether every key of the match holds, apart from `programs`, which the caller checks."""
@@ -246,7 +261,8 @@ class _Matcher:
         from router.front.classify.workspaces import Workspaces, selectors_in  # Few rules need it.
 
         line = matched.line
-        selectors = [self._placed_word(word, line.command) for word in selectors_in(line.usage)]
+        selectors = selectors_in(line.command, self.config.flags)
+        selectors = [self._placed_word(word, line.command) for word in selectors]
         workspaces = Workspaces(match["folders"], self.place.project, self.context.disk)
         folders = workspaces.folders_of(self._placed(line.command), selectors, self.config.flags)
         fitting = [each for each in folders if each.startswith("/") and self.fits_globs(globs, each)]

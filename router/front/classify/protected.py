@@ -68,7 +68,7 @@ class ProtectedFiles:
         if effect.spares_committed and self._match["files"] == "existing":
             return False
         if effect.verb == "read":
-            return self._match["reads"]
+            return self._match["reads"] and not effect.is_in_passing
         return effect.verb == "write" or self._match["files"] != "new"
 
     def _files_of(self, effect: FileEffect) -> list[str]:

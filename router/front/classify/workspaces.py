@@ -6,17 +6,17 @@ In a monorepo, a command may select packages by their folders or by their names:
 from __future__ import annotations
 
 from router.front.checkouts import project_around
-from router.front.classify.command_line import folder_of
+from router.front.classify.command_line import folder_of, grammars_of
 from router.front.classify.file_names import spelled_out
+from router.front.classify.usage import Usage
 from router.front.codec import as_object, as_text, read_object
 from router.front.file_programs import FOREIGN_FOLDERS
-from router.front.paths import absolute, matches
+from router.front.paths import absolute, basename, matches
 from router.front.shell.command import Word, locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from router.front.classify.command_line import Catalogue
-    from router.front.classify.usage import Usage
     from router.front.disk import BasicDisk
     from router.front.shell.command import Command
 
@@ -27,12 +27,22 @@ _MOST_FOLDERS = 1000
 _TOML_MANIFESTS = {"Cargo.toml": "package", "pyproject.toml": "project"}
 
 
-def selectors_in(usage: Usage) -> list[Word]:
-    """Return the words by which a command selects packages."""
-    names = usage.listed("workspaceFlags")
-    selectors = usage.values(*names)
-    if len(usage.leading_words) == 2 and usage.leading_words[0] in names:
-        selectors.append(usage.leading_words[1])  # As in `yarn workspace web build`.
+def selectors_in(command: Command, catalogue: Catalogue) -> list[Word]:
+    """Return the words by which a command or its runner selects packages, as in `pnpm -F db exec prisma`."""
+    argv = command.argv
+    own_start = len(argv) - len(command.words) - 1
+    selectors = []
+    for start, word in enumerate(argv[: own_start + 1]):
+        if start < own_start and basename(word) not in command.within:
+            continue
+        usage = Usage(argv[start + 1 :], grammars_of(word, catalogue))
+        names = usage.listed("workspaceFlags")
+        selectors += usage.values(*names)
+        switches = [each for each in usage.settings if each.kind == "switch" and not each.is_handed_on]
+        if not selectors and any(each.name in names for each in switches):
+            selectors.append(Word("*"))  # A flag with no value, such as `--workspaces`, selects them all.
+        if len(usage.leading_words) == 2 and usage.leading_words[0] in names:
+            selectors.append(usage.leading_words[1])  # As in `yarn workspace web build`.
     # A selector that starts with `!` only leaves packages out.
     return [selector for selector in selectors if not selector.startswith("!")]
 

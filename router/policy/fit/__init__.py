@@ -40,6 +40,8 @@ def fit_of(site: Site, command: str, translation: Translation) -> Fit:
         if is_to_poetry:
             return poetry.fit_poetry(site, command)
         return poetry.fit_uv_for_other_manager(site, command)
+    if words[:2] == ["uv", "run"] and site.line.wrappers == ["uv"]:
+        return Fit(command)  # The call has chosen uv's environment itself.
     if words[:2] in (["uv", "add"], ["uv", "pip"], ["uv", "run"]):
         # This brings in tomllib and packaging, which are slow to load and which other swaps don't need.
         from router.policy.fit.python import fit_uv

@@ -2,7 +2,33 @@
 
 from __future__ import annotations
 
-from router.front.shell.command import Command, Word
+from router.front.classify.rule_words import split_assignments, stages_of
+from router.front.paths import matches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from router.front.classify.command_line import CommandLine
+    from router.front.shell.command import Command, Word
+
+# These take NAME=VALUE among their tasks, and put it in the environment.
+_TAKE_VARIABLES = ("make", "gmake", "rake", "rails")
+
+
+def split_variables(words: str) -> tuple[list[Word], str]:
+    """Return the assignments that a rule's words start with, and the rest of those words."""
+    assignments, _ = split_assignments(stages_of(words)[0])
+    return assignments, words.split(maxsplit=len(assignments))[-1]
+
+
+def sets_variables(line: CommandLine, wanted: list[Word], commands: list[Command]) -> bool:
+    """Return whether a matched command gets each of a rule's variables, in any way. A value may hold `*`."""
+    for assignment in wanted:
+        given = [assignment_for(line.command, assignment.partition("=")[0], commands)]
+        if line.command.program in _TAKE_VARIABLES:
+            given += line.operands
+        if not any(matches(assignment, each) for each in given):
+            return False
+    return True
 
 
 def has_variables(command: Command, assignments: list[Word], commands: list[Command]) -> bool:

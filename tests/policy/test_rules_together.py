@@ -1,0 +1,155 @@
+"""Rules as teams write them: several on one command, and in projects with runners and many folders."""
+
+import os
+
+import pytest
+
+from tests.matching.support import make_repository
+from tests.support.agent import Agent
+
+pytestmark = pytest.mark.slow
+
+PROGRAMS = "alembic cargo docker go make mvn npm npx pnpm rg terraform uv"
+LEASE = ["git push --force", "--use", "git push --force-with-lease"]
+PLAN_FIRST = ["terraform apply", "--after", "terraform plan"]
+SECRETS = ["--path", "secrets/**", "--path", "*.pem", "--reads", "--never"]
+
+
+@pytest.fixture
+def answer(box, cli):
+    """Add rules with `add-route`, and return the answer to one command."""
+    make_repository(box)
+    for name in PROGRAMS.split():
+        box.program(name)
+    box.write("Makefile", "lint:\n\ttrue\n")
+    box.write("pyproject.toml", '[project]\nname = "a"\nversion = "1"\ndependencies = ["alembic", "ruff"]\n')
+    box.write("web/package.json", {"name": "@acme/web", "scripts": {"test": "vitest"}})
+    for name in ("uv.lock", "envs/dev/main.tf", "secrets/key", "a.pem", "mvnw", "shop/migrations/first.py"):
+        box.write(name, "")
+    for name in ("vitest", "biome"):
+        os.chmod(box.write(f"node_modules/.bin/{name}", "#!/bin/sh\n"), 0o755)
+
+    def run(rules, command):
+        for rule in rules:
+            assert cli("add-route", *rule).code == 0
+        return Agent(box).bash(command)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "is_stopped"),
+    [
+        (["prisma db push", "--use", "pnpm db:migrate"], "pnpm exec prisma db push", True),
+        (["alembic downgrade", "--use", "uv run alembic upgrade head"], "uv run alembic downgrade -1", True),
+        (["black", "--use", "uv run ruff format"], "uv run black .", True),
+        (["ruff", "--use", "uv run ruff"], "uv run --frozen ruff check", False),
+        (["python -m ruff", "--use", "uv run ruff"], "uv run python -m ruff check", False),
+        (["python", "--use", "uv run"], "uv run python app.py", False),
+        (["npm install", "--use", "npm ci"], "npm install lodash", False),
+        (["npm install", "--use", "npm ci"], "npm install --omit dev", True),
+        (["mvn deploy", "--never"], "mvn -pl deploy test", False),
+        (["mvn -DskipTests", "--never"], "mvn package -DskipTests=false", False),
+        (["mvn -DskipTests", "--never"], "mvn package -DskipTests=true", True),
+        (["cargo update", "--never", "--except", "cargo update -p"], "cargo update --package serde", False),
+        (["terraform plan", "--use", "terraform plan -out=plan"], "terraform plan -out plan", False),
+        (["terraform apply", "--never", "--in", "envs/dev"], "terraform -chdir=envs/dev apply", True),
+        (["prisma migrate", "--never", "--in", "web"], "pnpm --filter @acme/web exec prisma migrate", True),
+        (["prisma migrate", "--never", "--in", "web"], "pnpm --filter api exec prisma migrate", False),
+        (["npm run build", "--never", "--in", "web"], "npm run build --workspaces", True),
+        (["HUSKY=0 git commit", "--never"], "export HUSKY=0 && git commit -m x", True),
+        (["HUSKY=0 git commit", "--never"], "export HUSKY=1; git commit -m HUSKY=0", False),
+        (["RAILS_ENV=prod* rails", "--never"], "bin/rails db:migrate RAILS_ENV=production", True),
+        (SECRETS, "ls *; du -sh */", False),
+        (SECRETS, "cat *", True),
+        (SECRETS, "ls secrets/*", True),
+        (SECRETS, "cd secrets && ls *", True),
+        (PLAN_FIRST, "cd envs/dev && terraform plan -out=plan && terraform apply plan", False),
+        (PLAN_FIRST, "terraform plan && cd envs/dev && terraform apply", True),
+        (["git commit", "--never", "--after", "npm test"], "cd web && npm test && git commit -am x", False),
+        (["git push", "--after", "go test ./..."], "go test -race -count=1 ./... && git push", False),
+        (["git push", "--after", "cargo clippy"], "cargo clippy --all-targets && git push", False),
+        (["git push", "--after", "cargo test"], "cargo test --all-targets && git push", True),
+    ],
+)
+def test_what_a_rule_stops(answer, rule, command, is_stopped):
+    assert bool(answer([rule], command).denial) == is_stopped
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "ready"),
+    [
+        (
+            ["cargo clippy", "--use", "cargo clippy --all-targets -- -D warnings"],
+            "cargo clippy",
+            "cargo clippy --all-targets -- -D warnings",
+        ),
+        (["cargo test", "--use", "cargo test --workspace"], "cargo test -p a", ""),
+        (["alembic downgrade", "--use", "uv run alembic upgrade head"], "alembic downgrade base", ""),
+        (["vitest", "--use", "vitest run"], "npx vitest", "npx vitest run"),
+        (["eslint", "--use", "biome lint"], "pnpm exec eslint src", "pnpm exec biome lint src"),
+        (
+            ["npm publish", "--after", "npm test"],
+            "cd web && npm publish",
+            "cd web && npm test && npm publish",
+        ),
+        (PLAN_FIRST, "cd envs/dev && terraform apply", "cd envs/dev && terraform plan && terraform apply"),
+    ],
+)
+def test_the_ready_command(answer, rule, command, ready):
+    got = answer([rule], command)
+    assert got.named == "Bash" and got.is_ready == bool(ready)
+    assert not ready or got.arguments["command"] == ready
+
+
+@pytest.mark.parametrize(
+    ("rules", "command"),
+    [
+        (
+            [["docker-compose", "--use", "docker compose"], ["docker compose down -v", "--never"]],
+            "docker-compose down -v",
+        ),
+        ([LEASE, ["git push --force-with-lease", "--never", "--branch", "main"]], "git push -f origin main"),
+    ],
+)
+def test_a_ban_on_the_replacement_stops_the_same_work_in_the_old_spelling(answer, rules, command):
+    denial = answer(rules, command).denial
+    assert f"Never run `{rules[1][0]}`" in denial and "Arguments" not in denial and "go through" not in denial
+
+
+def test_a_ban_on_the_replacements_program_says_nothing_of_the_call(answer):
+    assert answer([["make", "--use", "go run build.go"], ["go", "--never"]], "make lint").silent
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "ready"),
+    [
+        ([*LEASE, "--mode", "strict"], "git push -f origin x", "git push --force-with-lease origin x"),
+        (["git push", "--after", "make lint"], "git push", "make lint && git push"),
+    ],
+)
+def test_a_call_is_corrected_before_the_user_is_asked_about_it(box, answer, rule, command, ready):
+    assert answer([["git push", "--ask"], rule], command).arguments["command"] == ready
+    assert "Ask the user" in Agent(box).bash(ready).question
+
+
+def test_the_prompt_names_an_ordinary_rule_that_the_call_breaks_too(answer):
+    question = answer([["git push", "--ask"], LEASE], "git push -f origin x").question
+    assert "Ask the user" in question and "`git push --force-with-lease`" in question
+
+
+@pytest.mark.parametrize(
+    ("rule", "warning"),
+    [
+        (["--path", "migrations/**", "--never"], '--path "**/migrations/**"'),
+        (["--path", "**/migrations/**", "--never"], ""),
+        (["--path", "secrets/**", "--never"], ""),
+        (["mvn deploy", "--never"], "doesn't cover `./mvnw deploy`"),
+        (["mvn", "--never"], ""),
+        (["git commit", "--never", "--after", "npm test"], "can't run from the project's root"),
+        (["git commit", "--never", "--branch", "origin/main"], 'give just "main"'),
+    ],
+)
+def test_the_user_is_told_where_a_new_rule_would_miss(answer, cli, rule, warning):
+    told = cli("add-route", *rule).err
+    assert warning in told and bool(told) == bool(warning)
