@@ -9,7 +9,7 @@ from router.config.rule_text import code, is_firm
 from router.importing.own_folders import Folder, own_folders
 from router.model.config import Match, Route
 
-# A project that has such a script runs it in place of the program.
+# A project with a `gradlew` script runs that in place of `gradle`.
 _WRAPPER_SCRIPTS = {"gradle": "gradlew", "mvn": "mvnw"}
 
 
@@ -27,7 +27,7 @@ def warn_of_gaps(route: Route, project: Path) -> None:
 
 
 def _warn_of_deeper_folders(match: Match, folders: list[Folder]) -> None:
-    """A glob with a slash starts at the project's root, but Django keeps `migrations` in each app."""
+    """Warn when `migrations/**` misses `shop/migrations`, since a glob with a slash starts at the root."""
     root, *below = folders
     for glob in match["writes"]:
         first, slash, _ = glob.rstrip("/").partition("/")
@@ -42,6 +42,7 @@ def _warn_of_deeper_folders(match: Match, folders: list[Folder]) -> None:
 
 
 def _warn_of_wrapper_scripts(match: Match, folders: list[Folder]) -> None:
+    """Warn when a rule on `mvn deploy` misses `./mvnw deploy`. One on all of `mvn` is meant to miss it."""
     for words in match["programs"]:
         program, _, rest = words.partition(" ")
         script = _WRAPPER_SCRIPTS.get(program)

@@ -44,10 +44,10 @@ def with_other_rules(
 
 
 def with_unmet_rules(question: Decision, jobs: list[Job], facts: LiveFacts) -> Decision:
-    """Return what to do about a call that goes to the user's prompt, and breaks ordinary rules too.
+    """Return what to do about a call that needs the user's approval, and that other rules would redirect.
 
     After a Yes the call runs as it is. So a strict rule or a missing check stops it first, and the user is
-    asked about the corrected call. Any other rule is named in the prompt.
+    asked about the corrected call. Any other rule is named in the question.
     """
     if question.action != "ask":
         return question  # The agent will send the call again, and the other rules then have their turn.

@@ -84,7 +84,8 @@ def is_checkout(folder: str, disk: Disk | BasicDisk) -> bool:
     """Return whether a folder is the root of a git checkout.
 
     Codex's sandbox makes an empty `.git` in each folder that it may write, and sometimes leaves it there.
-    People also make one to mark a project. So it counts only outside a repository, and never in /tmp.
+    People also make one to mark a project. So an empty one counts only outside a real repository.
+    It never makes /tmp itself a checkout.
     """
     if not disk.exists(f"{folder}/.git"):
         return False
@@ -96,7 +97,7 @@ def is_checkout(folder: str, disk: Disk | BasicDisk) -> bool:
 
 
 def _has_real_git(folder: str, disk: Disk | BasicDisk) -> bool:
-    """Return whether the folder has a `.git` that is a file, as in a worktree, or that holds something."""
+    """Return whether the folder has a `.git` that is a file, as in a worktree, or a non-empty folder."""
     git = f"{folder}/.git"
     if disk.is_folder(git):
         return disk.exists(f"{git}/HEAD") or bool(disk.list_folder(git))

@@ -34,7 +34,7 @@ from router.importing.named_tasks import missing_from_project
 from router.importing.project import Project
 from router.importing.quotes import quoted_file, sentences_of
 from router.importing.recommended import recommended_commands
-from router.importing.sentence_fit import changed_own_command, forbidden_replacement, wider_than_sentence
+from router.importing.sentence_fit import adds_unmentioned_flag, forbidden_replacement, wider_than_sentence
 from router.importing.trial import DraftTrial
 from router.model.config import Route
 from router.reports.examples import run_examples
@@ -171,7 +171,7 @@ class _Prover:
         misfit = (
             wider_than_sentence(route, quote)
             or forbidden_replacement(route, self._project, self._recommended)
-            or changed_own_command(route, quote, trial, folder)
+            or adds_unmentioned_flag(route, quote, trial, folder)
         )
         if misfit:
             raise Rejected(misfit)

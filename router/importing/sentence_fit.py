@@ -1,4 +1,4 @@
-"""Find the plain signs that a drafted rule says something else than the sentence that it quotes.
+"""Find obvious signs that a drafted rule differs from the sentence that it quotes.
 
 We can't read a sentence's meaning. But its code spans show what it is about, in any language.
 """
@@ -17,9 +17,10 @@ _SPAN = re.compile(r"`([^`]+)`")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 _EVERYDAY_TOOLS = (BASH, EDIT, READ, WRITE)
 _EVERY_FILE = ("*", "**", "**/*")
-# A ban with no "if", "while" or "directly" after it.
+# A whole sentence that bans a command, with no condition before or after it.
 _OUTRIGHT_BAN = re.compile(
-    r"\b(?:never|do not|don't)\W+(?:run|use)\W+`([^`]+)`[* ]*(?:[.;!]|$|yourself)",
+    r"(?:^|[.!] )[-*\d. ]*(?:never|do not|don't)\W+(?:run|use)\W+`([^`]+)`[* ]*"
+    r"(?:[.;!]|yourself|$(?!\s*\w))",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -50,12 +51,15 @@ def _is_narrowed(match: Match) -> bool:
 
 
 def _narrower_span(words: list[str], spans: list[str], prose: str) -> str:
-    """Return a span that adds a flag or a subcommand to the words, if the sentence never shows them alone."""
+    """Return a span that adds a flag or a subcommand to the words, unless the sentence has them alone too."""
     has_flag = any(word.startswith("-") for word in words)
     endings = {span: span.split()[len(words) :] for span in spans if span.split()[: len(words)] == words}
-    if not endings and not has_flag and spans and all(span.startswith("-") for span in spans):
-        return spans[0]
-    if has_flag or re.search(rf"\b{re.escape(words[-1])}\b", prose, re.IGNORECASE):
+    is_in_prose = re.search(rf"\b{re.escape(words[-1])}\b", prose, re.IGNORECASE)
+    if has_flag or (is_in_prose and len(words) == 1):
+        return ""
+    if spans and all(span.startswith("-") for span in spans):
+        return spans[0]  # "Never commit with `--no-verify`" is about that flag.
+    if is_in_prose:
         return ""
     for ending in endings.values():
         first = next(iter(ending), "")
@@ -76,7 +80,7 @@ def forbidden_replacement(route: Route, project: Project, recommended: list[Reco
     return ""
 
 
-def changed_own_command(route: Route, quote: str, trial: DraftTrial, folder: str) -> str:
+def adds_unmentioned_flag(route: Route, quote: str, trial: DraftTrial, folder: str) -> str:
     """Say that a rule adds a flag to a command which its sentence gives with other flags, or return ""."""
     if not only_adds(route):
         return ""

@@ -196,12 +196,13 @@ def forbidding_rule(job: Job, offer: Offer, redirect: messages.RedirectMessage) 
 
 
 def _is_forbidden_work(job: Job, offer: Offer, rule: str) -> bool:
-    """Return whether a rule that stops the suggestion is about this call's work, and not just the tool.
+    """Return whether a rule that stops the suggestion bans the task itself, whichever program does it.
 
     A ban on `pnpm dev` is also about `npm run dev`, where pnpm replaces npm. A ban on `rg` is not about grep.
     """
     if not offer.command:
         return False
+    # A suggestion that only adds a flag does the same task. And an asking rule leaves the suggestion usable.
     if offer.frees_nothing or job.config.routes[rule]["mode"] == "ask":
         return True
 
@@ -210,15 +211,16 @@ def _is_forbidden_work(job: Job, offer: Offer, rule: str) -> bool:
 
     own_words = [*job.program.split()[1:], *job.arguments()]
     program, *rest = offer.words.split()
+    # With a dummy argument in place of the call's own, we see whether all of the replacement is banned.
     with_other_work = " ".join([program, *(word for word in rest if word not in own_words), "example"])
     with_this_work = f"{offer.words} {shlex.join(job.arguments())}"
     return is_stopped(with_this_work) and not is_stopped(with_other_work)
 
 
 def _stop_for_both_rules(decision: Decision, job: Job, offer: Offer, rule: str, mode: Mode) -> None:
-    """Stop a call whose replacement another rule would stop. Passing it would break both rules."""
+    """Stop a call whose replacement another rule would stop. Allowing it would break both rules."""
     decision.action = "redirect"
-    decision.reason = f"the rule {rule} covers its replacement"
+    decision.reason = f"the rule {rule} would stop its replacement"
     decision.replacement = ""
     decision.options = [NO_OPTION]
     decision.message = decision.as_advice = messages.rule_on_replacement(offer, job, job.config.routes[rule])

@@ -87,11 +87,12 @@ class PrerequisiteJob(MatchedJob):
         return root_around(self._folder, self.facts)
 
     @cached_property
-    def _home(self) -> str:
+    def _check_folder(self) -> str:
         """The folder in which the check must run.
 
-        That is the rule's own folder or else the root. If neither has the check, it is the first folder that
-        has it on the way down to the call's own.
+        That is the rule's own folder, or else the root. If the check can run in neither, it is the first
+        folder from the root down to the call's in which it can. A check that names its folder starts from the
+        root, and one such as `terraform plan` runs where the matched command does.
         """
         first = self._check["parts"][0]
         if first["worksIn"] != "." or not self._root:
@@ -124,7 +125,7 @@ class PrerequisiteJob(MatchedJob):
     @cached_property
     def _keys(self) -> list[str]:
         """The keys under which the runs of the check's parts are known."""
-        home = self._home or "/"
+        home = self._check_folder or "/"
         return [run_key(part, absolute(part["worksIn"], home), self.facts) for part in self._check["parts"]]
 
     def _changes_files(self, command: Command) -> bool:
@@ -179,7 +180,7 @@ class PrerequisiteJob(MatchedJob):
         return []  # That another rule has named this command says nothing about the check.
 
     def offers(self, rung: Rung) -> list[Offer]:
-        if obstacle := self._obstacle_in(self._home):
+        if obstacle := self._obstacle_in(self._check_folder):
             raise Skip(obstacle)
         check = self.route["after"]
         if reason := self.facts.memory.agent["off"].get(resting_keys(check)[-1]):
@@ -217,11 +218,11 @@ class PrerequisiteJob(MatchedJob):
 
     def _check_from(self, folder: str) -> str:
         """Return the text that runs the check from a shell in this folder, and leaves the shell there."""
-        is_at_home = folder.startswith("/") and self.facts.disk.real_path(folder) == self._home
+        is_at_home = folder.startswith("/") and self.facts.disk.real_path(folder) == self._check_folder
         works_anywhere = all(part["program"]["worksAnywhere"] for part in self._check["parts"])
         if works_anywhere or (is_at_home and self.facts.host.knows_folder):
             return self._check["command"]
-        return f"(cd {shell_quoted(self._home)} && {self._check['command']})"
+        return f"(cd {shell_quoted(self._check_folder)} && {self._check['command']})"
 
     def values(self, offer: Offer) -> Arguments:
         if self.line is None:
@@ -271,7 +272,11 @@ class PrerequisiteJob(MatchedJob):
 
     def _is_served_by(self, other: PrerequisiteJob) -> bool:
         """Return whether the check that goes before another job's command also holds for this job's."""
-        if not self.line or not other.line or (self._check, self._home) != (other._check, other._home):
+        if (
+            not self.line
+            or not other.line
+            or (self._check, self._check_folder) != (other._check, other._check_folder)
+        ):
             return False
         command = other.line.command
         if command is self.line.command:

@@ -78,12 +78,12 @@ def obeys(line: CommandLine, rung: Rung, commands: list[Command], config: Config
 
 
 def _is_under_its_runner(line: CommandLine, words: str) -> bool:
-    """Return whether a replacement only asks for a runner, and the matched command has that runner.
+    """Return whether a replacement only puts a runner in front, and the command already has that runner.
 
     `uv run --frozen pytest` obeys a swap of `pytest` for `uv run pytest`, but not one for `uv run tox`.
     """
     runner, *rest = words.split()
-    # A manager's runner has its name and an x, as `uvx` and `bunx` do.
+    # We count `uvx` as uv, and `bunx` as bun.
     if not any(wrapper in (runner, f"{runner}x") for wrapper in line.wrappers):
         return False
     names = _names_among(rest)
@@ -195,7 +195,7 @@ def swapped_text(
 
 
 def is_found_by_runner(line: CommandLine, replacement: str, job: JobView) -> bool:
-    """Return whether the command's runner, such as npx, would find the replacement among the packages."""
+    """Return whether the command's runner, such as npx, finds the replacement in `node_modules/.bin`."""
     if (
         line.wrappers not in _PACKAGE_RUNNERS
         or line.argv[0] in line.wrappers

@@ -568,6 +568,9 @@ WRITING = [
         (rule("a", "Never use `--no-verify`.", "git commit --no-verify", mode="never"), ""),
         (rule("a", LEASE, "git push --force", use="git push --force-with-lease", mode="strict"), ""),
         (rule("a", "Never run `make lint` twice.", "ruff", use="make lint"), ""),
+        (rule("a", "On main, never run `make lint`.", "ruff", use="make lint"), ""),
+        (rule("a", "Never run `make lint`\nwhile you deploy.", "ruff", use="make lint"), ""),
+        (rule("a", "Never use curl, even with `-k`.", "curl", mode="never"), ""),
     ],
 )
 def test_a_draft_must_keep_to_the_code_in_its_sentence(box, load, route, reason):

@@ -62,11 +62,11 @@ class Workspaces:
         own = folder_of(command, catalogue)
         folders = []
         for selector in selectors:
-            # pnpm's dots add the packages on either side of this one, and its braces mark a folder.
+            # To pnpm, `...` also selects related packages, which we ignore. Braces hold a folder.
             text = selector.removeprefix("...").removesuffix("...").strip("^")
             is_path = text.startswith(("{", ".", "/"))
             if text.startswith("{"):
-                text = text.strip("{}")
+                text = text[1:].partition("}")[0]
             folder = locate(selector.like(text), own)
             folder.glob = "*" in text
             spelled = spelled_out(folder, command, self._disk)
@@ -77,7 +77,7 @@ class Workspaces:
         return folders or [own]
 
     def _folders_named(self, name: str, as_paths: list[Word], own: Word, command: Command) -> list[Word]:
-        """Return the folders for a selector that may be a package's name, and to npm a path too."""
+        """Return the folders for a selector that may be a package's name or, for npm, a path."""
         root = project_around(self._disk.real_path(own), self._project, self._disk)
         if not root:
             return as_paths  # The command runs in another project, whose packages are not the rule's.
