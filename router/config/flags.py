@@ -84,6 +84,9 @@ class WrittenGrammar(TypedDict):
     takesNoOperands: Annotated[
         bool | None, Key("It ignores or refuses operands, so it replaces no call that has one.", default=None)
     ]
+    withOperands: Annotated[
+        str, Key("The subcommand that this one also counts as when it has operands.", default="")
+    ]
     hasHelp: Annotated[bool | None, Key("If false, --help is a word like any other.", default=None)]
     onlyAlone: Annotated[
         bool | None, Key("A rule on the bare name doesn't cover its use as a wrapper.", default=None)

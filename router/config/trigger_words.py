@@ -80,7 +80,9 @@ def _needs_of_terms(rule: Usage, grammars: ProgramFlags) -> Iterator[str]:
         is_implied = term.name in (above.get("default"), above.get("scriptsBy"))
         if (is_verb and is_implied) or ("*" in term.name and aliases and index <= 1):
             continue
-        signs = [alias for alias, meaning in aliases if term.name in meaning.split()]
+        stand_ins = [name for name, grammar in grammars.items() if grammar.get("withOperands") == term.name]
+        names = {term.name, *stand_ins}
+        signs = [*stand_ins, *(alias for alias, meaning in aliases if not names.isdisjoint(meaning.split()))]
         if is_verb or (_is_whole_word(term.name) and not has_forms and not term.may_be_value):
             signs.append(term.name)
         elif term.name in (".", "./") and not has_own_forms and not term.may_be_value:

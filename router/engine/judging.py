@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from router.engine.other_rules import with_other_rules, with_unmet_rules
 from router.engine.rewriting import consider_rewrite
+from router.engine.swapped_bans import broken_through_swaps
 from router.facts.live import LiveFacts
 from router.front.analysis import Analysis
 from router.front.calls import ToolCall
 from router.front.proposals import Examined, examine
 from router.policy import firm
-from router.policy.decide import Decision, decide
+from router.policy.decide import Decision, decide, was_redirected
 from router.policy.job import Job
+from router.policy.matched import MatchedJob
 from router.policy.routes import jobs_of
 
 
@@ -28,6 +30,8 @@ def judge(call: ToolCall, facts: LiveFacts, examined: Examined | None = None) ->
 
     jobs = jobs_of(call, analysis, examined.matches, facts)
     broken = firm.broken_rules(jobs)
+    facts.broken_through_swaps = broken_through_swaps(jobs, broken, facts)
+    broken = firm.firm_first(broken + facts.broken_through_swaps)
     if broken and facts.mode(broken[0].route) == "never":
         return with_other_rules(broken[0], jobs, firm.stop(broken[0]), firm.stop, facts)
     if not all(map(firm.is_granted, broken)):
@@ -43,11 +47,39 @@ def _decide_jobs(jobs: list[Job], facts: LiveFacts) -> Decision:
     passes = []
     for job in jobs:
         decision = decide(job)
-        if decision.action != "pass" or decision.would or decision.is_final:
+        if decision.is_final:
+            return _after_excuse(job, jobs, decision, facts)
+        if decision.action != "pass" or decision.would:
             return with_other_rules(job, jobs, decision, decide, facts)
         passes.append(decision)
     # Every job lets the call pass. We report the last one that has a notice, or else whose rungs were tried.
     return max(reversed(passes), key=lambda decision: (bool(decision.notice), bool(decision.trace)))
+
+
+def _after_excuse(excused: Job, jobs: list[Job], excuse: Decision, facts: LiveFacts) -> Decision:
+    """Return the decision on a call of which an earlier redirect excuses one job.
+
+    A redirect tells the agent of every rule that its call breaks, so the very same call is excused from all.
+    Any other call may break rules that the agent has not heard of.
+    """
+    if excuse.action != "pass" or was_redirected(excused):
+        return excuse
+    for job in jobs[jobs.index(excused) + 1 :]:
+        if not isinstance(job, MatchedJob) or not _is_separate(job, excused):
+            continue
+        decision = decide(job)
+        if decision.action == "redirect":
+            return with_other_rules(job, jobs, decision, decide, facts)
+        if decision.is_final and was_redirected(job):
+            return decision
+    return excuse
+
+
+def _is_separate(job: MatchedJob, other: Job) -> bool:
+    """Return False if two jobs only offer different replacements for the same work."""
+    if job.is_requirement() or other.is_requirement():
+        return True
+    return job.line is not None and job.line.command not in other.own_commands()
 
 
 def find_jobs(call: ToolCall, facts: LiveFacts) -> tuple[Analysis, list[Job]]:

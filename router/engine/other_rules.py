@@ -31,8 +31,10 @@ def with_other_rules(
         if amended := _with_requirements_met(job, decision, stopping_next, decide_again, facts):
             return amended
         job.withholds_call = True
+    elif decision.replacement and not job.is_requirement():
+        stopping_next = _requirements_on_replacement(job, decision, facts)
 
-    others = [other for other in jobs if other is not job and _stops(other)]
+    others = [other for other in jobs if other is not job and _stops(other) and not _is_rival(other, job)]
     rules = {other.route["operation"] for other in others}
     others += [other for other in stopping_next if other.route["operation"] not in rules]
     if not job.withholds_call:
@@ -83,6 +85,20 @@ def _with_requirements_met(
     return amended
 
 
+def _requirements_on_replacement(job: MatchedJob, decision: Decision, facts: LiveFacts) -> list[Job]:
+    """Return the jobs that would add a flag or a check to the command that the agent must write itself."""
+    call = job.as_run_by(decision.replacement, job.arguments())
+    examined = examine(call, facts.context)
+    jobs = jobs_of(call, examined.analysis, examined.matches, facts)
+    return [other for other in jobs if other.is_requirement() and _stops(other)]
+
+
+def _is_rival(other: Job, job: Job) -> bool:
+    """Return whether two rules replace the same command. The agent can follow only one of them."""
+    are_swaps = all(each.route["preferences"] and not each.is_requirement() for each in (job, other))
+    return are_swaps and other.own_commands() == job.own_commands()
+
+
 def _stops(job: Job) -> bool:
     return isinstance(job, MatchedJob) and decide(job).action == "redirect"
 
@@ -106,7 +122,7 @@ def _stopping_the_suggestion(job: Job, decision: Decision, facts: LiveFacts) -> 
 
 def _gives_way(job: Job, offer: Offer) -> bool:
     """Return whether a job will pass for being about the very command that the redirect names."""
-    if job.is_requirement() and (offer.frees_nothing or not job.route["after"]):
+    if job.is_requirement():
         return False
     return runs_replacement(job.own_commands(), offer.command, job.config)
 

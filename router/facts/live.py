@@ -22,6 +22,7 @@ from router.health.track_record import is_fresh
 from router.model.memory import Listing, ProbeRecord
 from router.model.sets import Mode
 from router.policy.firm import broken_rules
+from router.policy.job import Job
 from router.policy.routes import jobs_of
 from router.state.copies import copies_folder
 
@@ -51,6 +52,7 @@ class LiveFacts:
         self._roster: Roster | None = None
         self._listing: Listing | None = None
         host.listing = self.listing
+        self.broken_through_swaps: list[Job] = []  # `judge` sets these for the call that it decides.
 
     def mode(self, route: Route | None) -> Mode:
         return self.context.mode(route)
@@ -125,15 +127,15 @@ class LiveFacts:
     def firm_rule_against(self, suggestion: ToolCall, proposed: ToolCall) -> str:
         # The user is asked about the proposed call anyway if it breaks an asking rule, so that rule adds
         # nothing.
-        asking_anyway = [
-            name for name in self._broken_rules(proposed) if self.config.routes[name]["mode"] == "ask"
-        ]
-        return next((name for name in self._broken_rules(suggestion) if name not in asking_anyway), "")
+        broken = [*self.broken_jobs(proposed), *self.broken_through_swaps]
+        asking_anyway = [job.route["operation"] for job in broken if job.route["mode"] == "ask"]
+        names = [job.route["operation"] for job in self.broken_jobs(suggestion)]
+        return next((name for name in names if name not in asking_anyway), "")
 
-    def _broken_rules(self, call: ToolCall) -> list[str]:
+    def broken_jobs(self, call: ToolCall) -> list[Job]:
+        """Return the jobs of the firm and asking rules that a call breaks."""
         examined = examine(call, self.context)
-        jobs = jobs_of(call, examined.analysis, examined.matches, self)
-        return [job.route["operation"] for job in broken_rules(jobs)]
+        return broken_rules(jobs_of(call, examined.analysis, examined.matches, self))
 
     def copies_folder(self) -> str:
         return copies_folder(self.request.folders)

@@ -38,6 +38,7 @@ class Grammar(TypedDict, total=False):
     hasHelp: bool
     onlyAlone: bool
     takesNoOperands: bool
+    withOperands: str
     hasSubcommands: bool
 
 

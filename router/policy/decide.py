@@ -18,8 +18,8 @@ from router.model.memory import AgentRecord, JobRecord, Option
 from router.model.sets import Action, Mode, WorkClass
 from router.policy import messages
 from router.policy.job import MAX_BLOCKED_BYTES, Advice, Job, Offer
-from router.policy.ladder import Ladder, RungReport
-from router.rules.replacements import runs_replacement
+from router.policy.ladder import MAX_IGNORED, Ladder, RungReport
+from router.rules.replacements import runs_part_of, runs_replacement
 
 _MOST_GLOBS = 3
 
@@ -37,7 +37,7 @@ class Decision:
     is_firm: bool = False
     asks: list[str] = field(default_factory=list)  # The rules about which the agent is told to ask the user.
     grants: list[str] = field(default_factory=list)  # The asking rules that let this one call through.
-    is_final: bool = False  # An earlier redirect or failure lets the call through, whatever other routes say.
+    is_final: bool = False  # An earlier redirect or failure excuses this job.
 
     # What the call is about.
     route: str = ""
@@ -167,10 +167,7 @@ def _climb_ladder(decision: Decision, job: Job, mode: Mode) -> None:
 def _redirect(decision: Decision, offer: Offer, job: Job, mode: Mode) -> None:
     redirect = messages.redirect(offer, job, mode)
     if rule := forbidding_rule(job, offer, redirect):
-        if _is_forbidden_work(job, offer, rule):
-            _stop_for_both_rules(decision, job, offer, rule, mode)
-        else:
-            decision.reason = f"the rule {rule} would stop the call that we would suggest"
+        decision.reason = f"the rule {rule} would stop the call that we would suggest"
         return
     decision.action = "redirect"
     decision.tool = offer.tool
@@ -193,38 +190,6 @@ def forbidding_rule(job: Job, offer: Offer, redirect: messages.RedirectMessage) 
         # The agent will write the command itself, most likely with the same arguments.
         suggestion = ToolCall(BASH, {"command": f"{offer.command} {shlex.join(job.arguments())}"})
     return job.facts.firm_rule_against(suggestion, job.call)
-
-
-def _is_forbidden_work(job: Job, offer: Offer, rule: str) -> bool:
-    """Return whether a rule that stops the suggestion bans the task itself, whichever program does it.
-
-    A ban on `pnpm dev` is also about `npm run dev`, where pnpm replaces npm. A ban on `rg` is not about grep.
-    """
-    if not offer.command:
-        return False
-    # A suggestion that only adds a flag does the same task. And an asking rule leaves the suggestion usable.
-    if offer.frees_nothing or job.config.routes[rule]["mode"] == "ask":
-        return True
-
-    def is_stopped(command: str) -> bool:
-        return bool(job.facts.firm_rule_against(ToolCall(BASH, {"command": command}), job.call))
-
-    own_words = [*job.program.split()[1:], *job.arguments()]
-    program, *rest = offer.words.split()
-    # With a dummy argument in place of the call's own, we see whether all of the replacement is banned.
-    with_other_work = " ".join([program, *(word for word in rest if word not in own_words), "example"])
-    with_this_work = f"{offer.words} {shlex.join(job.arguments())}"
-    return is_stopped(with_this_work) and not is_stopped(with_other_work)
-
-
-def _stop_for_both_rules(decision: Decision, job: Job, offer: Offer, rule: str, mode: Mode) -> None:
-    """Stop a call whose replacement another rule would stop. Allowing it would break both rules."""
-    decision.action = "redirect"
-    decision.reason = f"the rule {rule} would stop its replacement"
-    decision.replacement = ""
-    decision.options = [NO_OPTION]
-    decision.message = decision.as_advice = messages.rule_on_replacement(offer, job, job.config.routes[rule])
-    _soften_if_due(decision, job, mode)
 
 
 def _stop_with_message(decision: Decision, job: Job, mode: Mode) -> None:
@@ -284,7 +249,7 @@ def _reason_to_pass(job: Job, mode: Mode) -> str:
     group = job.config.group_of(job.call.tool)
     for target, record in memory["jobs"].items():
         is_same_job = target in job.targets
-        if record["named"]["freesNothing"] and job.is_requirement():
+        if job.is_requirement() and (record["named"]["freesNothing"] or not is_same_job):
             continue  # Only the call's own words show whether it meets a requirement.
         if record["state"] == "done":
             is_new_call = job.call.fingerprint() not in record["succeeded"]
@@ -311,7 +276,8 @@ def _is_named_call(job: Job, record: JobRecord, is_same_job: bool) -> bool:
             return False  # It may hold the named words, as `bun test | tail` holds `bun test`.
         has_several_parts = any(mark in replacement for mark in ";&|\n")
         if has_several_parts:
-            return runs_replacement(job.analysis.commands, replacement, job.config)
+            is_a_part = any(runs_part_of(command, replacement, job.config) for command in job.own_commands())
+            return is_a_part and runs_replacement(job.analysis.commands, replacement, job.config)
         return runs_replacement(job.own_commands(), replacement, job.config)
     if is_same_job:
         return True
@@ -326,6 +292,14 @@ def _was_evicted(memory: AgentRecord, target: str) -> bool:
     return batch is not None and batch != memory["batch"]
 
 
+def was_redirected(job: Job) -> bool:
+    """Return whether this very call has been redirected for the job."""
+    records = job.facts.memory.agent["jobs"]
+    return any(
+        job.call.fingerprint() in records[target]["redirected"] for target in job.targets if target in records
+    )
+
+
 def _is_repeat(job: Job) -> bool:
     """Return whether the agent has seen our redirect for this job, and sends its own call again."""
     memory = job.facts.memory.agent
@@ -335,7 +309,12 @@ def _is_repeat(job: Job) -> bool:
         record = memory["jobs"].get(target)
         if record is None or record["state"] != "waiting":
             return False
+        if job.call.fingerprint() in record["redirected"]:
+            continue
         # Calls that were sent together are not repeats of each other, or a file would end up half edited.
-        if record["batch"] == memory["batch"] and job.call.fingerprint() not in record["redirected"]:
+        if record["batch"] == memory["batch"]:
+            return False
+        # All commits are one job, but an agent that sends another commit doesn't insist on skipping a check.
+        if job.is_requirement() and len(record["redirected"]) < MAX_IGNORED:
             return False
     return True

@@ -21,8 +21,11 @@ _ASK_FIRST = "Ask the user now, and end your turn. If they agree, send the call 
 
 def broken_rules(jobs: list[Job]) -> list[Job]:
     """Return the jobs whose firm or asking rule the call breaks. Those of firm rules come first."""
-    broken = [job for job in jobs if job.facts.mode(job.route) in FIRM_MODES and not _obeys(job)]
-    return sorted(broken, key=lambda job: job.facts.mode(job.route) != "never")
+    return firm_first([job for job in jobs if job.facts.mode(job.route) in FIRM_MODES and not _obeys(job)])
+
+
+def firm_first(jobs: list[Job]) -> list[Job]:
+    return sorted(jobs, key=lambda job: job.facts.mode(job.route) != "never")
 
 
 def _obeys(job: Job) -> bool:

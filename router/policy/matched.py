@@ -6,13 +6,14 @@ A rung of such a rule is either another command for the shell, which `swaps` pla
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from router.config.rule_text import reason_for
 from router.front.analysis import Analysis
-from router.front.calls import Arguments, ToolCall
+from router.front.calls import BASH, Arguments, ToolCall
 from router.front.classify.matches import Matched
 from router.front.codec import digest
 from router.front.config import FIRM_MODES
@@ -157,6 +158,12 @@ class MatchedJob(Job):
             return self.line.command.cwd
         return self.cwd
 
+    def as_run_by(self, words: str, arguments: Sequence[str]) -> ToolCall:
+        """Return a call that runs other words in the matched command's folder, to try rules on."""
+        return ToolCall(
+            BASH, {"command": f"cd {shlex.quote(self.folder())} && {words} {shlex.join(arguments)}"}
+        )
+
     def offers(self, rung: Rung) -> list[Offer]:
         if self.role_of(rung) != "shell":
             return tool_offers(rung, self.matched, self)
@@ -214,7 +221,7 @@ class MatchedJob(Job):
         return rung["how"].replace("{}", command)
 
     @cached_property
-    def _best_offer(self) -> Offer | None:
+    def best_offer(self) -> Offer | None:
         """What this job would be redirected to, if it were the call's first."""
         if self.facts.mode(self.route) not in ("enforce", "strict", "never") or self.exemption():
             return None
@@ -224,7 +231,7 @@ class MatchedJob(Job):
         """Return the first job that swaps this command of the call, with its offer."""
         for job in self.others:
             if job.line and job.line.command is command:
-                offer = job._best_offer
+                offer = job.best_offer
                 if offer and offer.command in job._swaps:
                     return job, offer
         return None
@@ -293,7 +300,7 @@ class MatchedJob(Job):
         for job in self.others:
             if job in amended or not job._amendments or job.own_commands()[0] not in commands:
                 continue
-            offer = job._best_offer
+            offer = job.best_offer
             if offer is None or not offer.frees_nothing:
                 continue
             stretches = job._swaps[offer.command][0].stretches

@@ -7,9 +7,7 @@ about 80 words.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from router.config.rule_text import rule_in_words
 from router.front.calls import Arguments, slots_in, split_tool
 from router.front.codec import encode
 from router.front.events import REDIRECT_OPENING
@@ -22,9 +20,6 @@ from router.model.sets import FailureKind, Mode
 from router.policy.job import Job, Offer
 from router.policy.ladder import why_not_again
 from router.policy.quotes import citation
-
-if TYPE_CHECKING:
-    from router.model.config import Route
 
 DOCS_SECTION = "Dynamic Tool Router"
 MAX_FAILED_TOOLS = 3
@@ -222,18 +217,6 @@ def rewrite_note(swaps: list[tuple[Job, Offer]], command: str) -> str:
         # The replacement may fail in a way that we can't see, and a plain repeat would be rewritten again.
         sentences.append(f"Only if it can't do the job, send your call again with `{NO_REWRITE}` at its end.")
     return _paragraph(list(dict.fromkeys(sentences)))
-
-
-def rule_on_replacement(offer: Offer, job: Job, other: Route) -> str:
-    """Return the message for a call whose replacement is covered by a firm or an asking rule."""
-    words = rule_in_words(other | {"preferences": []}, job.facts.host.spell)
-    opening = f"tool-router: `{offer.words}` replaces `{job.program}` here, and this rule covers it:"
-    sentences = [opening, words, citation(other)]
-    if job.analysis.compound:
-        sentences.append("None of this command ran.")
-    if other["mode"] == "never":
-        sentences.append("Don't work around it. If you can't go on without it, tell the user.")
-    return _paragraph(sentences)
 
 
 def rule_message(job: Job, mode: Mode) -> str:

@@ -43,7 +43,7 @@ _UNCOUNTED = (
 )
 _EXPLANATIONS: dict[State, str] = {
     "hidden": "Your call would go on even if `{}` failed, as it does after a pipe, a `;` or a `||`.",
-    "failed": "The last call that ran `{}` failed, so mend what it reported.",
+    "failed": "The last call that ran `{}` failed. If that was the part which failed, mend what it reported.",
     "outdated": f"Files have changed since `{{}}` last passed. {_UNCOUNTED}",
     "not run": f"`{{}}` has not been seen to pass here yet. {_UNCOUNTED}",
 }

@@ -151,9 +151,9 @@ def test_nothing_is_suggested_that_such_a_rule_would_stop(box, mode, command):
     box.configure(routes=[swap("make", "task"), rule("task deploy", mode)])
     agent = Agent(box)
     answer = agent.bash(command)
-    assert "`task deploy`" in answer.denial and not answer.named and "Arguments" not in answer.denial
-    assert agent.bash(command).silent and agent.bash("make test").named == "Bash"
-    assert "task deploy" in box.log("call")[0]["reason"]
+    assert "`task deploy`" in (answer.denial or answer.question) and "Arguments" not in answer.denial
+    assert agent.bash(command).replies == answer.replies and agent.bash("make test").named == "Bash"
+    assert box.log("call")[0]["route"] == "task deploy"
 
 
 def test_a_forbidden_tool_is_passed_over_for_the_next(box):

@@ -48,6 +48,8 @@ def answer(box, cli):
         (["python", "--use", "uv run"], "uv run python app.py", False),
         (["npm install", "--use", "npm ci"], "npm install lodash", False),
         (["npm install", "--use", "npm ci"], "npm install --omit dev", True),
+        (["pnpm add", "--never"], "pnpm i -D lodash", True),
+        (["pnpm add", "--never"], "pnpm install --filter web", False),
         (["mvn deploy", "--never"], "mvn -pl deploy test", False),
         (["mvn -DskipTests", "--never"], "mvn package -DskipTests=false", False),
         (["mvn -DskipTests", "--never"], "mvn package -DskipTests=true", True),
@@ -136,6 +138,83 @@ def test_a_call_is_corrected_before_the_user_is_asked_about_it(box, answer, rule
 def test_the_prompt_names_an_ordinary_rule_that_the_call_breaks_too(answer):
     question = answer([["git push", "--ask"], LEASE], "git push -f origin x").question
     assert "Ask the user" in question and "`git push --force-with-lease`" in question
+
+
+def test_a_ban_on_a_wrapped_command_says_nothing_of_the_bare_one(answer):
+    rules = [["alembic upgrade", "--use", "uv run {}"], ["uv run alembic upgrade", "--never"]]
+    assert answer(rules, "alembic upgrade head").silent
+
+
+def test_the_user_is_asked_once_about_a_swapped_command(box, answer):
+    answer([["make", "--use", "go run build.go"], ["go run build.go deploy", "--ask"]], "ls")
+    os.environ["CLAUDE_CODE_SESSION_ATTENDED"] = "0"
+    agent = Agent(box)
+    assert all("Ask the user now" in agent.bash("make deploy").denial for _ in range(2))
+    agent.prompt("Yes")
+    assert agent.bash(agent.bash("make deploy").arguments["command"]).silent
+
+
+LINT_FIRST = ["git commit", "--after", "make lint"]
+STAGE_BY_NAME = ["git add --all", "--message", "stage files by name"]
+IN_CI = ["pnpm test", "--use", "CI=true pnpm test"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "first", "second", "told"),
+    [
+        ([["git push", "--after", "make lint"], LEASE], "git push", "git push -f", "--force-with-lease"),
+        ([LINT_FIRST], "git commit -m a", "git commit -m b", "make lint"),
+        (
+            [LINT_FIRST, STAGE_BY_NAME],
+            "git add -A && git commit -m a",
+            "git add a && git commit -m a",
+            "make lint",
+        ),
+        (
+            [["git commit", "--after", "make lint && go vet"], STAGE_BY_NAME],
+            "git commit -m a",
+            "make lint && go vet && git add -A && git commit -m a",
+            "by name",
+        ),
+        ([["ava", "--use", "pnpm test"], IN_CI], "cd web && ava --tap", "cd web && pnpm test", "CI=true"),
+        ([["ava", "--use", "go test"], STAGE_BY_NAME], "ava", "ava && git add -A", "by name"),
+    ],
+)
+def test_a_changed_call_is_held_to_every_rule_but_its_very_repeat_passes(
+    box, answer, rules, first, second, told
+):
+    answer(rules, "ls")
+    agent = Agent(box)
+    assert agent.bash(first).denial
+    assert told in agent.bash(second).denial
+    assert agent.bash(second).silent
+
+
+def test_an_agent_that_never_sends_the_same_call_twice_gets_through_in_the_end(box, answer):
+    answer([LINT_FIRST], "ls")
+    agent = Agent(box)
+    assert [bool(agent.bash(f"git commit -m {text}").denial) for text in "abcd"] == [True, True, True, False]
+
+
+def test_a_command_that_the_agent_must_write_comes_with_the_rules_on_it(answer):
+    got = answer([["ava", "--use", "pnpm test"], IN_CI], "cd web && ava --tap")
+    assert not got.is_ready and "`CI=true pnpm test`" in got.denial
+
+
+def test_the_agent_hears_of_one_replacement_for_a_command(answer):
+    denial = answer(
+        [["ava", "--use", "go test"], ["ava", "--use", "cargo test", "--in", "web"]], "cd web && ava -x"
+    ).denial
+    assert ("`go test`" in denial) != ("`cargo test`" in denial)
+
+
+def test_a_package_for_one_workspace_is_not_sent_to_the_root(box, cli, answer):
+    box.write("package.json", {"name": "root"})
+    box.write("pnpm-workspace.yaml", "packages: [web]")
+    box.write("pnpm-lock.yaml", "lockfileVersion: '9.0'")
+    cli("add-pack", "pnpm")
+    assert "`pnpm add -w`" in answer([], "npm install left-pad").denial
+    assert "`pnpm add`" in answer([], "npm install lodash -w web").denial
 
 
 @pytest.mark.parametrize(

@@ -411,6 +411,9 @@ def _term_fits(wanted: Term, term: Term, line: CommandLine) -> bool:
         return True
     if term.word is None:
         return False
+    usage = line.usage
+    if term.name == usage.subcommand and usage.operands and usage.grammar.get("withOperands") == wanted.name:
+        return True  # `pnpm install lodash` is `pnpm add lodash`.
     if "*" in wanted.name and matches(wanted.name, term.name):
         return True
     is_alias = term.name != term.word

@@ -301,7 +301,8 @@ def _fit_add(site: Site, project: NodeProject, command: str) -> Fit:
         if len(exact) < len(line.operands):
             return Fit(command, "npm needs --save-exact for just those packages that have an exact version")
         return Fit(f"{command} --save-exact")
-    if project.member_globs and project.package == project.root:
+    selects_package = line.has("-w", "--workspace", "-F", "--filter")
+    if project.member_globs and project.package == project.root and not selects_package:
         # These two refuse to add to the root of a workspace without a flag.
         if project.manager == "pnpm":
             return Fit(f"{command} -w")
