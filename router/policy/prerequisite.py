@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Literal
 from router.front.analysis import Analysis
 from router.front.calls import BASH, Arguments, ToolCall
 from router.front.checkouts import ANY_CHECKOUT, root_around
+from router.front.classify.bash import analyse
 from router.front.classify.check_steps import CheckSteps, run_key
 from router.front.classify.command_line import folder_of
 from router.front.classify.matches import Matched
 from router.front.codec import digest
+from router.front.config import FIRM_MODES
 from router.front.memory import resting_keys
 from router.front.paths import absolute, is_inside, lineage, matches_glob
 from router.front.shell.command import Command, Pipeline
@@ -31,7 +33,7 @@ from router.policy.swaps import located
 from router.rules.replacements import Stretch, commands_in, shell_quoted, with_stretches
 
 if TYPE_CHECKING:
-    from router.model.checks import Checks
+    from router.model.checks import CheckPart, Checks
     from router.model.config import Route, Rung
 
 # How a part of a check stands when the matched command starts.
@@ -171,7 +173,26 @@ class PrerequisiteJob(MatchedJob):
             return Exemption("it is a part of the rule's own check")
         if self._state == "met":
             return Exemption(f"`{self.route['after']}` has passed since the last change, or runs first")
+        if self.route["mode"] not in FIRM_MODES and all(map(self._is_run_once_swapped, self._check["parts"])):
+            return Exemption("the check runs first once another rule's swap is made")
         return None
+
+    def _is_run_once_swapped(self, part: CheckPart) -> bool:
+        """Return whether a swap turns an earlier command, such as `npm run lint`, into this part."""
+        key = self._keys[self._check["parts"].index(part)]
+        for command in reversed(self._earlier):
+            if self._changes_files(command):
+                return False
+            swapped = self._swap_for(command)
+            if not swapped or not self.line or command not in self.line.command.proven:
+                continue
+            job, offer = swapped
+            swap, _ = job._swaps[offer.command]
+            if swap.stretches and not swap.is_amendment:
+                new = analyse(swap.stretches[0].text, self.facts.place.at(command.cwd))
+                if any(key in keys for keys in CheckSteps(new, self._checks, self.facts).runs.values()):
+                    return True
+        return False
 
     def is_at(self, rung: Rung) -> bool:
         return self._state == "met"

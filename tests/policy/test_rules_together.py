@@ -196,6 +196,18 @@ def test_an_agent_that_never_sends_the_same_call_twice_gets_through_in_the_end(b
     assert [bool(agent.bash(f"git commit -m {text}").denial) for text in "abcd"] == [True, True, True, False]
 
 
+@pytest.mark.parametrize(
+    ("command", "ready"),
+    [
+        ("ruff check && git commit", "make lint && git commit"),
+        ("ruff check; git commit", "make lint; make lint && git commit"),
+        ("ruff check && touch a && git commit", "make lint && touch a && make lint && git commit"),
+    ],
+)
+def test_a_check_that_a_swap_brings_is_not_run_twice(answer, command, ready):
+    assert answer([["ruff check", "--use", "make lint"], LINT_FIRST], command).arguments["command"] == ready
+
+
 def test_a_command_that_the_agent_must_write_comes_with_the_rules_on_it(answer):
     got = answer([["ava", "--use", "pnpm test"], IN_CI], "cd web && ava --tap")
     assert not got.is_ready and "`CI=true pnpm test`" in got.denial
