@@ -79,7 +79,10 @@ def _is_separate(job: MatchedJob, other: Job) -> bool:
     """Return False if two jobs only offer different replacements for the same work."""
     if job.is_requirement() or other.is_requirement():
         return True
-    return job.line is not None and job.line.command not in other.own_commands()
+    if job.line is None:
+        return False
+    is_on_files = isinstance(other, MatchedJob) and other.line is None
+    return is_on_files or job.line.command not in other.own_commands()
 
 
 def find_jobs(call: ToolCall, facts: LiveFacts) -> tuple[Analysis, list[Job]]:

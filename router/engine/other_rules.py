@@ -34,7 +34,9 @@ def with_other_rules(
     elif decision.replacement and not job.is_requirement():
         stopping_next = _requirements_on_replacement(job, decision, facts)
 
-    others = [other for other in jobs if other is not job and _stops(other) and not _is_rival(other, job)]
+    settled = [job, *(other for other in jobs if other is not job and decide(other).is_final)]
+    others = [other for other in jobs if other is not job and _stops(other)]
+    others = [other for other in others if not any(_is_rival(other, each) for each in settled)]
     rules = {other.route["operation"] for other in others}
     others += [other for other in stopping_next if other.route["operation"] not in rules]
     if not job.withholds_call:
@@ -73,7 +75,10 @@ def _with_requirements_met(
 
     So `pytest` leads straight to `uv run --frozen pytest`, where one rule is on each of the two steps.
     """
-    if not decision.swaps or any(other.route["after"] or not other.is_requirement() for other in stopping):
+    runs_check = bool(job.route["after"]) and not decision.swaps
+    if not decision.swaps and not runs_check:
+        return None
+    if any(other.route["after"] or not other.is_requirement() for other in stopping):
         return None
     further = decide(stopping[0])
     if not further.swaps or _stopping_the_suggestion(stopping[0], further, facts):
@@ -81,13 +86,14 @@ def _with_requirements_met(
     job.ready_input = further.arguments
     job.other_rules = [offer.how for _, offer in further.swaps[:1]]
     amended = decide_again(job)
-    amended.swaps = [*decision.swaps, *further.swaps]
+    if not runs_check:
+        amended.swaps = [*decision.swaps, *further.swaps]
     return amended
 
 
 def _requirements_on_replacement(job: MatchedJob, decision: Decision, facts: LiveFacts) -> list[Job]:
     """Return the jobs that would add a flag or a check to the command that the agent must write itself."""
-    call = job.as_run_by(decision.replacement, job.arguments())
+    call = job.as_run_by(decision.replacement)
     examined = examine(call, facts.context)
     jobs = jobs_of(call, examined.analysis, examined.matches, facts)
     return [other for other in jobs if other.is_requirement() and _stops(other)]

@@ -19,7 +19,7 @@ _PAUSE_PREFIX = "no-router:"
 
 def on_started(event: TurnStarted | AgentStarted, context: Context) -> None:
     if isinstance(event, TurnStarted):
-        _on_prompt(event.prompt, context)
+        _on_prompt(event.prompt, event.is_from_user, context)
         return
     if event.is_session:
         note_project(context.request.folders)
@@ -32,12 +32,12 @@ def on_started(event: TurnStarted | AgentStarted, context: Context) -> None:
         context.reply.context.append(write_briefing(context.facts))
 
 
-def _on_prompt(prompt: str, context: Context) -> None:
+def _on_prompt(prompt: str, is_from_user: bool, context: Context) -> None:
     count_refusals(context)
     count_batch(context.facts.host.cut_off_calls(), context)
     if context.config.checks:
         give_up_on_started_calls(context)
-    begin_turn(prompt, context.memory)
+    begin_turn(prompt, context.memory, is_from_user)
     _note_missing_programs(context)
     _read_tool_list(context)
 
@@ -58,14 +58,16 @@ def _on_prompt(prompt: str, context: Context) -> None:
                 context.reply.context.append(advice)
 
 
-def begin_turn(prompt: str, memory: Memory) -> None:
+def begin_turn(prompt: str, memory: Memory, is_from_user: bool = True) -> None:
     """Forget what held for the last turn only, and see whether this prompt pauses routing."""
     # Esc at a permission prompt fires no event, so the last batch may never have ended.
     end_batch(memory.agent)
     is_paused = prompt.lstrip()[: len(_PAUSE_PREFIX)].lower() == _PAUSE_PREFIX
-    # We don't read the user's answer. Any prompt lets one call pass for each rule that the agent asked about.
-    granted = {rule: "granted" for rule, state in memory.session["asked"].items() if state == "waiting"}
-    memory.session.update({"turnOff": is_paused, "turnRoutes": [], "asked": granted})
+    asked = {rule: state for rule, state in memory.session["asked"].items() if state == "waiting"}
+    if is_from_user:
+        # We don't read the answer. Any prompt lets one call pass for each rule that the agent asked about.
+        asked = dict.fromkeys(asked, "granted")
+    memory.session.update({"turnOff": is_paused, "turnRoutes": [], "asked": asked})
 
 
 def _read_tool_list(context: Context) -> None:

@@ -48,14 +48,14 @@ def _rules_on_same_task(job: MatchedJob, words: str, facts: LiveFacts) -> list[J
 
     A ban on all of the replacement is left out: one on `rg` says nothing about grep.
     """
-    stopping = list(filter(_names_programs, facts.broken_jobs(job.as_run_by(words, job.arguments()))))
+    stopping = list(filter(_names_programs, facts.broken_jobs(job.as_run_by(words))))
     if not stopping or job.is_requirement():
         return stopping  # The same command with another flag does the same task.
     program, *rest = words.split()
     if not words.endswith(f" {job.program}"):
         # The task's name may be among the rule's words, as `test` is in `npm test` and `pnpm run test`.
         rest = [word for word in rest if word not in job.program.split()]
-    other_task = job.as_run_by(" ".join([program, *rest]), ["example"])
+    other_task = job.as_run_by(" ".join([program, *rest, "example"]), with_own_words=False)
     # An asking rule leaves the replacement usable. One on `uv add` is about adding a package in any way.
     on_all = {
         each.route["operation"] for each in facts.broken_jobs(other_task) if each.route["mode"] != "ask"

@@ -66,12 +66,13 @@ class BatchEnded:
 
 
 class TurnStarted:
-    """The user has sent a prompt."""
+    """A turn begins. Unless a timer has started it, the user has sent a prompt."""
 
-    __slots__ = ("prompt",)
+    __slots__ = ("is_from_user", "prompt")
 
-    def __init__(self, prompt: str) -> None:
+    def __init__(self, prompt: str, is_from_user: bool = True) -> None:
         self.prompt = prompt
+        self.is_from_user = is_from_user
 
 
 class AgentStarted:

@@ -22,6 +22,7 @@ from router.policy.ladder import MAX_IGNORED, Ladder, RungReport
 from router.rules.replacements import runs_part_of, runs_replacement
 
 _MOST_GLOBS = 3
+_BATCHES_TO_REPEAT_IN = 2
 
 
 @dataclass(eq=False, repr=False)
@@ -292,6 +293,14 @@ def _was_evicted(memory: AgentRecord, target: str) -> bool:
     return batch is not None and batch != memory["batch"]
 
 
+def goes_through(job: Job) -> bool:
+    """Return whether an earlier redirect, or the call's size, keeps a job from being stopped."""
+    mode = job.facts.mode(job.route)
+    if _reason_to_pass(job, mode):
+        return True
+    return mode == "enforce" and (_is_repeat(job) or job.call.size() > MAX_BLOCKED_BYTES)
+
+
 def was_redirected(job: Job) -> bool:
     """Return whether this very call has been redirected for the job."""
     records = job.facts.memory.agent["jobs"]
@@ -308,6 +317,10 @@ def _is_repeat(job: Job) -> bool:
     for target in job.targets:
         record = memory["jobs"].get(target)
         if record is None or record["state"] != "waiting":
+            return False
+        # We can't see an agent obey a rule that names no tool, so only a call that comes soon is a repeat.
+        has_only_message = not job.route["preferences"]
+        if has_only_message and memory["batch"] - record["batch"] > _BATCHES_TO_REPEAT_IN:
             return False
         if job.call.fingerprint() in record["redirected"]:
             continue

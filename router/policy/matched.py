@@ -158,11 +158,18 @@ class MatchedJob(Job):
             return self.line.command.cwd
         return self.cwd
 
-    def as_run_by(self, words: str, arguments: Sequence[str]) -> ToolCall:
-        """Return a call that runs other words in the matched command's folder, to try rules on."""
-        return ToolCall(
-            BASH, {"command": f"cd {shlex.quote(self.folder())} && {words} {shlex.join(arguments)}"}
-        )
+    def as_run_by(self, words: str, with_own_words: bool = True) -> ToolCall:
+        """Return a call that runs other words in the matched command's folder, to try rules on.
+
+        `with_own_words` adds the command's arguments, and the rest of its pipeline.
+        """
+        text = f"cd {shlex.quote(self.folder())} && {words}"
+        command = self.own_commands()[0]
+        if with_own_words:
+            text += f" {shlex.join(self.arguments())}"
+            if command.stdout and command.pipeline and (span := command.argv[-1].span):
+                text += self.call.command[span[1] : command.pipeline.end]
+        return ToolCall(BASH, {"command": text})
 
     def offers(self, rung: Rung) -> list[Offer]:
         if self.role_of(rung) != "shell":

@@ -23,6 +23,7 @@ from router.front.paths import absolute, is_inside, lineage, matches_glob
 from router.front.shell.command import Command, Pipeline
 from router.model.facts import Facts
 from router.model.wording import listed
+from router.policy.decide import goes_through
 from router.policy.fit.site import ProjectFiles
 from router.policy.fit.task_runners import lacks_task
 from router.policy.job import Exemption, Offer, Skip
@@ -188,7 +189,8 @@ class PrerequisiteJob(MatchedJob):
                 continue
             job, offer = swapped
             swap, _ = job._swaps[offer.command]
-            if swap.stretches and not swap.is_amendment:
+            # After a repeat or a failure, the agent's own command runs, and that is not the check.
+            if swap.stretches and not swap.is_amendment and not goes_through(job):
                 new = analyse(swap.stretches[0].text, self.facts.place.at(command.cwd))
                 if any(key in keys for keys in CheckSteps(new, self._checks, self.facts).runs.values()):
                     return True

@@ -31,6 +31,14 @@ def test_with_nobody_to_ask_one_call_passes_after_the_next_prompt(box):
     assert made(box) == ["made2"]
 
 
+def test_the_end_of_a_background_task_is_not_the_users_reply(box):
+    allow(box)
+    box.configure(routes=[TOUCH | {"mode": "ask"}])
+    waiting = call("Bash", command="until [ -e go ]; do sleep 0.1; done", run_in_background=True)
+    run = run_claude(box, [waiting, bash("touch made"), bash("mkdir go; sleep 3"), bash("touch made")])
+    assert "task-notification" in run.seen and made(box) == []
+
+
 def test_a_person_is_asked_in_the_rules_words_although_the_call_is_allowed(box):
     allow(box)
     box.configure(routes=[TOUCH | {"mode": "ask"}, DOCS | {"mode": "ask"}])

@@ -124,6 +124,26 @@ def test_a_grant_lasts_for_one_turn(box):
     assert agent.bash("git push").denial
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"prompt": "no-router: go on", "source": "schedule_wakeup"},
+        {"prompt": "no-router: go on", "source": "system"},
+        {"prompt": "<task-notification>Done</task-notification>"},
+    ],
+)
+def test_a_prompt_that_no_person_has_sent_lifts_nothing(box, fields):
+    box.configure(routes=[rule("make", "ask")])
+    os.environ["CLAUDE_CODE_SESSION_ATTENDED"] = "0"
+    agent = Agent(box)
+    assert agent.bash("make").denial
+    agent.fire("UserPromptSubmit", **fields)
+    assert agent.bash("make").denial
+    agent.fire("UserPromptSubmit", prompt="Yes", source="user")
+    agent.fire("UserPromptSubmit", prompt="<task-notification>Done</task-notification>")
+    assert agent.bash("make").silent
+
+
 def test_a_redirect_does_not_use_up_a_grant(box):
     box.program("just")
     box.configure(routes=[rule("deploy", "ask", ["make", "just"]), swap("make", "just")])

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.slow
 
 PROGRAMS = "alembic cargo docker go make mvn npm npx pnpm rg terraform uv"
 LEASE = ["git push --force", "--use", "git push --force-with-lease"]
+NOT_ON_MAIN = ["git commit", "--never", "--branch", "main"]
 PLAN_FIRST = ["terraform apply", "--after", "terraform plan"]
 SECRETS = ["--path", "secrets/**", "--path", "*.pem", "--reads", "--never"]
 
@@ -48,6 +49,10 @@ def answer(box, cli):
         (["python", "--use", "uv run"], "uv run python app.py", False),
         (["npm install", "--use", "npm ci"], "npm install lodash", False),
         (["npm install", "--use", "npm ci"], "npm install --omit dev", True),
+        (NOT_ON_MAIN, "git switch -c feature/x; git commit -am x", True),
+        (NOT_ON_MAIN, "git checkout -b feature/x 2>&1 | tail -1 && git commit -am x", True),
+        (NOT_ON_MAIN, "git switch -c feature/x && git commit -am x", False),
+        (NOT_ON_MAIN, "git switch -c new; git commit -am x", False),
         (["pnpm add", "--never"], "pnpm i -D lodash", True),
         (["pnpm add", "--never"], "pnpm install --filter web", False),
         (["mvn deploy", "--never"], "mvn -pl deploy test", False),
@@ -111,12 +116,13 @@ def test_the_ready_command(answer, rule, command, ready):
             [["docker-compose", "--use", "docker compose"], ["docker compose down -v", "--never"]],
             "docker-compose down -v",
         ),
+        ([["ava", "--use", "go test"], ["go test | tail", "--never"]], "ava 2>&1 | tail -20"),
         ([LEASE, ["git push --force-with-lease", "--never", "--branch", "main"]], "git push -f origin main"),
     ],
 )
 def test_a_ban_on_the_replacement_stops_the_same_work_in_the_old_spelling(answer, rules, command):
     denial = answer(rules, command).denial
-    assert f"Never run `{rules[1][0]}`" in denial and "Arguments" not in denial and "go through" not in denial
+    assert "This rule is firm" in denial and "Arguments" not in denial and "go through" not in denial
 
 
 def test_a_ban_on_the_replacements_program_says_nothing_of_the_call(answer):
@@ -177,6 +183,12 @@ IN_CI = ["pnpm test", "--use", "CI=true pnpm test"]
             "by name",
         ),
         ([["ava", "--use", "pnpm test"], IN_CI], "cd web && ava --tap", "cd web && pnpm test", "CI=true"),
+        (
+            [["--path", "*.pem", "--use", "make lint"], ["ava", "--use", "go test"]],
+            "rm a.pem",
+            "rm a.pem && ava",
+            "go test",
+        ),
         ([["ava", "--use", "go test"], STAGE_BY_NAME], "ava", "ava && git add -A", "by name"),
     ],
 )
@@ -206,6 +218,31 @@ def test_an_agent_that_never_sends_the_same_call_twice_gets_through_in_the_end(b
 )
 def test_a_check_that_a_swap_brings_is_not_run_twice(answer, command, ready):
     assert answer([["ruff check", "--use", "make lint"], LINT_FIRST], command).arguments["command"] == ready
+
+
+def test_a_swap_that_is_let_through_does_not_pass_for_the_check(box, answer):
+    answer([["ruff check", "--use", "make lint"], [*LINT_FIRST, "--mode", "strict"]], "ls")
+    agent = Agent(box)
+    assert all(agent.bash("ruff check && git commit").denial for _ in range(3))
+
+
+def test_the_check_in_a_ready_command_obeys_another_rule(answer):
+    got = answer([["make lint", "--use", "CI=1 make lint"], LINT_FIRST], "git commit")
+    assert got.arguments["command"] == "CI=1 make lint && git commit"
+
+
+def test_a_rule_with_only_a_message_holds_again_once_the_agent_has_moved_on(box, answer):
+    answer([STAGE_BY_NAME], "ls")
+    agent = Agent(box)
+    commands = ["git add -A", "git add a", "git commit", "git add -A", "git status", "git add -A"]
+    assert [bool(agent.bash(command).denial) for command in commands] == [
+        True,
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_a_command_that_the_agent_must_write_comes_with_the_rules_on_it(answer):

@@ -186,10 +186,15 @@ class BranchFinder:
         if branches is None:
             return
         before = self._previous[root] = self._current_in(root)
-        if any(kind in command.within for kind in _MAY_NOT_RUN) and not self._is_needed(command):
+        may_not_run = any(kind in command.within for kind in _MAY_NOT_RUN)
+        if (may_not_run or self._makes_existing_branch(usage, root)) and not self._is_needed(command):
             names = dict.fromkeys(branch.name for branch in before + branches)
             branches = [Branch(name, is_sure=len(names) == 1 and "*" not in name) for name in names]
         self._current[root] = branches
+
+    def _makes_existing_branch(self, usage: Usage, root: str) -> bool:
+        """Return whether a command would make a branch that exists already, which git refuses."""
+        return bool(root) and any(map(self._checkout(root).has_branch, usage.values("-b", "--create")))
 
     def _is_needed(self, command: Command) -> bool:
         """Return whether the commands after this one run only if it has succeeded."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from router.front.calls import BASH, ToolCall
 from router.front.codec import as_list, as_object, as_text, as_texts
 from router.front.errors import BadPayload
-from router.front.events import BatchEnded, Failure, Finished, Idle, NotRun, Passed
+from router.front.events import BatchEnded, Failure, Finished, Idle, NotRun, Passed, TurnStarted
 from router.front.hosts.base import (
     MAX_NAME,
     Abilities,
@@ -69,6 +69,10 @@ _NOT_APPROVED = (
 # from an earlier command of the call, as in `lint && grep`.
 _ANSWERING_WITH_1 = ("grep", "egrep", "fgrep", "rg", "find", "diff", "cmp", "test", "[")
 
+# The prompt hook also runs for texts that no person has sent. These are their values of `source`.
+_TIMERS = ("loop_wakeup", "schedule_wakeup")
+_NOTICES = ("system", "poll_event")
+
 
 class ClaudeCode(Host):
     __slots__ = ()
@@ -120,6 +124,10 @@ class ClaudeCode(Host):
         if hook == "PostToolBatch":
             entries = map(as_object, as_list(payload.get("tool_calls")))
             return BatchEnded([self._batch_entry(entry) for entry in entries if name_in(entry, "tool_name")])
+        if hook == self.prompt_sent and payload.get("source") in _TIMERS:
+            return TurnStarted("", is_from_user=False)
+        if hook == self.prompt_sent and is_notice(as_text(payload.get("prompt")), payload.get("source")):
+            return Idle()
         # The next three events come from our plugin's mod, and not from Claude Code itself.
         if hook == "Sync":
             return Idle()
@@ -217,6 +225,11 @@ class ClaudeCode(Host):
 
 
 HOST = ClaudeCode()
+
+
+def is_notice(prompt: str, source: object = None) -> bool:
+    """Return whether a prompt is the host's own, such as the news that a background task has ended."""
+    return source in _NOTICES or prompt.lstrip().startswith("<task-notification>")
 
 
 def result_text(result: object) -> str:

@@ -14,7 +14,7 @@ from router.front.analysis import Analysis
 from router.front.calls import Arguments, ToolCall
 from router.front.codec import Json, as_list, as_object, as_text, read_object
 from router.front.events import Finished
-from router.front.hosts.claude_code import HOST, result_text, transcript_of
+from router.front.hosts.claude_code import HOST, is_notice, result_text, transcript_of
 from router.front.hosts.claude_code_tools import fold_tools, read_tools
 from router.front.hosts.transcript import modified_at, recent_bytes, records_with
 from router.front.memory import empty_listing
@@ -249,7 +249,10 @@ class ClaudeCodeTranscript(Transcript):
     def prompt_in(self, record: Json) -> str | None:
         if record.get("type") != "user" or record.get("isMeta") or any(self.results_in(record)):
             return None
-        return result_text(as_object(record.get("message")).get("content"))
+        prompt = result_text(as_object(record.get("message")).get("content"))
+        if is_notice(prompt):
+            return None
+        return prompt
 
     def cwd_in(self, record: Json) -> str:
         return as_text(record.get("cwd"))
