@@ -1,6 +1,7 @@
 """Rules as teams write them: several on one command, and in projects with runners and many folders."""
 
 import os
+import random
 
 import pytest
 
@@ -281,3 +282,43 @@ def test_a_package_for_one_workspace_is_not_sent_to_the_root(box, cli, answer):
 def test_the_user_is_told_where_a_new_rule_would_miss(answer, cli, rule, warning):
     told = cli("add-route", *rule).err
     assert warning in told and bool(told) == bool(warning)
+
+
+TEAM_RULES = [
+    LINT_FIRST,
+    STAGE_BY_NAME,
+    LEASE,
+    ["git commit", "--use", "git commit -s"],
+    ["git push", "--after", "make lint && go vet"],
+    ["ruff check", "--use", "make lint"],
+    ["ava", "--use", "go test"],
+    ["go test", "--use", "CI=1 go test"],
+    ["make lint", "--use", "CI=1 make lint"],
+    ["go test | tail", "--never"],
+    ["--path", "*.pem", "--use", "make lint"],
+]
+STEPS = (
+    "git commit -m a,git commit -m b,git push,git push -f,git add -A,ruff check,ava,ava -x,ava | tail,"
+    "go test,make lint,go vet,rm a.pem,cd web,touch a"
+).split(",")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_in_a_random_session_each_ready_call_and_each_repeat_goes_through(box, answer, seed):
+    generator = random.Random(seed)
+    answer(generator.sample(TEAM_RULES, 7), "ls")
+    tried = set()
+    for session in range(4):
+        agent = Agent(box, session=f"session {session}")
+        for _ in range(12):
+            steps = generator.sample(STEPS, generator.randint(1, 3))
+            command = generator.choice([" && ", "; "]).join(steps)
+            got = agent.bash(command, error=generator.choice([None, "Exit code 1"]))
+            if not got.denial or "is firm" in got.denial:
+                continue
+            follows = got.is_ready and generator.random() < 0.5
+            tried.add(follows)
+            if follows:
+                command = got.arguments["command"]
+            assert not agent.bash(command).denial, command
+    assert tried == {True, False}
