@@ -159,16 +159,15 @@ class MatchedJob(Job):
         return self.cwd
 
     def as_run_by(self, words: str, with_own_words: bool = True) -> ToolCall:
-        """Return a call that runs other words in the matched command's folder, to try rules on.
+        """Return the call with other words in place of the matched ones, to try rules on.
 
-        `with_own_words` adds the command's arguments, and the rest of its pipeline.
+        Without `with_own_words`, the call ends there. It is empty if the matched words have no place in it.
         """
-        text = f"cd {shlex.quote(self.folder())} && {words}"
-        command = self.own_commands()[0]
-        if with_own_words:
-            text += f" {shlex.join(self.arguments())}"
-            if command.stdout and command.pipeline and (span := command.argv[-1].span):
-                text += self.call.command[span[1] : command.pipeline.end]
+        text = ""
+        if self.line and (first := self.line.argv[0].span) and (last := self.line.argv[-1].span):
+            text = self.call.command[: first[0]] + words
+            if with_own_words:
+                text += f" {shlex.join(self.arguments())}{self.call.command[last[1] :]}"
         return ToolCall(BASH, {"command": text})
 
     def offers(self, rung: Rung) -> list[Offer]:

@@ -147,6 +147,19 @@ def test_the_prompt_names_an_ordinary_rule_that_the_call_breaks_too(answer):
     assert "Ask the user" in question and "`git push --force-with-lease`" in question
 
 
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        (NOT_ON_MAIN, "git switch -c new && git commit"),
+        (["git commit", "--never", "--after", "make lint"], "make lint && git commit"),
+        (["git commit", "--never", "--except", "A=1 git commit"], "A=1 git commit"),
+    ],
+)
+def test_a_swapped_command_is_judged_with_the_rest_of_its_call(answer, rule, command):
+    got = answer([rule, ["git commit", "--use", "git commit -s"]], command)
+    assert got.arguments["command"] == f"{command} -s"
+
+
 def test_a_ban_on_a_wrapped_command_says_nothing_of_the_bare_one(answer):
     rules = [["alembic upgrade", "--use", "uv run {}"], ["uv run alembic upgrade", "--never"]]
     assert answer(rules, "alembic upgrade head").silent
@@ -322,3 +335,8 @@ def test_in_a_random_session_each_ready_call_and_each_repeat_goes_through(box, a
                 command = got.arguments["command"]
             assert not agent.bash(command).denial, command
     assert tried == {True, False}
+
+
+@pytest.mark.parametrize("command", ["bash -c 'ava -x'", "if true; then ava -x; fi", "echo a | xargs ava"])
+def test_a_ban_on_all_of_a_replacement_stops_no_nested_command(answer, command):
+    assert answer([["ava", "--use", "go test"], ["go", "--never"]], command).silent
