@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from router.front.config import FIRM_MODES, MODES
 from router.front.disk import BasicDisk
-from router.front.memory import MAX_ENTRIES, is_known
+from router.front.memory import MAX_ENTRIES, is_known, tools_only
 from router.front.store import add_bounded
 
 TYPE_CHECKING = False
@@ -154,6 +154,7 @@ class Context:
         caller = self.request.caller
         has_moved = cursor["offset"] != self.memory.cursor["offset"]
         if has_moved and not caller.agent and is_known(listing):
+            listing = tools_only(listing)
             last = self.memory.health["lastSession"]
             if last["id"] != caller.session or last["listing"] != listing:
                 last.update({"id": caller.session, "at": self.now})

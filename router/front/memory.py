@@ -207,9 +207,8 @@ _LISTING: Listing = {
     "pending": [""],
     "needsAuth": [""],
     "failed": [""],
-    "addedFolders": [""],
 }
-CURSOR: Cursor = {"offset": 0, "mark": "", "listing": _LISTING}
+CURSOR: Cursor = {"offset": 0, "mark": "", "listing": {**_LISTING, "addedFolders": [""]}}
 _SERVER: ServerRecord = {
     "breaker": BREAKER,
     "sessions": {"*": BREAKER},
@@ -247,7 +246,14 @@ def server_record(health: HealthRecord, server: str) -> ServerRecord:
 
 
 def empty_listing() -> Listing:
-    return conform({}, _LISTING)
+    return conform({}, CURSOR["listing"])
+
+
+def tools_only(listing: Listing) -> Listing:
+    """Return a listing without what holds only for its own session, as the health cache keeps it."""
+    tools = listing.copy()
+    tools.pop("addedFolders", None)
+    return tools
 
 
 # The keys that version 2 of an agent's record renamed.

@@ -5,7 +5,7 @@ record's defaults, and docs/reference/storage.md describes the files.
 """
 
 from collections.abc import Sequence
-from typing import Literal, Required, TypedDict
+from typing import Literal, NotRequired, Required, TypedDict
 
 from router.model.sets import (
     Action,
@@ -221,7 +221,8 @@ class Listing(TypedDict):
     pending: list[str]
     needsAuth: list[str]
     failed: list[str]
-    addedFolders: list[str]  # The folders that the user has added to the session. Each may bring skills.
+    # The folders that the user has added to the session. Each may bring skills.
+    addedFolders: NotRequired[list[str]]
 
 
 class Cursor(TypedDict):

@@ -358,6 +358,7 @@ def test_a_skills_guard_counts_from_when_its_folder_is_added_to_the_session(box,
         snapshot = {"additionalWorkingDirectories": folders}
         agent.append({"type": "attachment", "attachment": {"type": "environment", "snapshot": snapshot}})
         assert agent.edit(name=name).silent
+    assert "addedFolders" not in (box.state / "health.json").read_text()
 
 
 def test_a_skills_guard_on_bash_keeps_an_edit_from_an_mcp_editor(box, agent):
