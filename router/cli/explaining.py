@@ -10,7 +10,7 @@ import typer
 
 from router.cli.context import AsJson, Healthy, HostOption, Workspace, find_workspace
 from router.cli.output import say, show_json, show_table
-from router.engine.judging import find_jobs, judge
+from router.engine.judging import judge
 from router.facts.live import LiveFacts
 from router.front.calls import BASH, ToolCall
 from router.front.codec import Json, decode, encode
@@ -78,7 +78,7 @@ def _skips_of_other_rules(call: ToolCall, decision: Decision, facts: LiveFacts) 
     if decision.action != "pass" or not decision.trace:
         return {}
     skips = {}
-    for job in find_jobs(call, facts)[1]:
+    for job in facts.find_jobs(call)[1]:
         reasons = [step["reason"] for step in decide(job).trace if step["verdict"] == "skipped"]
         if reasons and job.route["match"] and job.route["operation"] != decision.route:
             skips[job.route["operation"]] = "; ".join(dict.fromkeys(reasons))

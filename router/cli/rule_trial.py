@@ -9,7 +9,7 @@ from router.cli.output import say, warn
 from router.cli.rule_options import never_fires
 from router.config.rule_text import is_firm
 from router.config.schema import validated
-from router.engine.judging import find_jobs, judge
+from router.engine.judging import judge
 from router.facts.dry import DryFacts
 from router.front.codec import Json
 from router.front.config import Config
@@ -110,7 +110,7 @@ class RuleTrial:
         if decision.message:
             return _told(decision)
         # Another rule may have been the last to pass the call, so we gather every rule's reasons.
-        _, jobs = find_jobs(call, facts)
+        _, jobs = facts.find_jobs(call)
         steps = [step for job in jobs for step in decide(job).trace]
         skipped = "; ".join(dict.fromkeys(step["reason"] for step in steps if step["verdict"] == "skipped"))
         answer = f"It passes for now: {skipped or decision.reason or 'no route covers it'}."

@@ -9,7 +9,6 @@ from router.engine.other_rules import with_other_rules, with_unmet_rules
 from router.engine.rewriting import consider_rewrite
 from router.engine.swapped_bans import broken_through_swaps
 from router.facts.live import LiveFacts
-from router.front.analysis import Analysis
 from router.front.calls import ToolCall
 from router.front.proposals import Examined, examine
 from router.policy import firm
@@ -83,9 +82,3 @@ def _is_separate(job: MatchedJob, other: Job) -> bool:
         return False
     is_on_files = isinstance(other, MatchedJob) and other.line is None
     return is_on_files or job.line.command not in other.own_commands()
-
-
-def find_jobs(call: ToolCall, facts: LiveFacts) -> tuple[Analysis, list[Job]]:
-    """Return what a call does and its jobs, without deciding them."""
-    examined = examine(call, facts.context)
-    return examined.analysis, jobs_of(call, examined.analysis, examined.matches, facts)

@@ -6,12 +6,10 @@ from collections.abc import Callable
 
 from router.config.rule_text import rule_in_words
 from router.facts.live import LiveFacts
-from router.front.proposals import examine
 from router.policy.decide import Decision, decide
 from router.policy.job import Job, Offer
 from router.policy.ladder import Ladder
 from router.policy.matched import MatchedJob
-from router.policy.routes import jobs_of
 from router.rules.replacements import runs_replacement
 
 
@@ -34,9 +32,7 @@ def with_other_rules(
     elif decision.replacement and not job.is_requirement():
         stopping_next = _requirements_on_replacement(job, decision, facts)
 
-    settled = [job, *(other for other in jobs if other is not job and decide(other).is_final)]
-    others = [other for other in jobs if other is not job and _stops(other)]
-    others = [other for other in others if not any(_is_rival(other, each) for each in settled)]
+    others = _others_to_tell(job, jobs)
     rules = {other.route["operation"] for other in others}
     others += [other for other in stopping_next if other.route["operation"] not in rules]
     if not job.withholds_call:
@@ -93,10 +89,23 @@ def _with_requirements_met(
 
 def _requirements_on_replacement(job: MatchedJob, decision: Decision, facts: LiveFacts) -> list[Job]:
     """Return the jobs that would add a flag or a check to the command that the agent must write itself."""
-    call = job.as_run_by(decision.replacement)
-    examined = examine(call, facts.context)
-    jobs = jobs_of(call, examined.analysis, examined.matches, facts)
+    _, jobs = facts.find_jobs(job.as_run_by(decision.replacement))
     return [other for other in jobs if other.is_requirement() and _stops(other)]
+
+
+def _others_to_tell(job: Job, jobs: list[Job]) -> list[Job]:
+    """Return the call's other jobs that would stop it, without the rivals of one that is settled."""
+    settled = [job]
+    stopping: list[Job] = []
+    for other in jobs:
+        if other is job:
+            continue
+        decision = decide(other)
+        if decision.is_final:
+            settled.append(other)
+        if isinstance(other, MatchedJob) and decision.action == "redirect":
+            stopping.append(other)
+    return [other for other in stopping if not any(_is_rival(other, each) for each in settled)]
 
 
 def _is_rival(other: Job, job: Job) -> bool:
@@ -118,8 +127,7 @@ def _offer_for(job: Job) -> Offer | None:
 def _stopping_the_suggestion(job: Job, decision: Decision, facts: LiveFacts) -> list[Job]:
     """Return the jobs that would stop the ready call, if the agent sent it next."""
     suggestion = facts.make_call(decision.shown_tool, decision.arguments)
-    examined = examine(suggestion, facts.context)
-    jobs = jobs_of(suggestion, examined.analysis, examined.matches, facts)
+    _, jobs = facts.find_jobs(suggestion)
     stopping = list(filter(_stops, jobs))
     if stopping and (offer := _offer_for(job)):
         return [other for other in stopping if not _gives_way(other, offer)]

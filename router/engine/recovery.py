@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from router.engine import progress
-from router.engine.judging import find_jobs
 from router.engine.tool_health import start_trial
 from router.front.calls import BASH
 from router.front.config import ADHOC_ROUTE, CLOUD_ROUTE
@@ -205,7 +204,7 @@ def _keeps_redirecting_after_refusal(outcome: Outcome, context: Context) -> bool
     """
     if outcome.group != BASH or any(job["named"]["group"] == BASH for job in outcome.jobs.values()):
         return False
-    analysis, jobs = find_jobs(outcome.call, context.facts)
+    analysis, jobs = context.facts.find_jobs(outcome.call)
     if not jobs:
         return False
     if all(rung["command"] for rung in jobs[0].route["preferences"]):
@@ -226,7 +225,7 @@ def _is_ours_to_answer(outcome: Outcome, failure: Failure, job: JobRecord) -> bo
 
 def _open_jobs(outcome: Outcome, context: Context) -> dict[str, JobRecord]:
     """Start the records for a failed call that we had not redirected, with the rungs that are left to try."""
-    analysis, jobs = find_jobs(outcome.call, context.facts)
+    analysis, jobs = context.facts.find_jobs(outcome.call)
     # A failure or a refusal of the call says nothing about a check that must come before it.
     jobs = [job for job in jobs if not job.route["after"]]
     if not jobs or not jobs[0].targets:

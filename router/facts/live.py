@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from router.facts.disk import RealDisk
 from router.facts.host_view import HostView
-from router.front.analysis import Place
+from router.front.analysis import Analysis, Place
 from router.front.calls import Arguments, ToolCall, split_tool
 from router.front.codec import as_list, as_object, as_texts
 from router.front.config import Config
@@ -132,10 +132,15 @@ class LiveFacts:
         names = [job.route["operation"] for job in self.broken_jobs(suggestion)]
         return next((name for name in names if name not in asking_anyway), "")
 
+    def find_jobs(self, call: ToolCall) -> tuple[Analysis, list[Job]]:
+        """Return what a call does and its jobs, without deciding them."""
+        examined = examine(call, self.context)
+        return examined.analysis, jobs_of(call, examined.analysis, examined.matches, self)
+
     def broken_jobs(self, call: ToolCall) -> list[Job]:
         """Return the jobs of the firm and asking rules that a call breaks."""
-        examined = examine(call, self.context)
-        return broken_rules(jobs_of(call, examined.analysis, examined.matches, self))
+        _, jobs = self.find_jobs(call)
+        return broken_rules(jobs)
 
     def copies_folder(self) -> str:
         return copies_folder(self.request.folders)

@@ -8,7 +8,7 @@ from router.config.sources import has_quote
 from router.front.config import Config
 from router.front.hosts.base import Host
 from router.importing.project import Project
-from router.importing.recommended import Recommended, recommended_commands
+from router.importing.recommended import CODE_SPAN, Recommended, recommended_commands
 from router.importing.trial import DraftTrial, only_adds
 from router.model.config import Route
 
@@ -112,7 +112,7 @@ def _is_beyond_sentence(route: Route, command: str, quote: str) -> bool:
     But "ask before `git push`" is not about all git.
     """
     program, *rest = command.split()
-    shown = [span for span in re.findall(r"`([^`]+)`", quote) if span.split()[:1] == [program]]
+    shown = [span for span in CODE_SPAN.findall(quote) if span.split()[:1] == [program]]
     if program not in programs_of(route) or not shown or not rest:
         return False
     return rest[0] not in quote and not any(includes(span, command) for span in shown)

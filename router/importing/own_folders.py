@@ -41,7 +41,8 @@ def own_folders(root: Path) -> list[Folder]:
         path, ignores = waiting.popleft()
         is_folder = _list(path)
         is_environment = "pyvenv.cfg" in is_folder
-        if path != root and (is_environment or is_checkout(str(path), BasicDisk(""))):
+        is_other_checkout = ".git" in is_folder and is_checkout(str(path), BasicDisk(""))
+        if path != root and (is_environment or is_other_checkout):
             continue
         found.append(Folder(path, "/".join(path.relative_to(root).parts), frozenset(is_folder)))
         if ".gitignore" in is_folder:

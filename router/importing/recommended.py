@@ -53,7 +53,7 @@ _ABOUT_COMMANDS = re.compile(r"command|script|task|build|test|lint|set ?up|workf
 _FENCE = re.compile(r"[\s>]*(`{3,}|~{3,})\s*([\w-]*)[^`]*")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
-_SPAN = re.compile(r"`([^`]+)`")
+CODE_SPAN = re.compile(r"`([^`]+)`")
 _CLAUSE_END = re.compile(r"[.;!?]\s+|[。；]|\s[-–—]+\s|(?<=`), (?=(?:always |instead )?(?:use|run) )")
 _TELLS_TO_RUN = re.compile(r"\b(?:run|use|execute|prefer)[\s:*]*$", re.IGNORECASE)
 _ENDS_IN_WITH = re.compile(r"\b(?:with|via|using)[\s:*]*$", re.IGNORECASE)
@@ -83,7 +83,7 @@ def recommended_commands(project: Project) -> list[Recommended]:
 
 def _forbids(text: str) -> bool:
     """Return whether some prose may forbid what it is about. Its code spans say nothing on that."""
-    return bool(_FORBIDS.search(_SPAN.sub("", text)))
+    return bool(_FORBIDS.search(CODE_SPAN.sub("", text)))
 
 
 def _marks_as_bad(comment: str) -> bool:
@@ -147,7 +147,7 @@ class _Reader:
         elif not _indent_of(line):
             self._lead_in = self._item_lead_in = ""
         text = f"{self._open_clause} {line.strip()}".strip()
-        for span in _SPAN.finditer(text, len(self._open_clause)):
+        for span in CODE_SPAN.finditer(text, len(self._open_clause)):
             yield from self._in_span(text, span)
 
         self._open_clause = _last_clause(f"{text} ")[-_LONGEST_LINE:].strip()
@@ -171,7 +171,7 @@ class _Reader:
     def _in_span(self, text: str, span: re.Match[str]) -> Iterator[Recommended]:
         before = text[: span.start()]
         clause = _last_clause(before)
-        if _HEDGES.search(_SPAN.sub("", clause)) or self._is_forbidden_here():
+        if _HEDGES.search(CODE_SPAN.sub("", clause)) or self._is_forbidden_here():
             return
         if _forbids(clause):
             if _ORDER_AFTER_NEGATION.search(clause) or _is_the_other_way(text, span):
@@ -231,5 +231,5 @@ def _indent_of(line: str) -> int:
 
 def _last_clause(text: str) -> str:
     """Return what follows the last end of a clause. A full stop inside a code span ends none."""
-    without_spans = _SPAN.sub(lambda span: "`" * len(span[0]), text)
+    without_spans = CODE_SPAN.sub(lambda span: "`" * len(span[0]), text)
     return text[max((end.end() for end in _CLAUSE_END.finditer(without_spans)), default=0) :]

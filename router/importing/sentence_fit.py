@@ -9,11 +9,10 @@ from router.config.lint_matches import programs_of
 from router.config.rule_text import better_rungs, code
 from router.front.calls import BASH, EDIT, READ, WRITE
 from router.importing.project import Project
-from router.importing.recommended import Recommended
+from router.importing.recommended import CODE_SPAN, Recommended
 from router.importing.trial import DraftTrial, only_adds
 from router.model.config import Match, Route
 
-_SPAN = re.compile(r"`([^`]+)`")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 _EVERYDAY_TOOLS = (BASH, EDIT, READ, WRITE)
 _EVERY_FILE = ("*", "**", "**/*")
@@ -30,7 +29,7 @@ def wider_than_sentence(route: Route, quote: str) -> str:
     match = route["match"]
     if not match or route["mode"] != "never" or _is_narrowed(match):
         return ""
-    spans = _SPAN.findall(quote)
+    spans = CODE_SPAN.findall(quote)
     if match["writes"]:
         if spans and any(glob in _EVERY_FILE for glob in match["writes"]):
             return f"it protects every file, but its sentence is about {code(spans[0])}"
@@ -40,7 +39,7 @@ def wider_than_sentence(route: Route, quote: str) -> str:
             if tool in _EVERYDAY_TOOLS and not re.search(rf"\b{tool}\b|(?i:\b{tool}\W+tool)", quote):
                 return f"it forbids every use of {tool}, which its sentence doesn't name"
     for words in match["programs"]:
-        if narrower := _narrower_span(words.split(), spans, _SPAN.sub(" ", quote)):
+        if narrower := _narrower_span(words.split(), spans, CODE_SPAN.sub(" ", quote)):
             return f"it forbids every {code(words)}, but its sentence is about {code(narrower)}"
     return ""
 
@@ -90,7 +89,7 @@ def adds_unmentioned_flag(route: Route, quote: str, trial: DraftTrial, folder: s
     unquoted = [word for word in added if word.startswith("-") and word not in own_words | quoted_words]
     if not unquoted:
         return ""
-    for span in _SPAN.findall(quote):
+    for span in CODE_SPAN.findall(quote):
         has_other_flag = any(word.startswith("-") and word not in own_words for word in span.split())
         if has_other_flag and trial.stops(route, span, folder):
             return f"it adds {code(unquoted[0])} to {code(span)}, and its sentence doesn't name that flag"

@@ -34,7 +34,7 @@ from router.policy.swaps import located
 from router.rules.replacements import Stretch, commands_in, shell_quoted, with_stretches
 
 if TYPE_CHECKING:
-    from router.model.checks import CheckPart, Checks
+    from router.model.checks import Checks
     from router.model.config import Route, Rung
 
 # How a part of a check stands when the matched command starts.
@@ -174,13 +174,12 @@ class PrerequisiteJob(MatchedJob):
             return Exemption("it is a part of the rule's own check")
         if self._state == "met":
             return Exemption(f"`{self.route['after']}` has passed since the last change, or runs first")
-        if self.route["mode"] not in FIRM_MODES and all(map(self._is_run_once_swapped, self._check["parts"])):
+        if self.route["mode"] not in FIRM_MODES and all(map(self._is_run_once_swapped, self._keys)):
             return Exemption("the check runs first once another rule's swap is made")
         return None
 
-    def _is_run_once_swapped(self, part: CheckPart) -> bool:
-        """Return whether a swap turns an earlier command, such as `npm run lint`, into this part."""
-        key = self._keys[self._check["parts"].index(part)]
+    def _is_run_once_swapped(self, key: str) -> bool:
+        """Return whether a swap turns an earlier command into the part of the check with this key."""
         for command in reversed(self._earlier):
             if self._changes_files(command):
                 return False

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TypedDict
 
-from router.engine.judging import find_jobs, judge
+from router.engine.judging import judge
 from router.facts.disk import RealDisk
 from router.facts.live import LiveFacts
 from router.front.calls import BASH, Arguments, ToolCall, split_tool
@@ -151,7 +151,7 @@ class PretendProject:
 
     def fits(self, route: Route, example: Example) -> bool:
         """Return whether the example's call fits the route's match, whatever would then be decided."""
-        _, jobs = find_jobs(self.call_of(example), _PretendFacts(self._config, self._host, route, example))
+        _, jobs = _PretendFacts(self._config, self._host, route, example).find_jobs(self.call_of(example))
         return any(job.route["operation"] == route["operation"] for job in jobs)
 
 

@@ -16,7 +16,6 @@ from typing import Protocol, TypedDict
 
 import orjson
 
-from router.engine.judging import find_jobs
 from router.engine.outcomes import note_read
 from router.facts.host_view import ViewHost
 from router.facts.live import LiveFacts
@@ -301,7 +300,7 @@ def _outline(call: ToolCall, decision: Decision, facts: LiveFacts) -> str:
 
 def _matched_target(call: ToolCall, decision: Decision, facts: LiveFacts) -> str:
     """Return the file or the host in a call that a rule matched. Its other operands could be anything."""
-    analysis, jobs = find_jobs(call, facts)
+    analysis, jobs = facts.find_jobs(call)
     job = next((job for job in jobs if job.route["operation"] == decision.route), None)
     if not isinstance(job, MatchedJob):
         return ""

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from router.config.lint import lint_config
 from router.config.rule_text import better_rungs
-from router.engine.judging import find_jobs
 from router.facts.live import LiveFacts
 from router.front.calls import ASK, BASH, DOWNLOAD, ToolCall, split_tool
 from router.front.classify.command_line import CommandLine, read_line
@@ -191,7 +190,7 @@ def _swaps_of(route: Route, facts: LiveFacts) -> Iterator[_Swap]:
 
 def _commands_in_this_project(route: Route, words: str, rung: Rung, facts: LiveFacts) -> list[str]:
     """Return the replacement with any flag that this project needs today, as in `uv run --no-sync`."""
-    _, jobs = find_jobs(ToolCall(BASH, {"command": f"{words} sample"}), facts)
+    _, jobs = facts.find_jobs(ToolCall(BASH, {"command": f"{words} sample"}))
     try:
         offers = [offer for job in jobs if job.route is route for offer in job.offers(rung)]
     except Skip:

@@ -55,21 +55,22 @@ def obstacle_to_rewriting(files: SettingsFiles, permissions: Permissions, reques
 
 
 def sandbox_crossing(files: SettingsFiles, original: str, rewritten: str) -> str:
-    """Return a reason if the sandbox may hold only one of the two commands, or else an empty string."""
-    if files.last("sandbox", "enabled") is not True:
-        return ""
-    for entries in files.values("sandbox", "excludedCommands"):
-        for entry in as_texts(entries):
-            if _is_excluded(original, entry) != _is_excluded(rewritten, entry):
-                return "the sandbox excludes only one of the two commands, so the agent should choose"
+    """Return a reason if a sandbox that is on may hold only one of the two commands, or an empty string."""
+    entries = [entry for value in files.values("sandbox", "excludedCommands") for entry in as_texts(value)]
+    if entries and _entries_covering(original, entries) != _entries_covering(rewritten, entries):
+        return "the sandbox excludes only one of the two commands, so the agent should choose"
     return ""
 
 
-def _is_excluded(text: str, entry: str) -> bool:
-    """Return whether an entry of `excludedCommands` may cover a part of a command."""
-    rules = [PermissionRule("sandbox", f"{BASH}({pattern})", "") for pattern in (entry, f"{entry} *")]
+def _entries_covering(text: str, entries: list[str]) -> list[str]:
+    """Return the entries of `excludedCommands` that may cover a part of a command."""
     spellings = [each for command in commands_in(text) for each in (command.text, " ".join(command.argv))]
-    return any(rule.covers_command(spelling) for rule in rules for spelling in spellings)
+    covering = []
+    for entry in entries:
+        rules = [PermissionRule("sandbox", f"{BASH}({pattern})", "") for pattern in (entry, f"{entry} *")]
+        if any(rule.covers_command(spelling) for rule in rules for spelling in spellings):
+            covering.append(entry)
+    return covering
 
 
 def _watchers(files: SettingsFiles, permissions: Permissions, request: Request) -> Iterator[str]:

@@ -117,8 +117,12 @@ class ClaudeCodeView(View):
         return obstacle_to_rewriting(self._files, self.protections, self.request)
 
     def verdict_against_rewrite(self, call: ToolCall, rewritten: ToolCall) -> str:
-        crossing = sandbox_crossing(self._files, call.command, rewritten.command)
-        return crossing or self.protections.verdict_against_rewrite(rewritten)
+        protections = self.protections
+        if protections.sandboxed and (
+            crossing := sandbox_crossing(self._files, call.command, rewritten.command)
+        ):
+            return crossing
+        return protections.verdict_against_rewrite(rewritten)
 
     def how_to_load(self, tool: str) -> str:
         return f"Load it with ToolSearch select:{tool} first."
